@@ -1,0 +1,56 @@
+"""Every error that a user can be shown. Each class carries its exit code and its HTTP status."""
+
+
+class WhosehandError(Exception):
+    """Something went wrong, and the message says what to do about it."""
+
+    exit_code = 1
+    status = 500
+
+
+class UsageError(WhosehandError):
+    """The options contradict each other, or name something that does not exist."""
+
+    exit_code = 2
+    status = 400
+
+
+class UnusableInput(WhosehandError):
+    """The input as a whole cannot be used, so nothing was done."""
+
+    exit_code = 3
+    status = 422
+
+
+class NotFound(UnusableInput):
+    """The archive has no such job, page, hand or decision."""
+
+    status = 404
+
+
+class TooLarge(UnusableInput):
+    """The input is past a stated limit, which the message names."""
+
+    status = 413
+
+
+class Unreachable(WhosehandError):
+    """A store or a server does not answer, or is full. The same request may work later."""
+
+    exit_code = 5
+    status = 503
+
+
+class NotAllowed(WhosehandError):
+    """The token is missing, wrong, revoked or read-only."""
+
+    exit_code = 5
+    status = 401
+
+
+class PageFailed(UnusableInput):
+    """One scan or page cannot be used. The message becomes the `reason` of its `failed` row."""
+
+
+class TooLittleWriting(UnusableInput):
+    """A page holds too little handwriting to judge. The message becomes the `reason` of its row."""

@@ -1,0 +1,124 @@
+"""What the pipeline asks of a method. Methods are pure: arrays in, arrays or frozen records out."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Arrays = Mapping[str, NDArray[Any]]
+"""Named arrays of numbers or of fixed-width text, never of objects: the pipeline stores them between steps."""
+
+Box = tuple[int, int, int, int]
+"""x, y, width and height, in pixels of `Page.grey`."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """One upright page or region: uint8 of shape (height, width), dark ink on light paper.
+
+    `words` holds the text and box of each word that the user marked; a word image has one, around all of it.
+    """
+
+    grey: NDArray[np.uint8]
+    words: tuple[tuple[str, Box], ...] = ()
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The signature of a page that is known to be `writer`'s."""
+
+    writer: str
+    document: str
+    signature: Arrays
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """How well one question matches. Higher scores are better, and -inf means that there was nothing to compare."""
+
+    writers: NDArray[np.float64]
+    """One score for each of `Gallery.writers`."""
+    references: NDArray[np.float64]
+    """One score for each reference, in the order given."""
+    confidence: float
+    """The probability that the best-scoring writer wrote it, allowing for a writer who is not enrolled."""
+    identified: bool
+    """Whether that is sure enough to give the name."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A place that a method looked at."""
+
+    box: Box
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What a method saw on a page: the ink it used (True is ink, in the shape of `Page.grey`) and its marks."""
+
+    ink: NDArray[np.bool_]
+    marks: tuple[Mark, ...] = ()
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """A place on the questioned page, its counterpart on a reference, and what the pair adds to the score."""
+
+    here: Box
+    there: Box
+    weight: float
+    label: str = ""
+
+
+class Gallery(Protocol):
+    """References made ready for scoring. An answer never depends on the questions asked before or with it."""
+
+    @property
+    def writers(self) -> Sequence[str]:
+        """The distinct writers, sorted."""
+
+    def rank(self, question: Sequence[Arrays], without: Collection[int] = ()) -> Ranking:
+        """Score one page's signature or, for a method that works per document, those of the document's pages.
+
+        The references at the indices `without` score -inf and lend no label. Raises `PageFailed` if the
+        question cannot be compared with any reference.
+        """
+
+    def explain(self, question: Page, reference: Page, index: int) -> list[Likeness]:
+        """The pairs of places that did most for the score against reference `index`, the weightiest first."""
+
+
+class Method(Protocol):
+    """A way from pages to signatures, in three steps that may run on different machines, and on to scores."""
+
+    @property
+    def version(self) -> str:
+        """Starts with the method's name, and differs whenever stored signatures would."""
+
+    @property
+    def per_document(self) -> bool:
+        """Whether a question is a whole document rather than a page."""
+
+    def split(self, page: Page, batch_size: int | None = None) -> list[Arrays]:
+        """Cut a page into one or more batches; their size never changes the signature. Raises `TooLittleWriting`."""
+
+    def describe(self, batch: Arrays) -> Arrays:
+        """The map step."""
+
+    def combine(self, described: Sequence[Arrays]) -> Arrays:
+        """Reduce the described batches, in order, to the page's signature. May raise `TooLittleWriting`."""
+
+    def gallery(self, references: Sequence[Reference]) -> Gallery:
+        """Prepare one or more references for scoring."""
+
+    def see(self, page: Page) -> Seen:
+        """Show the evidence that the method takes from a page."""
+
+
+def sign(method: Method, page: Page, batch_size: int | None = None) -> Arrays:
+    """Run a method's three steps in one go."""
+    return method.combine([method.describe(batch) for batch in method.split(page, batch_size)])

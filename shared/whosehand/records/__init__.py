@@ -1,0 +1,1 @@
+"""The frozen records that pass between stages, into the catalogue and over HTTP."""

@@ -1,0 +1,61 @@
+"""What a user submits: scans, or pages and regions of them, under the user's own names."""
+
+from pydantic import Field
+
+from whosehand.records.base import Checksum, Name, Record, Text
+
+
+class Region(Record):
+    """A box on the upright page, with an optional outline inside it.
+
+    The numbers are pixels of the full-size scan. Where `page_width` and `page_height` are given, they are
+    measured on a page of that size instead, and are scaled to the scan when it is read.
+    """
+
+    x: float = Field(ge=0)
+    y: float = Field(ge=0)
+    width: float = Field(gt=0)
+    height: float = Field(gt=0)
+    page_width: float | None = Field(default=None, gt=0)
+    page_height: float | None = Field(default=None, gt=0)
+    outline: tuple[tuple[float, float], ...] = Field(default=(), max_length=100_000)
+
+
+class Word(Record):
+    """A word's text, and where it stands on the page."""
+
+    text: Text
+    region: Region
+
+
+class Canvas(Record):
+    """The IIIF canvas that a page was fetched from, so that answers can be laid on it."""
+
+    id: Text
+    manifest: Text
+    width: int
+    height: int
+
+
+class Entry(Record):
+    """One scan, or one page or region of it, as the user described it."""
+
+    source: Text
+    checksum: Checksum | None = Field(default=None, description="SHA-256 of the scan, once it is stored.")
+    page: int | None = Field(default=None, ge=1, le=1_000_000, description="Left out: every page of the scan.")
+    id: Text | None = None
+    writer: Name | None = None
+    document: Text | None = None
+    word: Text | None = Field(default=None, description="The text, where the whole image is one word.")
+    words: tuple[Word, ...] = ()
+    region: Region | None = None
+    canvas: Canvas | None = None
+    columns: dict[Text, Text] = Field(default={}, description="The user's other columns, in their order.")
+    failure: Text | None = Field(default=None, description="Why the scan could not be sent. It gets a failed row.")
+
+
+class LeftOut(Record):
+    """A file that was passed over, and why."""
+
+    source: Text
+    reason: Text

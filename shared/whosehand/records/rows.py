@@ -1,0 +1,119 @@
+"""The rows that jobs answer with. A row's fields are its columns, in order."""
+
+from datetime import datetime
+from typing import Literal
+
+from whosehand.records.base import Record
+from whosehand.records.entries import Canvas, Region
+
+Verdict = Literal["identified", "unknown", "too_little_writing", "failed"]
+
+
+class PageRow(Record):
+    """The columns that name a page."""
+
+    id: str
+    source: str
+    page: int
+
+
+class Candidate(Record):
+    """A writer who came close, and the key of their best-matching reference."""
+
+    writer: str
+    score: float
+    reference: str
+
+
+class Attribution(PageRow):
+    """Who wrote one page (with the method `words`, one document), and what that answer rests on."""
+
+    verdict: Verdict
+    writer: str | None = None
+    nearest: str | None = None
+    confidence: float | None = None
+    reason: str = ""
+    candidates: tuple[Candidate, ...] = ()
+    key: str | None = None
+    """The archive's own name for the page: the same for the same bytes, page and region."""
+    checksum: str | None = None
+    document: str | None = None
+    region: Region | None = None
+    canvas: Canvas | None = None
+    columns: dict[str, str] = {}  # noqa: RUF012
+    job: str
+    method: str
+    model: str
+    references: str
+    """A digest of the references that the page was compared with, and of their writers."""
+    date: datetime
+    decided_by: Literal["machine", "person"] = "machine"
+    person: str | None = None
+
+
+class Stored(PageRow):
+    """What became of a page sent to `enrol` or `add`."""
+
+    verdict: Literal["enrolled", "added", "too_little_writing", "failed"]
+    reason: str = ""
+    key: str | None = None
+
+
+class Match(PageRow):
+    """One look-alike of a page. A page that has none gets one row with only a `reason`."""
+
+    rank: int | None = None
+    match_id: str | None = None
+    match_source: str | None = None
+    match_page: int | None = None
+    score: float | None = None
+    reason: str = ""
+
+
+class Membership(PageRow):
+    """The hand that a page belongs to; none for a page that is blank or failed."""
+
+    hand: str | None = None
+    writer: str | None = None
+    reason: str = ""
+    key: str | None = None
+
+
+class Change(PageRow):
+    """The hand of one page in an ordered volume."""
+
+    hand: str | None = None
+    change: bool = False
+    second_hand: Region | None = None
+    reason: str = ""
+    key: str | None = None
+
+
+class Comparison(Record):
+    """How strongly two pages speak for one writer."""
+
+    verdict: Literal["same", "different", "inconclusive", "too_little_writing", "failed"]
+    likelihood_ratio: float | None = None
+    statement: str
+
+
+class Figure(Record):
+    """One measured share, with its 95% interval and the number of pages behind it."""
+
+    protocol: str
+    figure: str
+    value: float
+    low: float | None = None
+    high: float | None = None
+    pages: int
+
+
+class Finding(Record):
+    """Something among the references that a person should look at."""
+
+    kind: Literal["doubtful_label", "same_writer", "duplicate"]
+    id: str
+    writer: str | None = None
+    other_id: str | None = None
+    other_writer: str | None = None
+    statement: str

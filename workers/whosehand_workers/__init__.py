@@ -1,0 +1,1 @@
+"""Celery workers: thin callers of the pipeline in the library."""
