@@ -1,0 +1,40 @@
+"""What gathering gives back: the scans that were found, and the files that were passed over."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from whosehand.records.entries import Entry, LeftOut
+
+Fetch = Callable[[], AbstractContextManager[Path]]
+
+
+@dataclass(frozen=True)
+class Found:
+    """One entry, and the way to its scan's bytes. Entries with the same `source` have the same bytes."""
+
+    entry: Entry
+    path: Path | None
+    """Set where the scan is a plain local file that needs no check, so that it can be read in place."""
+    fetch: Fetch
+    """`with found.fetch() as path` gives a local file with the scan's bytes, or raises `PageFailed`. Thread-safe."""
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """Everything that the user named, in their order. Close it after the last fetch."""
+
+    found: list[Found]
+    left_out: list[LeftOut]
+    resources: ExitStack = field(default_factory=ExitStack, repr=False, compare=False)
+
+    def close(self) -> None:
+        self.resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
