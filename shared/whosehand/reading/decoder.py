@@ -1,0 +1,27 @@
+"""What each format's decoder offers."""
+
+from typing import NamedTuple, Protocol
+
+from whosehand.reading.geometry import Orientation, Pixels, Size, Window
+
+
+class Layout(NamedTuple):
+    """A page as it is stored."""
+
+    size: Size
+    orientation: Orientation = Orientation()
+
+
+class Decoder(Protocol):
+    """The pages of one open file, counted from 0. A damaged file may raise whatever its library raises."""
+
+    page_count: int
+
+    def layout(self, index: int) -> Layout:
+        """The size and orientation of a page, from its headers."""
+
+    def decode(self, index: int, window: Window, size: Size, colour: bool) -> Pixels:
+        """A window of the stored page, not yet turned upright, at `size`: uint8 grey HxW, or RGB HxWx3."""
+
+    def close(self) -> None:
+        """Free what the decoder holds, but leave the file open."""

@@ -1,0 +1,94 @@
+"""From the bytes of a scan to upright pictures of its pages. Every format comes in through `open_scan`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO, Self
+
+from whosehand.errors import PageFailed, WhosehandError
+from whosehand.reading import limits
+from whosehand.reading.decoder import Decoder
+from whosehand.reading.geometry import reduced_size, window_of
+from whosehand.reading.outlines import blank_outside
+from whosehand.reading.picture import Picture
+from whosehand.reading.sniff import FORMATS, HEAD_BYTES, Format, format_of
+from whosehand.records.entries import Region
+
+__all__ = ["WORKING_SIZE", "Picture", "Scan", "open_scan"]
+
+WORKING_SIZE = 3600
+"""The longest side, in pixels, at which a page is studied: A4 at 300 dpi fits."""
+
+
+class Scan:
+    """An open scan. Keep it open to read successive pages, from one thread at a time."""
+
+    def __init__(self, format: Format, decoder: Decoder) -> None:
+        self.format = format
+        self.page_count = decoder.page_count
+        self._decoder = decoder
+
+    def read(
+        self, page: int, region: Region | None = None, *, colour: bool = False, longest: int = WORKING_SIZE
+    ) -> Picture:
+        """One page, counted from 1, or a region of it, reduced to `longest` pixels a side and never enlarged.
+
+        What is more than twice as long as it is wide is reduced to `longest ** 2 / 2` pixels in all instead.
+        """
+        if not 1 <= page <= self.page_count:
+            raise PageFailed(f"There is no page {page}: the file ends at page {self.page_count}. Check the number.")
+        with _failing_by_name(self.format):
+            stored, orientation = self._decoder.layout(page - 1)
+            limits.check_size(*stored)
+            upright = orientation.turned(stored)
+            window = window_of(region, upright)
+            size = orientation.turned(reduced_size(window.size, longest))
+            pixels = self._decoder.decode(page - 1, orientation.stored(window, upright), size, colour)
+        picture = Picture(orientation.upright(pixels), *upright, window)
+        if region and region.outline:
+            blank_outside(picture.pixels, [picture.point(x, y, region) for x, y in region.outline])
+        return picture
+
+    def close(self) -> None:
+        """Free the decoder. The file stays open."""
+        self._decoder.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def open_scan(file: BinaryIO) -> Scan:
+    """Open a seekable file, whatever its name. Anything wrong with it raises `PageFailed`, here or in `read`."""
+    file.seek(0)
+    head = file.read(HEAD_BYTES)
+    if not head:
+        raise PageFailed("The file is empty. Send a good copy of it.")
+    format = format_of(head)
+    if format is None:
+        raise PageFailed(f"The file is not an image in a known format. Send one of: {', '.join(FORMATS)}.")
+    file.seek(0)
+    with _failing_by_name(format):
+        return Scan(format, _decoder(format, file))
+
+
+def _decoder(format: Format, file: BinaryIO) -> Decoder:
+    # Imported on demand, so that a worker pays only for the libraries that its scans need.
+    from whosehand.reading.rasters import RasterDecoder
+
+    return RasterDecoder(format, file)
+
+
+@contextmanager
+def _failing_by_name(format: Format) -> Iterator[None]:
+    """Decoders report damage with every kind of exception; turn them all into a reason for the page's row."""
+    try:
+        yield
+    except (WhosehandError, ImportError):
+        raise
+    except MemoryError as error:
+        raise PageFailed("There is not enough memory to decode the page. Send a smaller copy.") from error
+    except Exception as error:
+        detail = (str(error) or type(error).__name__)[:120]
+        raise PageFailed(f"The {format} file is damaged or truncated ({detail}). Send a good copy of it.") from error
