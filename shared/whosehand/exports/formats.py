@@ -1,0 +1,64 @@
+"""Writes attributions in the forms that catalogues take, a row at a time."""
+
+import codecs
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import BinaryIO, Literal, NamedTuple, TextIO, cast
+
+from whosehand.exports import columns
+from whosehand.exports.annotations import CONTEXT, write_annotations
+from whosehand.exports.tables import write_csv
+from whosehand.records.rows import Attribution
+
+Format = Literal["csv", "xlsx", "jsonl", "iiif"]
+
+
+class FileType(NamedTuple):
+    media_type: str
+    suffix: str
+
+
+FORMATS: dict[Format, FileType] = {
+    "csv": FileType("text/csv; charset=utf-8", ".csv"),
+    "xlsx": FileType("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", ".xlsx"),
+    "jsonl": FileType("application/jsonl", ".jsonl"),
+    "iiif": FileType(f'application/ld+json;profile="{CONTEXT}"', ".json"),
+}
+
+
+def export(rows: Iterable[Attribution], format: Format, out: BinaryIO) -> None:
+    """Write `rows`, in their order, to `out`, which stays open and need not be seekable. `rows` is read once."""
+    match format:
+        case "jsonl":
+            for row in rows:
+                out.write(_line(row))
+        case "iiif":
+            write_annotations(rows, out)
+        case "csv":
+            with _table(rows) as (header, cells):
+                write_csv(header, cells, cast(TextIO, codecs.getwriter("utf-8")(out)))
+        case "xlsx":
+            from whosehand.exports.workbooks import write_xlsx  # openpyxl is slow to import
+
+            with _table(rows) as (header, cells):
+                write_xlsx(header, cells, out)
+        case _:
+            raise ValueError(f"{format!r} is not one of {', '.join(FORMATS)}")
+
+
+def _line(row: Attribution) -> bytes:
+    return row.model_dump_json().encode() + b"\n"
+
+
+@contextmanager
+def _table(rows: Iterable[Attribution]) -> Iterator[tuple[list[str], Iterator[list[object]]]]:
+    """A header and its rows. Even the last row may bring a new column, so the rows wait on disk meanwhile."""
+    seen: dict[str, str] = {}
+    with tempfile.SpooledTemporaryFile(max_size=2**20) as spool:
+        for row in rows:
+            seen |= row.columns
+            spool.write(_line(row))
+        spool.seek(0)
+        own = list(seen)
+        yield columns.header(own), (columns.cells(Attribution.model_validate_json(line), own) for line in spool)
