@@ -73,7 +73,7 @@ def hand_of(writer: int) -> Hand:
         oddness=rng.uniform(0.04, 0.09),
         unsteadiness=rng.uniform(0.025, 0.055),
         tremor=rng.lognormal(-4.9, 0.5),
-        pen=rng.uniform(0.12, 0.21),
+        pen=rng.uniform(0.11, 0.18),
         nib=min(1.0, rng.uniform(0.4, 1.4)),
         nib_angle=rng.normal(30, 25),
     )
