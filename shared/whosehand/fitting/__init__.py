@@ -1,0 +1,1 @@
+"""The commands that refit the parts shipped with the methods."""

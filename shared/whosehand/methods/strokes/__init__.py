@@ -1,0 +1,1 @@
+"""The default method: local descriptors along the ink, pooled into one signature a page."""
