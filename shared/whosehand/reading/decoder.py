@@ -21,7 +21,7 @@ class Decoder(Protocol):
         """The size and orientation of a page, from its headers."""
 
     def decode(self, index: int, window: Window, size: Size, colour: bool) -> Pixels:
-        """A window of the stored page, not yet turned upright, at `size`: uint8 grey HxW, or RGB HxWx3."""
+        """A window of the stored page, not yet turned upright, at `size`: grey HxW, or RGB if it has `colour`."""
 
     def close(self) -> None:
         """Free what the decoder holds, but leave the file open."""

@@ -90,6 +90,15 @@ def reduced_size(size: Size, longest: int) -> Size:
     return Size(max(1, round(size.width * scale)), max(1, round(size.height * scale)))
 
 
+def halvings(size: Size, wanted: Size) -> int:
+    """How many times `size` can be halved and still be as large as `wanted`."""
+    return min(size.width // wanted.width, size.height // wanted.height).bit_length() - 1
+
+
+def halved(size: Size, times: int) -> Size:
+    return Size(math.ceil(size.width / 2**times), math.ceil(size.height / 2**times))
+
+
 def scales(region: Region, page: Size) -> tuple[float, float]:
     """What the numbers of `region` are multiplied by, across and down, to give pixels of the full-size page."""
     across = page.width / region.page_width if region.page_width else None

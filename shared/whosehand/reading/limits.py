@@ -5,6 +5,8 @@ from whosehand.errors import PageFailed
 MAX_PIXELS = 400_000_000
 MAX_SIDE = 200_000
 MAX_PAGES = 10_000
+MAX_LEVELS = 16
+"""Frames nested in one page of a TIFF. Further ones are smaller still, and are not looked at."""
 MAX_DECODED_BYTES = 640_000_000
 """The most that a decoder may hold at once: a whole PNG, or one strip or tile of a TIFF."""
 
@@ -32,3 +34,11 @@ def check_decoded(size: int) -> None:
             f"The page takes {size // 10**6:,} MB to decode in one piece, past the limit of "
             f"{MAX_DECODED_BYTES // 10**6} MB. Send a smaller copy, or a tiled TIFF."
         )
+
+
+def halvings_to_fit(size: int) -> int:
+    """How many times a page that takes `size` bytes to decode must have its sides halved to be within the limit."""
+    times = 0
+    while size > MAX_DECODED_BYTES * 4**times:
+        times += 1
+    return times

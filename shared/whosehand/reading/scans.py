@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, Self
 
+import numpy as np
+
 from whosehand.errors import PageFailed, WhosehandError
 from whosehand.reading import limits
 from whosehand.reading.decoder import Decoder
@@ -43,6 +45,8 @@ class Scan:
             window = window_of(region, upright)
             size = orientation.turned(reduced_size(window.size, longest))
             pixels = self._decoder.decode(page - 1, orientation.stored(window, upright), size, colour)
+        if colour and pixels.ndim == 2:
+            pixels = np.dstack([pixels] * 3)
         picture = Picture(orientation.upright(pixels), *upright, window)
         if region and region.outline:
             blank_outside(picture.pixels, [picture.point(x, y, region) for x, y in region.outline])
@@ -70,11 +74,21 @@ def open_scan(file: BinaryIO) -> Scan:
         raise PageFailed(f"The file is not an image in a known format. Send one of: {', '.join(FORMATS)}.")
     file.seek(0)
     with _failing_by_name(format):
-        return Scan(format, _decoder(format, file))
+        decoder = _decoder(format, file)
+    limits.check_page_count(decoder.page_count)
+    return Scan(format, decoder)
 
 
 def _decoder(format: Format, file: BinaryIO) -> Decoder:
     # Imported on demand, so that a worker pays only for the libraries that its scans need.
+    if format == "TIFF":
+        from whosehand.reading.tiffs import TiffDecoder
+
+        return TiffDecoder(file)
+    if format == "PDF":
+        from whosehand.reading.pdfs import PdfDecoder
+
+        return PdfDecoder(file)
     from whosehand.reading.rasters import RasterDecoder
 
     return RasterDecoder(format, file)

@@ -1,0 +1,99 @@
+"""JPEG 2000, decoded at the coarsest level that gives the size asked for."""
+
+import io
+import shutil
+import tempfile
+from contextlib import closing
+from typing import Any, BinaryIO
+
+import cv2
+from PIL import Image, Jpeg2KImagePlugin
+
+from whosehand.errors import PageFailed
+from whosehand.reading import limits, tones
+from whosehand.reading.geometry import Pixels, Size, Window, halved
+
+_BYTES = 7  # per sample: OpenJPEG's 32-bit integer, and the copies that are made of it
+_DARK = 16  # the brightest tone left when 12 bits stored in 16 are cut to 8
+
+
+def load_jpeg_2000(file: BinaryIO, wanted: int) -> Image.Image | tones.Samples:
+    """The whole page, halved `wanted` times if it has that level, and more often if memory demands it."""
+    image = _headers(file)
+    full, channels = Size(*image.size), len(image.getbands())
+    fewest = limits.halvings_to_fit(_BYTES * channels * full.width * full.height)
+    if channels > 1 and _depth(file) > 8:  # Pillow would turn white into black: its rounding to 8 bits overflows
+        return _deep_colour(file, full, max(wanted, fewest))
+    for times in range(max(wanted, fewest), fewest - 1, -1):
+        try:
+            return _level(file, times)
+        except OSError:  # the file may hold fewer levels than that
+            if times == 0:
+                raise
+    raise PageFailed(
+        "The JPEG 2000 file is damaged, or has no resolution level that decodes within the limit of "
+        f"{limits.MAX_DECODED_BYTES // 10**6} MB. Send a good copy, with five levels or more."
+    )
+
+
+def _headers(file: BinaryIO) -> Any:
+    file.seek(0)
+    return Jpeg2KImagePlugin.Jpeg2KImageFile(file)
+
+
+def _depth(file: BinaryIO) -> int:
+    """Bits per sample, from the image header box or, in a bare codestream, from the SIZ segment."""
+    file.seek(0)
+    head = file.read(2**20)
+    return (head[42 if head.startswith(b"\xff\x4f") else head.index(b"ihdr") + 14] & 0x7F) + 1
+
+
+def _level(file: BinaryIO, times: int) -> Image.Image:
+    image = _headers(file)
+    image.reduce = times
+    # Pillow rounds the reduced size to the nearest pixel but OpenJPEG rounds up, and they fail if they differ.
+    image._size = tuple(side << times for side in halved(Size(*image.size), times))
+    image.load()
+    return image
+
+
+def _deep_colour(file: BinaryIO, full: Size, times: int) -> tones.Samples:
+    if times == 0:
+        import imagecodecs
+
+        file.seek(0)
+        return imagecodecs.jpeg2k_decode(file.read())
+    pixels = _through_pdfium(file, full, Size(max(1, full.width >> times), max(1, full.height >> times)))
+    return cv2.convertScaleAbs(pixels, alpha=255 / _DARK) if pixels.max() <= _DARK else pixels
+
+
+def _through_pdfium(file: BinaryIO, full: Size, size: Size) -> Pixels:
+    """imagecodecs decodes only at full size. PDFium can skip levels, so the file is given to it as a one-page PDF."""
+    from whosehand.reading.pdfs import PdfDecoder
+
+    with tempfile.TemporaryFile() as pdf:
+        _wrap(file, full, pdf)
+        with closing(PdfDecoder(pdf)) as decoder:
+            return decoder.decode(0, Window(0, 0, *full), size, colour=True)
+
+
+def _wrap(file: BinaryIO, full: Size, pdf: BinaryIO) -> None:
+    length = file.seek(0, io.SEEK_END)
+    paint = b"%d 0 0 %d 0 0 cm /Scan Do" % full
+    objects = (
+        b"<</Type/Catalog/Pages 2 0 R>>\nendobj",
+        b"<</Type/Pages/Kids[3 0 R]/Count 1>>\nendobj",
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 %d %d]/Contents 4 0 R/Resources<</XObject<</Scan 5 0 R>>>>>>\nendobj"
+        % full,
+        b"<</Length %d>>stream\n%s\nendstream\nendobj" % (len(paint), paint),
+        b"<</Subtype/Image/Width %d/Height %d/Filter/JPXDecode/Length %d>>stream" % (*full, length),
+    )
+    pdf.write(b"%PDF-1.5\n")
+    index = b"xref\n0 6\n0000000000 65535 f \n"
+    for number, body in enumerate(objects, 1):
+        index += b"%010d 00000 n \n" % pdf.tell()
+        pdf.write(b"%d 0 obj\n%s\n" % (number, body))
+    file.seek(0)
+    shutil.copyfileobj(file, pdf)
+    pdf.write(b"\nendstream\nendobj\n")
+    pdf.write(index + b"trailer<</Size 6/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF" % pdf.tell())

@@ -1,0 +1,108 @@
+"""Finds the scan on a PDF page: the paper's size in points says nothing about its size in pixels."""
+
+import math
+from typing import NamedTuple
+
+import pypdfium2 as pdfium
+from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE, FPDF_PAGEOBJ_PATH
+
+from whosehand.reading import limits
+from whosehand.reading.geometry import Size
+
+_DRAWN_DENSITY = 300 / 72  # pixels per point, for a page that is drawn and not scanned
+_LEAST_COVER = 0.25  # images that cover less of a page with drawing on it are only illustrations
+_SQUARE_PIXELS = 0.02  # densities across and down that differ by more are made equal
+
+
+class Box(NamedTuple):
+    """In points from the top left of the page as it is displayed."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+class Placed(NamedTuple):
+    """An image on the page."""
+
+    image: pdfium.PdfImage
+    size: Size
+    box: Box
+    across: float
+    down: float
+    """Its pixels per point."""
+
+
+class Sheet(NamedTuple):
+    """The part of a PDF page that is read, and its size in pixels."""
+
+    box: Box
+    size: Size
+    images: list[Placed]
+
+
+def find_sheet(page: pdfium.PdfPage) -> Sheet:
+    """The page's images at their own resolution, without margins; or, if it is no scan, all of it at 300 dpi."""
+    paper = Box(0, 0, *page.get_size())
+    images, drawn = [], False
+    for item in page.get_objects():
+        drawn |= item.type == FPDF_PAGEOBJ_PATH
+        if item.type == FPDF_PAGEOBJ_IMAGE and (placed := _placed(item, page, paper)):
+            images.append(placed)
+    covered = sum(_area(placed.box) for placed in images)
+    if not images or (drawn and covered < _LEAST_COVER * _area(paper)):
+        return Sheet(paper, _capped(paper, _DRAWN_DENSITY, _DRAWN_DENSITY), images)
+    # Compressors split a scan into layers of different resolutions. The finest of the large ones has the writing.
+    largest = max(_area(placed.box) for placed in images)
+    finest = max((p for p in images if _area(p.box) >= largest / 2), key=lambda p: p.across * p.down)
+    across, down = finest.across, finest.down
+    if not math.isclose(across, down, rel_tol=_SQUARE_PIXELS):
+        across = down = max(across, down)
+    left, top = min(p.box.left for p in images), min(p.box.top for p in images)
+    right, bottom = max(p.box.left + p.box.width for p in images), max(p.box.top + p.box.height for p in images)
+    box = Box(left, top, right - left, bottom - top)
+    return Sheet(box, _capped(box, across, down), images)
+
+
+def _placed(image: pdfium.PdfImage, page: pdfium.PdfPage, paper: Box) -> Placed | None:
+    """Where `image` is displayed, unless that is off the paper."""
+    matrix, holder = image.get_matrix(), image.container
+    while holder is not None:
+        matrix, holder = matrix.multiply(holder.get_matrix()), holder.container
+    matrix = matrix.multiply(_display(page))
+    left, top, right, bottom = matrix.on_rect(0, 0, 1, 1)
+    left, top, right, bottom = max(left, 0), max(top, 0), min(right, paper.width), min(bottom, paper.height)
+    rows_length, columns_length = math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d)
+    if not (left < right and top < bottom and rows_length and columns_length):
+        return None
+    size = Size(*image.get_px_size())
+    limits.check_size(*size)
+    across, down = size.width / rows_length, size.height / columns_length
+    if abs(matrix.b) > abs(matrix.a):  # it lies on its side
+        across, down = down, across
+    return Placed(image, size, Box(left, top, right - left, bottom - top), across, down)
+
+
+def _display(page: pdfium.PdfPage) -> pdfium.PdfMatrix:
+    """From the page's own coordinates to those of `Box`, which honour its crop box and rotation."""
+    left, bottom, right, top = page.get_bbox()
+    turns = {
+        0: (1, 0, 0, -1, -left, top),
+        90: (0, 1, 1, 0, -bottom, -left),
+        180: (-1, 0, 0, 1, right, -bottom),
+        270: (0, -1, -1, 0, top, right),
+    }
+    return pdfium.PdfMatrix(*turns[page.get_rotation()])
+
+
+def _area(box: Box) -> float:
+    return box.width * box.height
+
+
+def _capped(box: Box, across: float, down: float) -> Size:
+    width, height = box.width * across, box.height * down
+    scale = min(math.sqrt(limits.MAX_PIXELS / (width * height)), limits.MAX_SIDE / max(width, height))
+    if scale < 1:
+        return Size(max(1, int(width * scale)), max(1, int(height * scale)))
+    return Size(max(1, round(width)), max(1, round(height)))
