@@ -1,0 +1,108 @@
+"""From a page's handwriting to its lines."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+_SLOPES = np.tan(np.radians(np.arange(-10, 10.25, 0.5)))
+_SAMPLE = 30_000  # pixels, which are enough to place the lines
+_REFITS = 4
+_STRADDLING = 0.25  # a component with this share of its ink on a second line is cut in two
+
+
+@dataclass(frozen=True)
+class Line:
+    """The ink pixels of one line of writing, as three arrays of one length, and the height of its letters."""
+
+    x: NDArray[np.intp]
+    y: NDArray[np.intp]
+    component: NDArray[np.int32]
+    letter_height: float
+
+
+def find_lines(ink: NDArray[np.bool_]) -> list[Line]:
+    """Split one column of handwriting (True is ink) into lines, top first. Each may slope by up to 10 degrees.
+
+    A component goes whole to the line that most of it lies on, so descenders and detached marks stay with their
+    line. Only one that joins two lines is cut.
+    """
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(ink.astype(np.uint8))
+    if count == 1:
+        return []
+    y, x = np.nonzero(ink)
+    component = np.asarray(labels[y, x], np.int32)
+    heights = stats[:, cv2.CC_STAT_HEIGHT]
+    height = float(np.quantile(heights[component], 0.4))
+
+    step = 1 + len(x) // _SAMPLE
+    offsets, slopes = _baselines(x[::step], y[::step], height)
+    line = _nearest(x, y, offsets, slopes)
+    line = _keep_components_whole(line, component, heights[component] > 2 * height)
+    order = np.argsort(line, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(line[order])) + 1)
+    return [Line(x[group], y[group], component[group], height) for group in groups]
+
+
+def _baselines(x: NDArray[np.intp], y: NDArray[np.intp], height: float) -> tuple[NDArray[np.float64], ...]:
+    """The offset and slope of the straight line through the middle of each line of writing."""
+    from scipy.ndimage import gaussian_filter1d
+    from scipy.signal import find_peaks
+
+    def profile(slope: float) -> tuple[NDArray[np.float64], float]:
+        level = y - slope * x
+        top = level.min() - height
+        counts = np.bincount((level - top).astype(np.intp), minlength=int(level.max() - top + height) + 2)
+        return gaussian_filter1d(counts.astype(float), 0.3 * height, mode="constant"), top
+
+    slope = max(_SLOPES, key=lambda slope: float(np.square(profile(slope)[0]).sum()))
+    density, top = profile(slope)
+    peaks, found = find_peaks(density, distance=max(1, 1.2 * height), prominence=0.05 * density.max())
+    peaks = peaks[found["prominences"] > 0.2 * density[peaks]]
+    offsets, slopes = peaks + top, np.full(len(peaks), slope)
+
+    for _ in range(_REFITS):
+        line = _nearest(x, y, offsets, slopes)
+        miss = y - offsets[line] - slopes[line] * x
+        weight = np.exp(-0.5 * np.square(miss / (0.6 * height))) + 1e-9
+        total = np.bincount(line, weight, len(peaks)) + 1e-9
+        middle = np.bincount(line, weight * x, len(peaks)) / total
+        along = x - middle[line]
+        stiffness = total * (3 * height) ** 2  # a short line keeps the page's slope
+        tilt = np.bincount(line, weight * along * miss, len(peaks))
+        tilt /= np.bincount(line, weight * along**2, len(peaks)) + stiffness
+        offsets = offsets + np.bincount(line, weight * miss, len(peaks)) / total - tilt * middle
+        slopes = slopes + tilt
+    return offsets, slopes
+
+
+def _nearest(
+    x: NDArray[np.intp], y: NDArray[np.intp], offsets: NDArray[np.float64], slopes: NDArray[np.float64]
+) -> NDArray[np.intp]:
+    line, least = np.zeros(len(x), np.intp), np.full(len(x), np.inf)
+    for index, (offset, slope) in enumerate(zip(offsets, slopes, strict=True)):
+        band = slice(*np.searchsorted(y, _reach(index, offsets, slopes, int(x.max(initial=0)))))
+        miss = np.abs(y[band] - offset - slope * x[band])
+        line[band][miss < least[band]] = index
+        np.minimum(least[band], miss, out=least[band])
+    return line
+
+
+def _reach(index: int, offsets: NDArray[np.float64], slopes: NDArray[np.float64], width: int) -> tuple[float, float]:
+    """The rows between a line's neighbours, outside which it is never the nearest."""
+    top = offsets[index - 1] + min(0, slopes[index - 1] * width) if index else -np.inf
+    bottom = offsets[index + 1] + max(0, slopes[index + 1] * width) if index + 1 < len(offsets) else np.inf
+    return top, bottom
+
+
+def _keep_components_whole(
+    line: NDArray[np.intp], component: NDArray[np.int32], tall: NDArray[np.bool_]
+) -> NDArray[np.intp]:
+    lines = line.max() + 1
+    parts, part, sizes = np.unique(component * lines + line, return_inverse=True, return_counts=True)
+    areas = np.bincount(component)
+    home = np.zeros(len(areas), np.intp)
+    order = np.argsort(sizes, kind="stable")
+    home[parts[order] // lines] = parts[order] % lines  # the largest part is written last
+    return np.where(tall & (sizes[part] >= _STRADDLING * areas[component]), line, home[component])

@@ -1,0 +1,1 @@
+"""Purkait, Kumar and Chanda: writers told apart by how they write the same words."""

@@ -1,0 +1,105 @@
+"""Cutting the words out of a page: those that the user marked, or else the first ones of its text."""
+
+import unicodedata
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from whosehand.ink.handwriting import find_ink
+from whosehand.ink.segmentation import find_words, join
+from whosehand.methods.protocol import Box, Page
+from whosehand.methods.words.shapes import ink_level
+
+LONGEST_SPAN = 3
+"""How many neighbouring words are also described as one, in case the same words ran together elsewhere."""
+
+SPARE = 4
+"""Words kept beyond those that are scored, in case another page splits some of them or has a heading."""
+
+_MOST_PIXELS = 120_000
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """One word, or `span` neighbours, alone on their paper: `grey` is uint8, dark ink on light paper.
+
+    A marked word has its `text` in NFC. Others have none, but their `line` and their `place` in it from the left.
+    """
+
+    grey: NDArray[np.uint8]
+    box: Box
+    text: str = ""
+    line: int = 0
+    place: int = 0
+    span: int = 1
+
+
+def name(text: str, line: int, place: int) -> str:
+    """What a word is called: its text, or else its line and place, as in `2.1` for the second line's leftmost."""
+    return text or f"{line + 1}.{place + 1}"
+
+
+def cut(page: Page, first: int) -> list[Cutting]:
+    """The marked words that have text and lie on the page; if there are none, the words that open the page."""
+    rows, columns = page.grey.shape
+    marked = []
+    for text, (x, y, width, height) in page.words:
+        left, top = max(x, 0), max(y, 0)
+        box = left, top, min(x + width, columns) - left, min(y + height, rows) - top
+        if text.strip() and min(box[2:]) > 0:
+            marked.append(Cutting(_reduced(_alone(page.grey, box)), box, unicodedata.normalize("NFC", text.strip())))
+    return marked or _opening_words(page.grey, first + SPARE)
+
+
+def _opening_words(grey: NDArray[np.uint8], count: int) -> list[Cutting]:
+    """The first `count` words, whether lines run to the right or to the left, and their spans."""
+    cuttings = []
+    for line, words in enumerate(find_words(find_ink(grey))):
+        kept = {place for place in range(len(words)) if min(place, len(words) - 1 - place) < count}
+        for place in sorted(kept):
+            for span in range(1, LONGEST_SPAN + 1):
+                if kept.issuperset(range(place, place + span)):
+                    blot = join(words[place : place + span])
+                    x, y, width, height = box = blot.box
+                    own = np.zeros((height, width), np.bool_)
+                    own[blot.y - y, blot.x - x] = True
+                    alone = _only(grey[y : y + height, x : x + width], own)
+                    cuttings.append(Cutting(_reduced(alone), box, "", line, place, span))
+        count -= len(words)
+        if count <= 0:
+            break
+    return cuttings
+
+
+def _alone(grey: NDArray[np.uint8], box: Box) -> NDArray[np.uint8]:
+    """What is in a box, less the tips of strokes that reach into it from the neighbouring words and lines."""
+    x, y, width, height = box
+    inside = grey[y : y + height, x : x + width]
+    level = ink_level(inside)
+    if level is None or inside.shape == grey.shape:
+        return inside
+    left, top = max(0, x - height // 2), max(0, y - height // 2)
+    around = grey[top : y + height + height // 2, left : x + width + height // 2]
+    count, labels = cv2.connectedComponents((around <= level).astype(np.uint8))
+    within = labels[y - top : y - top + height, x - left : x - left + width]
+    areas = np.bincount(within.ravel(), minlength=count)
+    own = (areas >= 0.4 * np.bincount(labels.ravel())) | (areas >= 0.2 * areas[1:].sum())
+    own[0] = False
+    return _only(inside, own[within])
+
+
+def _only(grey: NDArray[np.uint8], own: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    """Paint plain paper over all but the word's own ink and its soft edge."""
+    paper = np.uint8(np.quantile(grey, 0.8) if own.all() else np.median(grey[~own]))
+    near = cv2.dilate(own.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    return np.where(near, np.minimum(grey, paper), paper)
+
+
+def _reduced(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    zoom = (_MOST_PIXELS / grey.size) ** 0.5
+    if zoom >= 1:
+        return grey
+    size = max(1, round(zoom * grey.shape[1])), max(1, round(zoom * grey.shape[0]))
+    return np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), np.uint8)
