@@ -1,5 +1,7 @@
 """What a user submits: scans, or pages and regions of them, under the user's own names."""
 
+from typing import Any
+
 from pydantic import Field
 
 from whosehand.records.base import Checksum, Name, Record, Text
@@ -35,6 +37,11 @@ class Canvas(Record):
     manifest: Text
     width: int
     height: int
+    part: Text | None = Field(
+        default=None,
+        description="The `x,y,w,h` of the canvas that the page covers; left out, all of it. "
+        "An entry's own region is the part of the image that is shown there.",
+    )
 
 
 class Entry(Record):
@@ -52,6 +59,11 @@ class Entry(Record):
     canvas: Canvas | None = None
     columns: dict[Text, Text] = Field(default={}, description="The user's other columns, in their order.")
     failure: Text | None = Field(default=None, description="Why the scan could not be sent. It gets a failed row.")
+
+    @property
+    def names(self) -> dict[str, Any]:
+        """The columns that name it in a row."""
+        return {"id": self.id or self.source, "source": self.source, "page": self.page or 1}
 
 
 class LeftOut(Record):

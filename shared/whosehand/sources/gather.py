@@ -1,49 +1,85 @@
-"""Turns what a user names into scans."""
+"""Turns what a user names into scans, and accounts for every file that is passed over."""
 
-import csv
 import os
+import unicodedata
 from collections.abc import Sequence
-from contextlib import nullcontext
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
 
-from natsort import natsorted
+from pydantic import ValidationError
 
 from whosehand.errors import UnusableInput
 from whosehand.records.entries import Entry, LeftOut
+from whosehand.sources.connections import Connections
+from whosehand.sources.disk import printable
 from whosehand.sources.found import Found, Gathered
+from whosehand.sources.named import read_named
 
-_SUFFIXES = {".tif", ".tiff", ".jpg", ".jpeg", ".png", ".jp2", ".webp", ".pdf"}
+_LAY_OUT_KNOWN = (
+    "Put each writer's pages in a subfolder with the writer's name and name the folder above them, "
+    "or name a list with the columns 'file' and 'writer'."
+)
 
 
 def gather(sources: Sequence[str | os.PathLike[str]], *, known: bool = False) -> Gathered:
-    """Find the scans in files, folders and lists. With `known`, every entry has a writer."""
-    found, left_out = [], []
-    for source in map(Path, sources):
-        if not source.exists():
-            raise UnusableInput(f"{source} does not exist. Check the spelling.")
-        if source.is_dir():
-            for path in natsorted(path for path in source.rglob("*") if path.is_file()):
-                parts = path.relative_to(source).parts
-                if path.suffix.lower() not in _SUFFIXES or path.name.startswith("."):
-                    left_out.append(LeftOut(source=str(path), reason="not an image"))
-                else:
-                    found.append(_found(path, writer=parts[0] if known and len(parts) > 1 else None))
-        elif source.suffix.lower() == ".csv":
-            with source.open(encoding="utf-8-sig", newline="") as text:
-                for row in csv.DictReader(text):
-                    path = source.parent / row.pop("file")
-                    own = {name: row.pop(name, None) or None for name in ("id", "writer", "document", "word")}
-                    found.append(_found(path, **own, columns=row))
-        else:
-            found.append(_found(source))
-    if known:
-        left_out += [LeftOut(source=f.entry.source, reason="no writer") for f in found if not f.entry.writer]
-        found = [f for f in found if f.entry.writer]
+    """Find the scans in files, folders, lists, ZIP files, bags, METS, PAGE, ALTO, IIIF manifests and S3 prefixes.
+
+    With `known`, every entry has a writer, and pages without one are left out. A source that cannot be used as a whole
+    raises `UnusableInput`; a single page that cannot be used is an entry with a `failure`.
+    """
+    if not sources:
+        raise UnusableInput("No scans were named. Name a file, a folder or a list.")
+    found: list[Found] = []
+    left_out: list[LeftOut] = []
+    with Connections() as connections:
+        for source in sources:
+            pages, others = _read(os.fspath(source), connections, known=known)
+            found += pages
+            left_out += others
+        used = {page.entry.source for page in found}
+        left_out = [file for file in dict.fromkeys(left_out) if file.source not in used]
+        if known:
+            left_out += [_without_writer(page.entry) for page in found if not page.entry.writer]
+            found = [page for page in found if page.entry.writer]
+            if not found:
+                raise UnusableInput(f"No page in {printable(os.fspath(sources[0]))} has a writer. {_LAY_OUT_KNOWN}")
+        _check_ids(found)
+        return Gathered([_composed(page) for page in found], left_out, connections.pop_all())
+
+
+def _read(name: str, connections: Connections, *, known: bool) -> tuple[list[Found], list[LeftOut]]:
+    try:
+        outcomes = list(read_named(name, connections, known=known))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise UnusableInput(f"{printable(name)} gives an unusable {fault['loc'][0]}. {fault['msg']}.") from error
+    found = [outcome for outcome in outcomes if isinstance(outcome, Found)]
+    left_out = [outcome for outcome in outcomes if isinstance(outcome, LeftOut)]
     if not found:
-        raise UnusableInput("No scans were found.")
-    return Gathered(found, left_out)
+        example = "".join(f" It holds {file.source}: {file.reason.rstrip('.')}." for file in left_out[:3])
+        raise UnusableInput(f"{printable(name)} holds no scans.{example} Name a place with images or PDF files.")
+    return found, left_out
 
 
-def _found(path: Path, **fields: Any) -> Found:
-    return Found(Entry(source=str(path), **fields), path, lambda: nullcontext(path))
+def _without_writer(entry: Entry) -> LeftOut:
+    reason = "it has no writer: it is in no writer's subfolder, and nothing else names one"
+    notes = [f"{entry.id}: " if entry.id else "", reason, f"; also, {entry.failure}" if entry.failure else ""]
+    return LeftOut(source=entry.source, reason="".join(notes))
+
+
+def _composed(page: Found) -> Found:
+    """A name is one writer's whether its accents come composed, as typed, or decomposed, as macOS keeps them."""
+    writer = page.entry.writer
+    if writer is None or unicodedata.is_normalized("NFC", writer):
+        return page
+    return replace(page, entry=page.entry.model_copy(update={"writer": unicodedata.normalize("NFC", writer)}))
+
+
+def _check_ids(found: list[Found]) -> None:
+    first: dict[str, Entry] = {}
+    for entry in (page.entry for page in found):
+        other = first.setdefault(entry.id, entry) if entry.id else entry
+        if (other.source, other.page, other.region) != (entry.source, entry.page, entry.region):
+            raise UnusableInput(
+                f"The id {entry.id!r} stands for different pages, in {other.source} and {entry.source}. Give each "
+                "row its own id; a shelfmark that several pages share belongs in the column 'document'."
+            )

@@ -1,0 +1,40 @@
+"""What stays open from gathering until the last fetch."""
+
+from contextlib import ExitStack, closing
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from whosehand.errors import PageFailed, UnusableInput
+from whosehand.sources.files import File
+from whosehand.sources.folders import Folder
+from whosehand.sources.web import Web
+from whosehand.sources.zips import Zips
+
+if TYPE_CHECKING:
+    from whosehand.sources.buckets import S3
+
+
+class Connections(ExitStack):
+    """Each is opened when a source first needs it."""
+
+    @cached_property
+    def web(self) -> Web:
+        return self.enter_context(closing(Web()))
+
+    @cached_property
+    def s3(self) -> "S3":
+        from whosehand.sources.buckets import S3
+
+        return self.enter_context(closing(S3()))
+
+    @cached_property
+    def _zips(self) -> Zips:
+        return self.enter_context(closing(Zips()))
+
+    def unzip(self, file: File) -> Folder:
+        """A ZIP file as a folder. One that is in a bag is verified first, and one in a bucket is downloaded."""
+        try:
+            plain = file.path if not file.digests and not file.failure else None
+            return self._zips.folder(file.source, plain or self.enter_context(file.fetch()))
+        except PageFailed as error:
+            raise UnusableInput(f"{file.source} cannot be read: {error}.") from error

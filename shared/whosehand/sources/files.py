@@ -1,0 +1,141 @@
+"""A file, wherever it is kept: on disk, in a ZIP file or bag, or in a bucket."""
+
+import hashlib
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+from whosehand import settings
+from whosehand.errors import PageFailed, TooLarge, UnusableInput
+from whosehand.reading.sniff import is_scan
+from whosehand.records.entries import Entry
+from whosehand.sources import limits
+from whosehand.sources.found import Found
+
+CHUNK_BYTES = 2**18
+IMAGE_SUFFIXES = frozenset(
+    {".tif", ".tiff", ".btf", ".ptif", ".jp2", ".j2k", ".jpf", ".jpx", ".jpg", ".jpeg", ".jpe", ".png", ".webp", ".pdf"}
+    # Whether or not these can be decoded, they are pages, and must not slip by as "not an image".
+    | {".bmp", ".gif", ".heic", ".heif", ".avif", ".jxl", ".djvu", ".dng", ".cr2", ".cr3", ".nef", ".psd"}
+)
+
+Chunks = Generator[bytes, None, None]
+
+
+def split_suffix(name: str) -> tuple[str, str]:
+    """The stem and the lower-case suffix of a path's last part."""
+    stem, dot, suffix = name.rpartition("/")[2].rpartition(".")
+    return (stem, dot + suffix.lower()) if dot else (suffix, "")
+
+
+def has_image_suffix(name: str) -> bool:
+    return split_suffix(name)[1] in IMAGE_SUFFIXES
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    """A file that can be read any number of times. A folder hands out one object for each of its files."""
+
+    source: str
+    stream: Callable[[], Chunks]
+    """Yields the bytes, or raises `PageFailed`."""
+    size: int = 0
+    path: Path | None = None
+    digests: Mapping[str, str] = field(default_factory=dict)
+    """The checksums that a bag states for it, by algorithm."""
+    failure: str | None = None
+    """Why it cannot be read, where that is known before trying."""
+    is_link: bool = False
+
+    @classmethod
+    def failed(cls, source: str, failure: str) -> "File":
+        def stream() -> Chunks:
+            raise PageFailed(failure)
+
+        return cls(source, stream, failure=failure)
+
+    @property
+    def suffix(self) -> str:
+        return split_suffix(self.source)[1]
+
+    def head(self) -> bytes:
+        """The first bytes; none where the file cannot be read."""
+        try:
+            with closing(self.stream()) as chunks:
+                return next(chunks, b"")
+        except PageFailed:
+            return b""
+
+    def unreadable(self) -> str | None:
+        """Why not even the first bytes can be read."""
+        try:
+            with closing(self.stream()) as chunks:
+                next(chunks, b"")
+        except PageFailed as error:
+            return str(error)
+        return None
+
+    def is_scan(self) -> bool:
+        return self.suffix in IMAGE_SUFFIXES or is_scan(self.head())
+
+    def read(self) -> bytes:
+        """All the bytes of a list, an XML file or a manifest."""
+        if self.size > limits.MAX_TEXT_BYTES:
+            raise TooLarge(f"{self.source} cannot be read: {limits.too_large(limits.MAX_TEXT_BYTES)}.")
+        try:
+            return b"".join(self._verified())
+        except PageFailed as error:
+            raise UnusableInput(f"{self.source} cannot be read: {error}.") from error
+
+    @contextmanager
+    def fetch(self) -> Iterator[Path]:
+        """A local file with these bytes."""
+        if failure := self._known_failure():
+            raise PageFailed(failure)
+        if self.path is None:
+            with spooled(self._verified(), settings.MAX_SCAN_BYTES) as path:
+                yield path
+            return
+        if self.digests:
+            deque(self._verified(), maxlen=0)
+        elif failure := self.unreadable():
+            raise PageFailed(failure)
+        yield self.path
+
+    def found(self, **fields: Any) -> Found:
+        """This file as a scan, with `fields` in its entry."""
+        failure = self._known_failure()
+        entry = Entry(source=self.source, failure=failure, **fields)
+        return Found(entry, None if self.digests or failure else self.path, self.fetch)
+
+    def _known_failure(self) -> str | None:
+        return limits.too_large(settings.MAX_SCAN_BYTES) if self.size > settings.MAX_SCAN_BYTES else self.failure
+
+    def _verified(self) -> Chunks:
+        hashes = {name: hashlib.new(name, usedforsecurity=False) for name in self.digests}
+        for chunk in self.stream():
+            for running in hashes.values():
+                running.update(chunk)
+            yield chunk
+        for name, running in hashes.items():
+            if running.hexdigest() != self.digests[name]:
+                raise PageFailed(f"its {name} checksum is not the one in the bag's manifest; get a fresh copy")
+
+
+@contextmanager
+def spooled(chunks: Iterable[bytes], limit: int) -> Iterator[Path]:
+    """A temporary file that holds `chunks`, which may come to `limit` bytes."""
+    with NamedTemporaryFile(prefix="whosehand-") as file:
+        for chunk in chunks:
+            if file.tell() + len(chunk) > limit:
+                raise PageFailed(limits.too_large(limit))
+            try:
+                file.write(chunk)
+                file.flush()
+            except OSError as error:
+                raise PageFailed(f"no temporary copy can be written ({error.strerror}); set TMPDIR") from error
+        yield Path(file.name)

@@ -1,0 +1,119 @@
+"""What a folder holds, as entries: each scan once, ordered by any METS file, with word boxes from PAGE and ALTO."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from whosehand.errors import UnusableInput
+from whosehand.records.entries import LeftOut, Word
+from whosehand.sources.dialects import dialect_of
+from whosehand.sources.files import File
+from whosehand.sources.found import Found
+from whosehand.sources.layouts import Layout
+from whosehand.sources.lists import LIST_SUFFIXES
+from whosehand.sources.markup import XML_SUFFIXES, parse_xml
+from whosehand.sources.mets import MetsPage, mets_of, mets_pages
+from whosehand.sources.walk import Held
+
+_REASONS = {
+    **dict.fromkeys(LIST_SUFFIXES, "a list, not a scan; name it instead of its folder to have it used"),
+    **dict.fromkeys((".tar", ".gz", ".tgz", ".7z", ".rar"), "packed files that are not opened; unpack them"),
+    ".json": "not a scan; if it is a IIIF manifest, name it to have its pages fetched",
+}
+
+
+@dataclass
+class _Notes:
+    """What the layout files say about one image."""
+
+    words: tuple[Word, ...] = ()
+    writers_regions: list[Found] = field(default_factory=list)
+
+
+class Holdings:
+    def __init__(self, walked: Iterable[Held | LeftOut], *, known: bool) -> None:
+        self._known = known
+        self._walked = list(walked)
+        held = [item for item in self._walked if isinstance(item, Held)]
+        self._scans = {item.file: item for item in held if item.hides_pages or item.file.is_scan()}
+        self._reasons: dict[File, str] = {}
+        self._notes: dict[File, _Notes] = {}
+        self._volumes: dict[File, list[MetsPage]] = {}
+        self._in_volume: dict[File, File] = {}
+        self._image_of_layout: dict[File, File] = {}
+        xml = [item for item in held if item.file not in self._scans and item.file.suffix in XML_SUFFIXES]
+        # METS first, since it may say which image a layout file describes.
+        for item in sorted(xml, key=lambda item: b"<mets" not in item.file.head().lower()):
+            try:
+                self._reasons[item.file] = self._read_xml(item)
+            except UnusableInput as error:
+                self._reasons[item.file] = str(error)
+
+    def __iter__(self) -> Iterator[Found | LeftOut]:
+        """A volume stands where the walk first came to its folder, so that stated order precedes natural order."""
+        waiting: dict[object, list[Held]] = {}
+        for item in self._walked:
+            if isinstance(item, Held) and item.file in self._volumes:
+                waiting.setdefault(item.folder, []).append(item)
+        for item in self._walked:
+            if isinstance(item, LeftOut):
+                yield item
+                continue
+            for folder in item.folder.lineage() if waiting else ():
+                for mets in waiting.pop(folder, []):
+                    yield from self._volume(mets)
+            if item.file in self._reasons or item.file not in self._scans:
+                reason = self._reasons.get(item.file) or _REASONS.get(item.file.suffix) or _not_a_scan(item.file)
+                yield LeftOut(source=item.file.source, reason=reason)
+            elif item.file not in self._in_volume:
+                yield from self._entries(item.file, item, {})
+
+    def _volume(self, mets: Held) -> Iterator[Found]:
+        for page in self._volumes[mets.file]:
+            image = page.image
+            if isinstance(image, str):
+                image = File.failed(image, f"it is on the web; name {mets.file.source} itself to have it fetched")
+            yield from self._entries(image, self._scans.get(image, mets), page.fields)
+
+    def _entries(self, image: File, place: Held, fields: dict[str, Any]) -> list[Found]:
+        notes = self._notes.get(image, _Notes())
+        writer = place.subfolder if self._known else None
+        return notes.writers_regions or [image.found(writer=writer, words=notes.words, **fields)]
+
+    def _read_xml(self, item: Held) -> str:
+        """Take in what an XML file says, and tell why the file itself has no row."""
+        root = parse_xml(item.file)
+        if (mets := mets_of(root)) is not None:
+            return self._take_volume(item.file, mets_pages(mets, item.file.source, item.folder))
+        if dialect := dialect_of(root):
+            return self._take_layout(Layout(item.file, item.folder, dialect, self._image_of_layout.get(item.file)))
+        return "XML, but not PAGE, ALTO or METS"
+
+    def _take_volume(self, mets: File, pages: list[MetsPage]) -> str:
+        pages = [page for page in pages if not any(copy in self._in_volume for copy in page.copies)]
+        if not any(page.image in self._scans for page in pages):
+            return "a METS file that orders no scans here; name it to have its pages fetched"
+        self._volumes[mets] = pages
+        chosen = {page.image for page in pages}
+        for page in pages:
+            for copy in page.copies:
+                self._in_volume[copy] = page.image if isinstance(page.image, File) else copy
+                if copy not in chosen:
+                    self._reasons[copy] = f"another copy of what {mets.source} orders"
+            if isinstance(page.image, File):
+                self._image_of_layout.update(dict.fromkeys(page.layouts, page.image))
+        return "a METS file, which gave the order and labels of its pages"
+
+    def _take_layout(self, layout: Layout) -> str:
+        if layout.image not in self._scans:
+            return "a PAGE or ALTO file whose image is not in the folder; name it to have its regions read"
+        notes = self._notes.setdefault(self._in_volume.get(layout.image, layout.image), _Notes())
+        notes.words = max(notes.words, layout.words(), key=len)
+        if self._known and not notes.writers_regions and layout.names_writers():
+            notes.writers_regions = list(layout.regions())
+            return f"a PAGE or ALTO file, which gave the regions and writers of {layout.image.source}"
+        return f"a PAGE or ALTO file of {layout.image.source}; name it to get a row for each region"
+
+
+def _not_a_scan(file: File) -> str:
+    return file.failure or file.unreadable() or "not an image"

@@ -1,0 +1,109 @@
+"""PAGE and ALTO files as entries: a page with its word boxes, or regions of it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+from urllib.parse import unquote
+
+from whosehand.errors import PageFailed
+from whosehand.records.entries import Word
+from whosehand.sources.dialects import Dialect
+from whosehand.sources.files import File, split_suffix
+from whosehand.sources.folders import Folder
+from whosehand.sources.found import Found
+from whosehand.sources.markup import Element, attribute
+
+_XML_FOLDERS = {"alto", "page", "pagexml", "xml", "ocr", "fulltext"}
+_IMAGE_FOLDERS = ("images", "image", "img", "master", "tif", "tiff", "jpg", "jpeg", "png", "jp2")
+
+
+class Layout:
+    """A PAGE or ALTO file, and the image that it describes."""
+
+    def __init__(self, file: File, folder: Folder, dialect: Dialect, image: File | None = None) -> None:
+        self._source = file.source
+        self._dialect = dialect
+        name = dialect.image_name()
+        failure = f"the image that it describes ({name or 'unnamed'}) was not found; put the image beside it"
+        self.image = image or _image(name, file, folder) or File.failed(file.source, failure)
+
+    def words(self) -> tuple[Word, ...]:
+        """The word boxes of a file that describes one page."""
+        page, *others = self._dialect.pages
+        return () if others else tuple(self._dialect.words(page, page))
+
+    def whole(self, page: int | None = None, **fields: Any) -> Found:
+        """The image with its word boxes."""
+        pages = self._dialect.pages
+        if page and len(pages) >= page:
+            words = tuple(self._dialect.words(pages[page - 1], pages[page - 1]))
+        else:
+            words = () if page else self.words()
+        return self.image.found(page=page, words=words, **fields)
+
+    def regions(self) -> Iterator[Found]:
+        """Each region of text, in reading order."""
+        for number, page in enumerate(self._dialect.pages, 1):
+            for place, element in enumerate(self._dialect.regions(page), 1):
+                name = attribute(element, self._dialect.id_attribute)
+                unique = len(self._by_id.get(name, [])) == 1
+                yield self._region(number, element, name if unique else f"{name}({number}.{place})", {})
+
+    def region(self, name: str, **fields: Any) -> Found:
+        """The region, or the line, that has this id."""
+        matches = self._by_id.get(name, [])
+        if len(matches) == 1:
+            return self._region(*matches[0], name, fields)
+        failure = f"it has {len(matches) or 'no'} regions with the id {name!r}; check the id"
+        return File.failed(self._source, failure).found(**{"id": f"{self._source}#{name}", **fields})
+
+    def names_writers(self) -> bool:
+        return any(
+            self._dialect.writer(region) for page in self._dialect.pages for region in self._dialect.regions(page)
+        )
+
+    def _region(self, number: int, element: Element, name: str, given: dict[str, Any]) -> Found:
+        page = self._dialect.pages[number - 1]
+        fields = {
+            "id": f"{self._source}#{name}",
+            "document": self.image.source,
+            "writer": self._dialect.writer(element),
+            "page": number,
+            **given,
+        }
+        try:
+            fields["region"] = self._dialect.region(page, element)
+        except PageFailed as error:
+            return File.failed(self._source, f"region {name} cannot be placed: {error}; correct the file").found(
+                **fields
+            )
+        return self.image.found(words=tuple(self._dialect.words(page, element)), **fields)
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[tuple[int, Element]]]:
+        elements: dict[str, list[tuple[int, Element]]] = {}
+        for number, page in enumerate(self._dialect.pages, 1):
+            for element in page.iterdescendants("{*}*"):
+                if name := attribute(element, self._dialect.id_attribute):
+                    elements.setdefault(name, []).append((number, element))
+        return elements
+
+
+def _image(name: str, file: File, folder: Folder) -> File | None:
+    """Look where the file says, then where transcription tools put images: the path is often another machine's."""
+    name = name.removeprefix("file://").replace("\\", "/")
+    last = name.rpartition("/")[2]
+    above = folder.above()
+
+    def places() -> Iterator[File | None]:
+        near = [folder]
+        if above and folder.name.casefold() in _XML_FOLDERS:
+            near += [above, *filter(None, map(above.enter, _IMAGE_FOLDERS))]
+        yield folder.find(name)
+        if above and "/" in name:
+            yield above.find(name)  # OCR-D's paths start at the workspace
+        for place in near:
+            yield place.find(last) or place.find(unquote(last))
+            yield place.image_called(split_suffix(file.source)[0]) or place.image_called(split_suffix(last)[0])
+
+    return next((image for image in places() if image and image.is_scan()), None)

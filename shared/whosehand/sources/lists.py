@@ -1,0 +1,135 @@
+"""CSV and xlsx lists as entries: one for each row, under the user's own ids and with their other columns."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from pydantic import ValidationError
+
+from whosehand.errors import PageFailed, UnusableInput
+from whosehand.records.entries import LeftOut, Region
+from whosehand.sources import boxes
+from whosehand.sources.connections import Connections
+from whosehand.sources.dialects import dialect_of
+from whosehand.sources.files import File
+from whosehand.sources.folders import Folder, join
+from whosehand.sources.found import Found
+from whosehand.sources.layouts import Layout
+from whosehand.sources.markup import XML_SUFFIXES, parse_xml
+from whosehand.sources.tables import OWN_COLUMNS, Table, column_key, read_csv
+from whosehand.sources.unlisted import files_without_a_row
+from whosehand.sources.web import is_web_address
+from whosehand.sources.workbooks import read_workbook
+
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+LIST_SUFFIXES = (".csv", ".tsv", *_WORKBOOK_SUFFIXES)
+_BOX_COLUMNS = ("x", "y", "width", "height")
+
+
+class List:
+    """A list, whose paths are followed from `folder`."""
+
+    def __init__(self, file: File, folder: Folder, connections: Connections) -> None:
+        self._source = file.source
+        self._folder = folder
+        self._connections = connections
+        self._table = read_workbook(file) if file.suffix in _WORKBOOK_SUFFIXES else read_csv(file)
+        self._own, self._others = _columns(self._table, file.source)
+        self._listed: dict[File, Folder] = {}
+        self._last_layout: tuple[File, Layout] | None = None
+
+    def __iter__(self) -> Iterator[Found | LeftOut]:
+        if not self._table.rows:
+            raise UnusableInput(f"{self._source} has no rows below its header. Add a row for each scan.")
+        for line, cells in self._table.rows:
+            where = f"{self._source}, line {line}"
+            by_place = dict(enumerate(cells))
+            own = {key: value for key, place in self._own.items() if (value := by_place.get(place, "").strip())}
+            columns = {heading: by_place.get(place, "") for heading, place in self._others.items()}
+            try:
+                yield self._row(own, columns, where)
+            except ValidationError as error:
+                fault = error.errors()[0]
+                cause = "It holds a NUL character" if fault["type"] == "string_pattern_mismatch" else fault["msg"]
+                raise UnusableInput(f"{where}: correct the value in {fault['loc'][:2][-1]!r}. {cause}.") from error
+        yield from files_without_a_row(self._source, self._folder, self._listed)
+
+    def _row(self, own: dict[str, str], columns: dict[str, str], where: str) -> Found:
+        fields: dict[str, Any] = {key: own[key] for key in ("id", "writer", "document", "word") if key in own}
+        fields["columns"] = columns
+        name = own.get("file", "")
+        spelt = name if name.startswith("/") or is_web_address(name) else join(self._folder.source, name)
+        try:
+            if not name:
+                raise PageFailed("its 'file' is empty; give the path of a scan, or remove the row")
+            located = None if is_web_address(name) else self._locate(name)
+            fields |= _selection(own)
+            if located and located[1].suffix in XML_SUFFIXES:
+                return self._from_layout(*located, own.get("file_region"), fields)
+            if "file_region" in own:
+                raise PageFailed("it has a 'file_region', so its 'file' must be the PAGE or ALTO file")
+            if located is None:
+                return self._connections.web.found(name, **fields)
+            return replace(located[1], source=spelt).found(**fields)
+        except UnusableInput as error:
+            return File.failed(spelt if name else where, f"{where}: {error}").found(**fields)
+
+    def _locate(self, name: str) -> tuple[Folder, File]:
+        located = self._folder.locate(name)
+        if located is None:
+            raise PageFailed(f"there is no file {name}; correct the row, whose path starts at the list's folder")
+        self._listed[located[1]] = located[0]
+        return located
+
+    def _from_layout(self, folder: Folder, file: File, region: str | None, fields: dict[str, Any]) -> Found:
+        if self._last_layout is None or self._last_layout[0] is not file:
+            dialect = dialect_of(parse_xml(file))
+            if dialect is None:
+                raise PageFailed(f"{file.source} is neither a scan nor a PAGE or ALTO file")
+            self._last_layout = file, Layout(file, folder, dialect)
+        layout = self._last_layout[1]
+        self._listed.setdefault(layout.image, folder)
+        if region and "region" in fields:
+            raise PageFailed("it has both a 'file_region' and a box; keep one")
+        found = layout.region(region, **fields) if region else layout.whole(**fields)
+        if found.entry.failure:
+            raise PageFailed(f"{found.entry.source}: {found.entry.failure}")
+        return found
+
+
+def _columns(table: Table, source: str) -> tuple[dict[str, int], dict[str, int]]:
+    """The places of our columns by key, and of the user's by heading."""
+    keys = [column_key(heading) for heading in table.header]
+    ours = OWN_COLUMNS + _BOX_COLUMNS if set(_BOX_COLUMNS) <= set(keys) else OWN_COLUMNS
+    filled = {place for _, cells in table.rows for place, cell in enumerate(cells) if cell.strip()}
+    own: dict[str, int] = {}
+    others: dict[str, int] = {}
+    for place in sorted(filled | {place for place, key in enumerate(keys) if key}):
+        key, heading = (keys[place], table.header[place].strip()) if place < len(keys) else ("", "")
+        if key in own:
+            raise UnusableInput(f"{source} has two columns headed {key!r}. Rename one of them.")
+        if key in ours:
+            own[key] = place
+            continue
+        while not heading or heading in others:
+            heading = f"{heading} (column {place + 1})".strip()
+        others[heading] = place
+    return own, others
+
+
+def _selection(own: dict[str, str]) -> dict[str, int | Region]:
+    """The page and the box that a row picks out of its file."""
+    picked: dict[str, int | Region] = {}
+    if page := own.get("file_page"):
+        number = re.fullmatch(r"(\d{1,6})(?:[.,]0{1,2})?", page)
+        if not number or not int(number[1]):
+            raise PageFailed(f"its 'file_page' is {page!r}; count the pages within the file from 1")
+        picked["page"] = int(number[1])
+    sides = [own.get(key, "") for key in _BOX_COLUMNS]
+    if any(sides):
+        # 1,234 and 1.234 are each a thousand and more in one country, and one and a bit in the next.
+        if not all(re.fullmatch(r"-?\d{1,9}([.,](\d{1,2}|\d{4,}))?", side) for side in sides):
+            raise PageFailed(f"its box is {sides}; give x, y, width and height in whole pixels, without separators")
+        picked["region"] = boxes.region([float(side.replace(",", ".")) for side in sides])
+    return picked

@@ -1,0 +1,39 @@
+"""XML, parsed so that no entity is followed and nothing is fetched."""
+
+from typing import TYPE_CHECKING, TypeAlias
+
+from whosehand.errors import TooLarge, UnusableInput
+from whosehand.sources import limits
+from whosehand.sources.files import File
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element
+
+Element: TypeAlias = "_Element"
+
+XML_SUFFIXES = (".xml", ".alto", ".mets", ".page")
+
+
+def parse_xml(file: File) -> Element:
+    from lxml import etree
+
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
+    try:
+        root = etree.fromstring(file.read(), parser)
+    except etree.XMLSyntaxError as error:
+        if "depth" in error.msg.lower():
+            raise TooLarge(f"{file.source} nests deeper than the limit of {limits.MAX_XML_DEPTH} levels.") from error
+        raise UnusableInput(f"{file.source} is not well-formed XML ({error.msg}). Export it again.") from error
+    declarations = root.getroottree().docinfo.internalDTD
+    if declarations is not None and declarations.entities():  # type: ignore[union-attr]
+        raise UnusableInput(f"{file.source} declares XML entities, which are not followed. Export it without them.")
+    return root
+
+
+def tag(element: Element) -> str:
+    """The name without its namespace, which changes with each version of a schema."""
+    return str(element.tag).rpartition("}")[2]
+
+
+def attribute(element: Element, name: str) -> str:
+    return (element.get(name) or "").strip()

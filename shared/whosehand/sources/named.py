@@ -1,0 +1,104 @@
+"""Tells what kind of thing a user has named, and hands it to the reader for that kind."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from whosehand.errors import UnusableInput
+from whosehand.records.entries import LeftOut
+from whosehand.sources.connections import Connections
+from whosehand.sources.dialects import dialect_of
+from whosehand.sources.disk import Disk, disk_file, printable
+from whosehand.sources.files import File, has_image_suffix, split_suffix
+from whosehand.sources.folders import Folder
+from whosehand.sources.found import Found
+from whosehand.sources.holdings import Holdings
+from whosehand.sources.iiif import fetch_manifest, read_manifest
+from whosehand.sources.layouts import Layout
+from whosehand.sources.lists import LIST_SUFFIXES, List
+from whosehand.sources.markup import XML_SUFFIXES, parse_xml
+from whosehand.sources.mets import MetsPage, mets_of, mets_pages
+from whosehand.sources.walk import Walk, unwrap
+from whosehand.sources.web import is_web_address
+
+Outcomes = Iterable[Found | LeftOut]
+
+
+def read_named(name: str, connections: Connections, *, known: bool) -> Outcomes:
+    source = printable(name)
+    if is_web_address(name):
+        is_image = has_image_suffix(name.partition("?")[0]) and "manifest" not in name.rpartition("/")[2]
+        return [connections.web.found(source)] if is_image else fetch_manifest(source, connections.web)
+    if name.lower().startswith("s3://"):
+        opened = connections.s3.open(source)
+    elif os.path.isdir(name):  # noqa: PTH112 (a Path takes "" for this folder, and raises on a name that is too long)
+        opened = Disk(source, Path(name), confined=True)
+    elif os.path.lexists(name):
+        opened = _local_file(name)
+    else:
+        return [_named_region(name)]
+    if isinstance(opened, Folder):
+        return Holdings(Walk(connections).folder(opened), known=known)
+    return _file(*opened, connections, known=known)
+
+
+def _local_file(name: str) -> tuple[Folder, File]:
+    source, path = printable(name), Path(name)
+    above, slash, _ = source.rpartition("/")
+    return Disk(above or slash, path.parent, confined=False), disk_file(source, path, is_link=path.is_symlink())
+
+
+def _named_region(name: str) -> Found:
+    """`layout.xml#r1` is one region."""
+    path, _, region = name.rpartition("#")
+    if split_suffix(path)[1] in XML_SUFFIXES and os.path.lexists(path):
+        folder, file = _local_file(path)
+        if dialect := dialect_of(parse_xml(file)):
+            return Layout(file, folder, dialect).region(printable(region))
+    if "://" in name:
+        raise UnusableInput(f"{printable(name)} cannot be fetched. Addresses begin with http://, https:// or s3://.")
+    raise UnusableInput(f"{printable(name) or 'An empty name'} does not exist. Check the path.")
+
+
+def _file(folder: Folder, file: File, connections: Connections, *, known: bool) -> Outcomes:
+    if file.is_scan():
+        return [file.found()]
+    if file.suffix in LIST_SUFFIXES:
+        return List(file, folder, connections)
+    if file.suffix in (".xls", ".ods", ".numbers"):
+        raise UnusableInput(f"{file.source} is a kind of spreadsheet that is not read. Save it as xlsx or CSV UTF-8.")
+    if file.suffix == ".zip":
+        root, beside = unwrap(connections.unzip(file), split_suffix(file.source)[0])
+        return [*beside, *Holdings(Walk(connections).folder(root, in_zip=True), known=known)]
+    if file.suffix in XML_SUFFIXES:
+        return _xml(folder, file, connections)
+    if file.suffix in (".json", ".jsonld") or b"iiif.io/api/presentation" in file.head().replace(b"\\", b""):
+        return read_manifest(file.read(), file.source, connections.web)
+    return [file.found()]  # it will fail by name
+
+
+def _xml(folder: Folder, file: File, connections: Connections) -> Outcomes:
+    root = parse_xml(file)
+    if dialect := dialect_of(root):
+        layout = Layout(file, folder, dialect)
+        return list(layout.regions()) or [layout.whole()]
+    if (mets := mets_of(root)) is None:
+        return [File.failed(file.source, "it is XML, but not a PAGE, ALTO or METS file with a page").found()]
+    pages = mets_pages(mets, file.source, folder)
+    if not pages:
+        raise UnusableInput(f"{file.source} has no pages: no structMap in it points to an image. Name the folder.")
+    return (outcome for page in pages for outcome in _mets_page(page, folder, connections))
+
+
+def _mets_page(page: MetsPage, folder: Folder, connections: Connections) -> Iterator[Found | LeftOut]:
+    if isinstance(page.image, str):
+        yield connections.web.found(page.image, **page.fields)
+        return
+    words = []
+    for file in page.layouts:
+        try:
+            if dialect := dialect_of(parse_xml(file)):
+                words.append(Layout(file, folder, dialect, page.image).words())
+        except UnusableInput as error:
+            yield LeftOut(source=file.source, reason=str(error))
+    yield page.image.found(words=max(words, key=len, default=()), **page.fields)

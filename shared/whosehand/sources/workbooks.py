@@ -1,0 +1,94 @@
+"""The cells of an xlsx list, as the spreadsheet shows them."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import date, datetime, time
+from typing import Any
+from zipfile import ZipFile
+
+from whosehand.errors import TooLarge, UnusableInput, WhosehandError
+from whosehand.sources import limits
+from whosehand.sources.files import File
+from whosehand.sources.tables import Row, Table, find_table, no_file_column
+
+
+def read_workbook(file: File) -> Table:
+    """The table of the one visible sheet that has a `file` column."""
+    data = io.BytesIO(file.read())
+    try:
+        with warnings.catch_warnings(action="ignore"):  # openpyxl remarks on styles and extensions that it drops
+            tables = dict(_tables(data, file.source))
+    except WhosehandError:
+        raise
+    except Exception as error:  # openpyxl has no error class of its own for a damaged file
+        raise UnusableInput(
+            f"{file.source} cannot be read as a workbook ({error}). Save it again as xlsx, without a password."
+        ) from error
+    if len(tables) > 1:
+        raise UnusableInput(
+            f"{file.source} has a 'file' column on several sheets ({', '.join(tables)}). Hide or remove all but one."
+        )
+    if not tables:
+        raise no_file_column(file.source)
+    return tables.popitem()[1]
+
+
+def _tables(data: io.BytesIO, source: str) -> Iterator[tuple[str, Table]]:
+    from openpyxl import load_workbook
+
+    with ZipFile(data) as packed:
+        if sum(member.file_size for member in packed.infolist()) > limits.MAX_TEXT_BYTES:
+            raise TooLarge(f"{source} cannot be read: unpacked, {limits.too_large(limits.MAX_TEXT_BYTES)}.")
+    with closing(load_workbook(data, read_only=True, data_only=True, keep_links=False)) as book:
+        for sheet in book.worksheets:
+            if sheet.sheet_state == "visible" and (table := find_table(_rows(sheet, source))):
+                _fill_merged(sheet, dict(table.rows))
+                yield sheet.title, table
+
+
+def _rows(sheet: Any, source: str) -> list[Row]:
+    sheet.reset_dimensions()  # some programs state a smaller table than they write
+    rows, cells = [], 0
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        cells += len(row) + 1
+        if cells > limits.MAX_CELLS:
+            raise TooLarge(f"{source} has more than the limit of {limits.MAX_CELLS:,} cells. Split it.")
+        if row:
+            rows.append((number, [_shown(cell.value, cell.number_format or "") for cell in row]))
+    return rows
+
+
+def _fill_merged(sheet: Any, rows: dict[int, list[str]]) -> None:
+    """A cell that is merged down over several rows, as a writer's name often is, holds for each of them."""
+    from openpyxl.utils import column_index_from_string
+
+    with sheet._get_source() as xml:  # a read-only sheet has no public way to its merged cells
+        ranges = re.findall(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d+):[A-Z]+(\d+)""", xml.read())
+    last_row = max(rows, default=0)
+    for letters, first, last in ranges:
+        column = column_index_from_string(letters.decode()) - 1
+        value = rows.get(int(first), [])[column : column + 1]
+        for number in range(int(first) + 1, min(int(last), last_row) + 1) if value else ():
+            if cells := rows.get(number):
+                cells += [""] * (column + 1 - len(cells))
+                cells[column] = value[0]
+
+
+def _shown(value: object, number_format: str) -> str:
+    """A number keeps the zeros of a format such as `0000` or `0.00`, and a date is written year first."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float):
+        if zeros := re.fullmatch(r"(0+)(?:\.(0+))?", number_format):
+            decimals = len(zeros[2] or "")
+            if round(value, decimals) == value:
+                return f"{value:0{len(number_format)}.{decimals}f}"
+        return f"{value:.15g}" if isinstance(value, float) else str(value)
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return value.isoformat() if isinstance(value, date | time) else str(value)
