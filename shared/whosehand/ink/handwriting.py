@@ -1,24 +1,88 @@
 """From a raw scan to its handwriting alone."""
 
-import cv2
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.errors import TooLittleWriting
+from whosehand.ink import clutter
+from whosehand.ink.blots import Blots, Chosen, blots_of
+from whosehand.ink.contrast import Contrast, as_positive, contrast_of
+from whosehand.ink.ruling import erase_ruling
+from whosehand.ink.stamps import stamped
+from whosehand.ink.typeset import printed
+
+# Shares of the darkness of the page's typical stroke.
+_INK = 0.43
+_PALE_LINE = 0.28
+
+_FEW_WORDS = 300  # Pen widths of stroke. A folio number or a shelfmark has less.
+_WHOLE_LEAF = 1500  # Squares as high as the writing. A crop of a word or a line has fewer.
+
+
+@dataclass(frozen=True)
+class _Sorting:
+    """The marks of a page, sorted. `ink` is 1 for every blot, whatever it turned out to be."""
+
+    ink: NDArray[np.uint8]
+    blots: Blots
+    faint: Chosen
+    typeset: Chosen
+    written: Chosen
+    size: float
+
+    def amount(self, chosen: Chosen) -> int:
+        return int(self.blots.crossings[chosen].sum())
+
+    def paint(self, image: NDArray[np.uint8], chosen: Chosen, value: int) -> NDArray[np.uint8]:
+        image[self.blots.runs[chosen[self.blots.owner]].pixels()] = value
+        return image
 
 
 def find_ink(grey: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    """Return the handwriting of a page: same shape as `grey` (uint8, dark ink on light paper), True is ink.
+    """Return the handwriting of a page (uint8, 2-D, positive or negative): same shape, True is handwriting.
 
-    Raises `TooLittleWriting` for a page without any.
+    Raises `TooLittleWriting`, with the reason, for a page without any.
     """
-    height, width = grey.shape
-    small = cv2.resize(grey, (max(1, width // 4), max(1, height // 4)), interpolation=cv2.INTER_AREA)
-    paper = cv2.blur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8)), (5, 5))
-    paper = cv2.resize(paper, (width, height))
-    flat = cv2.divide(grey, paper, scale=255)
-    flat[paper < 0.5 * np.median(small)] = 255
-    level, ink = cv2.threshold(flat, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
-    if level > 225 or cv2.countNonZero(ink) < 100:
-        raise TooLittleWriting("the page is blank")
-    return np.asarray(ink, np.uint8).view(np.bool_)
+    contrast = contrast_of(as_positive(grey))
+    if not contrast.stroke.is_ink:
+        raise TooLittleWriting("the page is blank, or has only stains and marks that show through from the back")
+    marks = _sort(contrast)
+    typeset = marks.amount(marks.typeset)
+    if typeset > 0.5 * marks.amount(marks.written):
+        # The print has set the standard of darkness, which the pencil that fills in a form would not meet.
+        rest = contrast.without(marks.paint(np.zeros_like(marks.ink), marks.typeset, 1))
+        if rest.stroke.is_ink and rest.stroke.darkness < 0.8 * contrast.stroke.darkness:
+            contrast, marks = rest, _sort(rest)
+
+    written = marks.amount(marks.written)
+    few_words = written < _FEW_WORDS * contrast.stroke.width
+    if written < (0.5 if few_words else 0.06) * typeset:
+        raise TooLittleWriting("the page has machine print, and little or no handwriting")
+    other = marks.amount(~marks.written & ~marks.faint & ~marks.typeset)
+    if written <= 0.1 * other or (written < 3 * other and clutter.only_a_frame(marks.blots, marks.written)):
+        raise TooLittleWriting("the page has marks, such as edges, lines or a picture, but no handwriting")
+    if few_words and grey.size > _WHOLE_LEAF * marks.size**2:
+        raise TooLittleWriting("the page is blank but for a few small marks")
+    return marks.paint(marks.ink, ~marks.written, 0).view(np.bool_)
+
+
+def _sort(contrast: Contrast) -> _Sorting:
+    pen = contrast.stroke.width
+    ink, pale = (
+        (contrast.darkness > int(share * contrast.stroke.darkness)).view(np.uint8) for share in (_INK, _PALE_LINE)
+    )
+    spared = erase_ruling(ink, pale, pen)
+    blots = blots_of(ink)
+    faint = clutter.faint(blots, contrast)
+    size = clutter.writing_height(blots, ~faint, pen)
+    scraps = blots.mostly(spared[blots.runs.y, blots.runs.x + blots.runs.length // 2], 0.85)
+    junk = clutter.misshapen(blots, contrast, size) & ~faint
+    written = ~(faint | scraps | junk | clutter.straggling(blots, pen, size) | stamped(blots, contrast, size))
+    typeset = printed(blots, written, contrast.darkness)
+    written &= ~typeset
+    written &= ~clutter.dotted(blots, written, pen)
+    written &= ~clutter.crowded_out(blots, written, junk, pen, size)
+    written &= ~clutter.stray(blots, written, size)
+    return _Sorting(ink, blots, faint, typeset, written, size)

@@ -30,10 +30,8 @@ def example_pages() -> dict[str, damage.Grey]:
 
 
 def write_examples(folder: Path) -> None:
-    """Save the example pages under `folder`, in 16 shades of grey to keep the files small."""
+    """Save the example pages under `folder`, in eight shades of grey to keep the files small."""
     for name, grey in example_pages().items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(grey // 16 * 17).convert("P", palette=Image.Palette.ADAPTIVE, colors=16).save(
-            path, optimize=True
-        )
+        Image.fromarray(grey // 32 * 32 + 16).quantize(8).save(path, optimize=True)

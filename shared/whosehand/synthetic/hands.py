@@ -71,7 +71,7 @@ def hand_of(writer: int) -> Hand:
         word_gap=rng.uniform(1.1, 2.1),
         line_pitch=1.2 + (ascender + descender) * rng.uniform(1.0, 1.25) + rng.uniform(0.2, 0.8),
         oddness=rng.uniform(0.04, 0.09),
-        unsteadiness=rng.uniform(0.025, 0.055),
+        unsteadiness=rng.uniform(0.035, 0.055),
         tremor=rng.lognormal(-4.9, 0.5),
         pen=rng.uniform(0.11, 0.18),
         nib=min(1.0, rng.uniform(0.4, 1.4)),

@@ -47,17 +47,23 @@ class Pen:
         bodies: list[_Knots] = []
         marks: list[_Knots] = []
         x, joinable = 0.0, False
-        for character, (form, join, gap) in zip(word, self._rng.random((len(word), 3)).tolist(), strict=True):
+        # Each letter comes out a little larger or smaller, leaning, and off the line.
+        warps = np.tile(np.eye(4), (len(word), 1, 1))
+        warps[:, :2, :2] += self._rng.normal(0, 1.7 * hand.unsteadiness, (len(word), 2, 2))
+        rises = self._rng.normal(0, 1.2 * hand.unsteadiness, len(word))
+        chances = self._rng.random((len(word), 3)).tolist()
+        for character, warp, rise, (form, join, gap) in zip(word, warps, rises, chances, strict=True):
             forms, other_share = self._forms(character)
             body, late, width = forms[form < other_share]
-            body = body + np.array([x, 0, 0, 0])
+            place = np.array([x, rise, 0, 0])
+            body = body @ warp + place
             if joinable and character.islower() and join < hand.joining:
                 middle = (bodies[-1][-1] + body[0]) / 2
                 bodies.append(np.array([[middle[0], min(middle[1], 0.9) - hand.sag, 0, 0]]))
                 body[0, 2:] = 1, 0
             bodies.append(body)
-            marks.append(late + np.array([x, 0, 0, 0]))
-            x += width + hand.letter_gap * (0.7 + 0.6 * gap)
+            marks.append(late @ warp + place)
+            x += width * warp[0, 0] + hand.letter_gap * (0.7 + 0.6 * gap)
             joinable = character.islower() and body[-1, 1] > -0.3
         if joinable and hand.tail:
             bodies.append(np.array([[bodies[-1][-1, 0] + hand.tail, bodies[-1][-1, 1] + hand.tail / 3, 0, 0]]))

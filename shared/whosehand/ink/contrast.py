@@ -1,0 +1,127 @@
+"""How dark a page is against its own paper, and what its strokes are like."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from whosehand.ink.runs import runs_of, weighted_median
+
+Grey = NDArray[np.uint8]
+
+_SAMPLED_ROWS = 128
+_FAINTEST = 20  # Darkness, out of 255, below which a mark is not even looked at.
+_DIMMEST_PAPER = 48  # Noise in anything darker is not amplified further.
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """The typical stroke of a page."""
+
+    darkness: int
+    """At its middle: 0 is the paper and 255 is black."""
+    width: float
+    """In pixels, along a row."""
+    sharpness: float
+    """The share of its darkness that is gone just outside its edge. What shows through the leaf is blurred."""
+
+    @property
+    def is_ink(self) -> bool:
+        """Whether it is dark enough, or else sharp enough, to have been written on this side of the leaf."""
+        return self.darkness >= (30 if self.sharpness >= 0.9 else 60)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A page with its paper taken away."""
+
+    darkness: Grey
+    """In the shape of the page: 0 is the paper and 255 is black."""
+    off_page: Grey
+    """One cell for each `cell` pixels square: 1 where it is too dark for paper, as on the bed of a scanner."""
+    cell: int
+    stroke: Stroke
+
+    def without(self, marks: Grey) -> "Contrast":
+        """The page once `marks` (1 where there is one) and their fringes are rubbed out, with its stroke measured anew."""
+        side = 2 * int(self.stroke.width / 2) + 3
+        darkness = self.darkness * (cv2.dilate(marks, np.ones((side, side), np.uint8)) == 0)
+        rows = _sample(darkness)
+        return replace(self, darkness=darkness, stroke=_stroke(rows, np.full_like(rows, 255))[0])
+
+
+def as_positive(grey: Grey) -> Grey:
+    """The page itself or, if its fine detail is light on a dark ground, its inverse."""
+    rows = _sample(grey)
+    ground = cv2.blur(rows, (max(31, grey.shape[1] // 30) | 1, 1))
+    detail = rows.astype(np.float32) - ground
+    cubes = detail * detail * detail
+    strength = np.abs(cubes)
+    light_detail = cubes.sum() > 0.2 * strength.sum()
+    return ~grey if light_detail and np.vdot(strength, ground.astype(np.float32)) < 170 * strength.sum() else grey
+
+
+def contrast_of(grey: Grey) -> Contrast:
+    """Even out the light and stains of a page (dark ink on light paper)."""
+    height, width = grey.shape
+    cell = 4 if max(height, width) > 1400 else 2
+    padded = cv2.copyMakeBorder(grey, 0, -height % cell, 0, -width % cell, cv2.BORDER_REPLICATE)
+    small = padded
+    for _ in range(cell // 2):
+        small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+    rows = _sample(grey)
+    rough = _paper(small, max(48, max(height, width) / 45) / cell)
+    ground = cv2.resize(rough[_sampled_rows(height) // cell], None, fx=cell, fy=1)[:, :width]
+    guess, tone = _stroke(_darkness(rows, ground), ground)
+
+    paper = _paper(small, max(6 * guess.width, 16) / cell)
+    off_page = (paper < 0.4 * tone).view(np.uint8)
+    paper = cv2.resize(paper * (1 - off_page), None, fx=cell, fy=cell)[:height, :width]
+    darkness = _darkness(grey, paper)
+    return Contrast(darkness, off_page, cell, _stroke(_sample(darkness), _sample(paper))[0])
+
+
+def _sampled_rows(height: int) -> NDArray[np.intp]:
+    """Rows spread by the golden ratio, so that they cannot keep step with the lines of writing."""
+    return np.unique((np.arange(_SAMPLED_ROWS) * 0.6180339887 % 1 * height).astype(np.intp))
+
+
+def _sample(image: Grey) -> Grey:
+    return image[_sampled_rows(len(image))]
+
+
+def _paper(small: Grey, reach: float) -> Grey:
+    """The page without anything dark that is narrower than `reach`."""
+    side = int(reach) | 1
+    return cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
+
+
+def _darkness(grey: Grey, paper: Grey) -> Grey:
+    return cv2.divide(cv2.subtract(paper, grey), cv2.max(paper, _DIMMEST_PAPER), scale=255)
+
+
+def _stroke(rows: Grey, paper: Grey) -> tuple[Stroke, int]:
+    """The typical stroke that these rows of darkness cross, and the tone of the paper under it.
+
+    Every crossing votes, and a dark one far more than a faint one: so writing outvotes both a few black lines and a
+    leaf full of grain or show-through. No row has many more votes than others, though it run along a dotted line.
+    """
+    darkness, tone = 2 * _FAINTEST, 0
+    for _ in range(2):
+        runs = runs_of(rows > max(_FAINTEST, 0.45 * darkness))
+        peaks, ground = runs.peaks(rows), paper[runs.y, runs.x]
+        votes = (peaks * ground.astype(np.float64)) ** 2
+        in_row = np.bincount(runs.y, votes, len(rows))
+        votes *= np.minimum(1, (np.sort(in_row)[len(rows) * 85 // 100] + 0.02 * in_row.max()) / (in_row[runs.y] + 1))
+        darkness, tone = weighted_median(peaks, votes), weighted_median(ground, votes)
+    typical = peaks >= 0.7 * darkness
+    runs, peaks = runs[typical], peaks[typical]
+    if not len(runs):
+        return Stroke(0, 1, 0), tone
+    lengths = np.sort(runs.length)
+    width = float(lengths[len(lengths) // 8 : len(lengths) * 5 // 8 + 1].mean())
+    beyond = max(1, round(width / 3))
+    outside = rows[runs.y, np.maximum(runs.x - 1 - beyond, 0)]
+    return Stroke(darkness, width, 1 - float(np.median(outside / peaks))), tone

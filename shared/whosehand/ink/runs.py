@@ -1,0 +1,50 @@
+"""Horizontal runs of ink. A page has some fifty times fewer runs than pixels, so measuring them is cheap."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The row, first column and length of each run, in reading order."""
+
+    y: NDArray[np.intp]
+    x: NDArray[np.intp]
+    length: NDArray[np.intp]
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, chosen: NDArray[Any]) -> "Runs":
+        return Runs(self.y[chosen], self.x[chosen], self.length[chosen])
+
+    def pixels(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The rows and columns of all their pixels."""
+        before = np.cumsum(self.length) - self.length
+        return np.repeat(self.y, self.length), np.repeat(self.x - before, self.length) + np.arange(self.length.sum())
+
+    def peaks(self, image: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """The highest value of `image` along each run, from three samples."""
+        flat, first = image.ravel(), self.y * image.shape[1] + self.x
+        quarter, half = self.length >> 2, self.length >> 1
+        return np.maximum(np.maximum(flat[first + quarter], flat[first + half]), flat[first + half + quarter])
+
+
+def runs_of(mask: NDArray[Any]) -> Runs:
+    """The runs of a 2-D mask, which is bool or holds only 0 and 1."""
+    height, width = mask.shape
+    changes = np.empty((height, width + 1), np.bool_)
+    changes[:, 0], changes[:, -1] = mask[:, 0], mask[:, -1]
+    np.not_equal(mask[:, 1:], mask[:, :-1], out=changes[:, 1:-1])
+    edges = np.flatnonzero(changes)
+    y = edges[::2] // (width + 1)
+    return Runs(y, edges[::2] - y * (width + 1), edges[1::2] - edges[::2])
+
+
+def weighted_median(values: NDArray[Any], weights: NDArray[Any]) -> int:
+    """The median of small whole numbers that are not negative; 0 if there are none."""
+    total = np.cumsum(np.bincount(values, weights, minlength=1))
+    return int(np.searchsorted(total, total[-1] / 2))
