@@ -28,6 +28,12 @@ class NotFound(UnusableInput):
     status = 404
 
 
+class NotYet(UnusableInput):
+    """A job that is still running stands in the way."""
+
+    status = 409
+
+
 class TooLarge(UnusableInput):
     """The input is past a stated limit, which the message names."""
 

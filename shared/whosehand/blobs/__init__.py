@@ -1,0 +1,1 @@
+"""Where scans and the pictures made from them are kept."""

@@ -1,8 +1,10 @@
 """What all records have in common."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+
+from whosehand.errors import UsageError
 
 _NO_NUL = r"^[^\x00]*$"  # PostgreSQL cannot store it
 
@@ -15,3 +17,18 @@ class Record(BaseModel):
     """An immutable value that refuses fields it does not know."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def checked(cls, **values: object) -> Self:
+        """Build a record from a user's values; raises `UsageError` with what is wrong."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise UsageError(explain(error)) from None
+
+
+def explain(error: ValidationError) -> str:
+    """The first thing that is wrong, in one line."""
+    first = error.errors(include_input=False)[0]
+    place = ".".join(map(str, first["loc"]))
+    return f"{place + ': ' if place else ''}{first['msg'].removeprefix('Value error, ')}."

@@ -117,3 +117,11 @@ class Finding(Record):
     other_id: str | None = None
     other_writer: str | None = None
     statement: str
+
+
+class Remark(Record):
+    """A line in the report on a dry run, or on the files that a job did not use."""
+
+    finding: str
+    source: str = ""
+    detail: str

@@ -1,0 +1,65 @@
+"""A blob store in a folder."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from whosehand.blobs.protocol import Readable
+from whosehand.errors import NotFound, Unreachable
+
+
+class FolderStore:
+    """One file per key."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def put(self, key: str, stream: Readable, size: int) -> None:
+        path, partial = self._root / key, self._root / "partial" / uuid.uuid4().hex
+        with self._reaching():
+            for folder in (path.parent, partial.parent):
+                folder.mkdir(parents=True, exist_ok=True)
+            try:
+                with partial.open("wb") as file:
+                    shutil.copyfileobj(stream, file)
+                    file.flush()
+                    os.fsync(file.fileno())
+                partial.replace(path)
+            finally:
+                partial.unlink(missing_ok=True)
+
+    def link(self, key: str, target: Path) -> None:
+        """Let a key stand for a file elsewhere, for a store that will not outlive it."""
+        path = self._root / key
+        with self._reaching():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial = path.with_name(uuid.uuid4().hex)
+            partial.symlink_to(target.absolute())
+            partial.replace(path)
+
+    def open(self, key: str) -> BinaryIO:
+        with self._reaching():
+            try:
+                return (self._root / key).open("rb")
+            except FileNotFoundError:
+                raise NotFound(f"The store has no {key}.") from None
+
+    def keys(self, prefix: str) -> Iterator[str]:
+        for path in (self._root / prefix).rglob("*"):
+            if path.is_file():
+                yield path.relative_to(self._root).as_posix()
+
+    def delete(self, key: str) -> None:
+        with self._reaching():
+            (self._root / key).unlink(missing_ok=True)
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise Unreachable(f"The store in {self._root} cannot be used: {error.strerror or error}.") from error

@@ -1,0 +1,134 @@
+"""Connections and transactions."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, inspect, make_url, select, text
+
+from whosehand.catalogue.schema import locks
+from whosehand.errors import Unreachable, UnusableInput
+
+T = TypeVar("T")
+
+REVISION = "0001"
+"""The newest migration. Knowing it spares every start the import of Alembic."""
+
+
+class Catalogue:
+    """A SQLite or PostgreSQL database. Using it raises `Unreachable` while it is down or full."""
+
+    def __init__(self, url: str | URL, *, durable: bool = True) -> None:
+        address = make_url(url)
+        self._sqlite = address.get_backend_name() == "sqlite"
+        self._engine = _sqlite(address, durable) if self._sqlite else _postgresql(address)
+
+    @classmethod
+    def at(cls, path: Path, *, durable: bool = True) -> "Catalogue":
+        """The SQLite catalogue in a file."""
+        return cls(URL.create("sqlite", database=str(path)), durable=durable)
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A connection for queries."""
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except (exc.IntegrityError, exc.ProgrammingError, exc.DataError):
+            raise
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            cause = str(getattr(error, "orig", error)).partition("\n")[0]
+            raise Unreachable(f"The catalogue at {self._engine.url} cannot be used: {cause}") from error
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """A transaction, committed at the end of the block."""
+        with self.reading() as connection, connection.begin():
+            if self._sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")  # a reader that turns writer would not wait its turn
+            yield connection
+
+    def migrate(self) -> None:
+        """Create the tables, or bring them up to this release. Safe while others do the same."""
+        with self.reading() as connection:
+            if _revision(connection) == REVISION:
+                return
+        from alembic import command, config, util
+
+        settings = config.Config()
+        settings.set_main_option("script_location", "whosehand.catalogue:migrations")
+        with self.writing() as connection:
+            if not self._sqlite:
+                connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('whosehand migrations'))"))
+            settings.attributes["connection"] = connection
+            try:
+                command.upgrade(settings, "head")
+            except util.CommandError as error:
+                raise UnusableInput("This archive was written by a newer whosehand. Upgrade to open it.") from error
+
+    def forget_deleted(self) -> None:
+        """Empty SQLite's write-ahead log, which still holds copies of erased rows."""
+        if self._sqlite:
+            with self.reading() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.scalar(text("SELECT version_num FROM alembic_version"))
+
+
+def _sqlite(url: URL, durable: bool) -> Engine:
+    engine = create_engine(url, connect_args={"timeout": 60, "isolation_level": None}, max_overflow=-1)
+    pragmas = ("journal_mode=WAL", f"synchronous={'FULL' if durable else 'OFF'}", "foreign_keys=ON", "secure_delete=ON")
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        for pragma in pragmas:
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _postgresql(url: URL) -> Engine:
+    patience = {
+        "connect_timeout": 5,
+        "tcp_user_timeout": 30_000,
+        "options": "-c idle_in_transaction_session_timeout=60s",  # a frozen worker must not hold a job's lock
+    }
+    return create_engine(url.set(drivername="postgresql+psycopg"), connect_args=patience, pool_pre_ping=True)
+
+
+def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *overwrite: str) -> None:
+    """Insert rows. Where a primary key is taken, only the columns named in `overwrite` change."""
+    if not rows:
+        return
+    if connection.dialect.name == "sqlite":
+        from sqlalchemy.dialects.sqlite import insert
+    else:
+        from sqlalchemy.dialects.postgresql import insert  # type: ignore[assignment]
+    statement = insert(table)
+    if overwrite:
+        changes = {name: statement.excluded[name] for name in overwrite}
+        connection.execute(statement.on_conflict_do_update(list(table.primary_key), set_=changes), rows)
+    else:
+        connection.execute(statement.on_conflict_do_nothing(), rows)
+
+
+def lock(connection: Connection, name: str) -> None:
+    """Wait until no other transaction holds this name, and hold it until this one ends."""
+    upsert(connection, locks, [{"name": name}])
+    connection.execute(select(locks).where(locks.c.name == name).with_for_update())
+
+
+def chunks(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:
+    """Pieces small enough for one statement."""
+    remaining = iter(items)
+    while chunk := list(islice(remaining, size)):
+        yield chunk

@@ -1,0 +1,72 @@
+"""Hands: the machine's grouping of pages, and the grouping that results once decisions are applied."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from sqlalchemy import Connection, bindparam, func, insert, select, update
+
+from whosehand.catalogue.database import chunks
+from whosehand.catalogue.schema import hands, pages
+from whosehand.records.holdings import Hand
+
+
+def new_names(connection: Connection, count: int) -> list[str]:
+    """Names that no hand has ever had."""
+    first = (connection.scalar(select(func.max(hands.c.number))) or 0) + 1
+    new = {f"Hand {number}": number for number in range(first, first + count)}
+    for chunk in chunks(new.items()):
+        connection.execute(insert(hands), [{"name": name, "number": number, "size": 0} for name, number in chunk])
+    return list(new)
+
+
+def grouped(connection: Connection) -> dict[str, str]:
+    """The machine's hand for each page that has one."""
+    return _column(connection, "grouped_as")
+
+
+def set_grouped(connection: Connection, hand_of: Mapping[str, str]) -> None:
+    _set_column(connection, "grouped_as", hand_of)
+
+
+def publish(connection: Connection, hand_of: Mapping[str, str], writers: Mapping[str, str]) -> None:
+    """Store the grouping that users see."""
+    _set_column(connection, "hand", hand_of)
+    sizes = Counter(hand_of.values())
+    changed = [
+        {"n": name, "s": sizes[name], "w": writers.get(name)}
+        for name, size, writer in connection.execute(select(hands.c.name, hands.c.size, hands.c.writer))
+        if (size, writer) != (sizes[name], writers.get(name))
+    ]
+    statement = update(hands).where(hands.c.name == bindparam("n")).values(size=bindparam("s"), writer=bindparam("w"))
+    for chunk in chunks(changed):
+        connection.execute(statement, chunk)
+
+
+def of_pages(connection: Connection, keys: Iterable[str]) -> dict[str, tuple[str, str | None]]:
+    """The hand of each of these pages that has one, and that hand's writer."""
+    found = select(pages.c.key, hands.c.name, hands.c.writer).join(hands, hands.c.name == pages.c.hand)
+    return {
+        key: (hand, writer)
+        for chunk in chunks(keys)
+        for key, hand, writer in connection.execute(found.where(pages.c.key.in_(chunk)))
+    }
+
+
+def listed(connection: Connection, limit: int | None = None, offset: int = 0) -> list[Hand]:
+    """The hands that have pages, largest first."""
+    found = select(hands).where(hands.c.size > 0).order_by(hands.c.size.desc(), hands.c.number)
+    rows = connection.execute(found.limit(limit).offset(offset))
+    return [Hand(hand=row.name, writer=row.writer, pages=row.size) for row in rows]
+
+
+def _column(connection: Connection, name: str) -> dict[str, str]:
+    return dict(connection.execute(select(pages.c.key, pages.c[name]).where(pages.c[name].is_not(None))).tuples().all())
+
+
+def _set_column(connection: Connection, name: str, wanted: Mapping[str, str]) -> None:
+    stored = _column(connection, name)
+    changed = [
+        {"k": key, "v": wanted.get(key)} for key in sorted({*stored, *wanted}) if stored.get(key) != wanted.get(key)
+    ]
+    for chunk in chunks(changed):
+        connection.execute(update(pages).where(pages.c.key == bindparam("k")).values({name: bindparam("v")}), chunk)

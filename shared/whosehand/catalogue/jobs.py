@@ -1,0 +1,108 @@
+"""Jobs and their progress."""
+
+import json
+import time
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, RowMapping, select, update
+
+from whosehand.catalogue import members
+from whosehand.catalogue.database import upsert
+from whosehand.catalogue.schema import jobs
+from whosehand.errors import NotFound, UsageError
+from whosehand.records.entries import LeftOut
+from whosehand.records.jobs import Job, Request, State
+from whosehand.records.rows import Stored
+
+_LISTS = ("unused", "left_out")
+_BRIEF = [column for column in jobs.c if column.name not in ("fingerprint", "claim", *_LISTS)]
+
+
+def create(connection: Connection, request: Request, fingerprint: str, key: str | None) -> tuple[str, bool]:
+    """The id of the job for a request, and whether it is new.
+
+    A request is a repeat if it has the key of an earlier one, or if the very same request is still running.
+    """
+    running = select(jobs.c.id).where(jobs.c.fingerprint == fingerprint, jobs.c.state == "running")
+    claim = f"key:{key}" if key else f"running:{fingerprint}"
+    earlier = select(jobs.c.id, jobs.c.fingerprint).where(jobs.c.claim == claim)
+    if not connection.execute(earlier).first() and (same := connection.scalar(running.limit(1))):
+        return same, False
+    job_id = uuid.uuid4().hex[:12]
+    values = {
+        "id": job_id,
+        "fingerprint": fingerprint,
+        "claim": claim,
+        "kind": request.kind,
+        "options": request.options.model_dump_json(),
+        "state": "running",
+        "created": time.time(),
+        "total": 0,
+        "done": 0,
+        "left_out": TypeAdapter(tuple[LeftOut, ...]).dump_json(request.left_out).decode(),
+    }
+    upsert(connection, jobs, [values])
+    winner = connection.execute(earlier).one()
+    if winner.fingerprint != fingerprint:
+        raise UsageError(f"The key {key} was used for a different request, job {winner.id}. Use a new key.")
+    return winner.id, winner.id == job_id
+
+
+def get(connection: Connection, job_id: str, *, lock: bool = False, lists: bool = True) -> Job:
+    """A job. Its lists of unused pages and left-out files, which may be long, come once it has ended."""
+    brief = select(*_BRIEF).where(jobs.c.id == job_id)
+    row = connection.execute(brief.with_for_update(key_share=True) if lock else brief).mappings().first()
+    if row is None:
+        raise NotFound(f"There is no job {job_id}. `whosehand jobs` lists them.")
+    if row["state"] == "running" or not lists:
+        return _job(row)
+    texts = connection.execute(select(*jobs.c[_LISTS]).where(jobs.c.id == job_id)).mappings().one()
+    return _job(row, **{name: json.loads(text) for name, text in texts.items()})
+
+
+def latest(connection: Connection, limit: int, before: str | None = None, kind: str | None = None) -> list[Job]:
+    """Jobs, newest first, without their long lists."""
+    found = select(*_BRIEF).order_by(jobs.c.created.desc()).limit(limit)
+    if before:
+        found = found.where(jobs.c.created < select(jobs.c.created).where(jobs.c.id == before).scalar_subquery())
+    if kind:
+        found = found.where(jobs.c.kind == kind)
+    return [_job(row) for row in connection.execute(found).mappings()]
+
+
+def running(connection: Connection) -> list[str]:
+    """The ids of the jobs that have not ended, oldest first."""
+    return list(connection.scalars(select(jobs.c.id).where(jobs.c.state == "running").order_by(jobs.c.created)))
+
+
+def advance(connection: Connection, job_id: str, *, done: int = 0, total: int = 0) -> None:
+    _change(connection, job_id, done=jobs.c.done + done, total=jobs.c.total + total)
+
+
+def set_unused(connection: Connection, job_id: str, unused: Sequence[Stored]) -> None:
+    _change(connection, job_id, unused=json.dumps([page.model_dump(mode="json") for page in unused]))
+
+
+def end(connection: Connection, job_id: str, state: State, error: str | None = None) -> None:
+    _change(connection, job_id, state=state, error=error, finished=time.time())
+    connection.execute(update(jobs).where(jobs.c.id == job_id, jobs.c.claim.startswith("running:")).values(claim=None))
+    recount(connection, job_id)
+
+
+def recount(connection: Connection, job_id: str) -> None:
+    _change(connection, job_id, account=json.dumps(members.account(connection, job_id)))
+
+
+def reopen(connection: Connection, job_id: str) -> None:
+    _change(connection, job_id, state="running", finished=None, error=None, account="{}", unused="[]", done=0, total=0)
+
+
+def _change(connection: Connection, job_id: str, **values: Any) -> None:
+    connection.execute(update(jobs).where(jobs.c.id == job_id).values(values))
+
+
+def _job(row: RowMapping, **lists: Any) -> Job:
+    return Job.model_validate({**row, **{name: json.loads(row[name]) for name in ("options", "account")}, **lists})

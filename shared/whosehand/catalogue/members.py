@@ -1,0 +1,117 @@
+"""The pages of a job, in the user's order and under the user's names."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+
+from whosehand.catalogue.database import chunks
+from whosehand.catalogue.schema import members
+from whosehand.records.entries import Entry
+
+
+@dataclass(frozen=True)
+class Member:
+    """A page of a job or, while it has no key, a scan that is not yet opened or cannot be."""
+
+    position: int
+    known: bool
+    entry: Entry
+    key: str | None = None
+    question: int | None = None
+
+    @property
+    def number(self) -> int:
+        return self.entry.page or 1
+
+    @property
+    def names(self) -> dict[str, Any]:
+        """The columns that name it in a row."""
+        return self.entry.names
+
+
+def add(connection: Connection, job_id: str, new: Iterable[Member]) -> None:
+    for chunk in chunks(new):
+        values = [
+            {
+                "job_id": job_id,
+                "position": member.position,
+                "number": member.number,
+                "known": member.known,
+                "name": member.names["id"],
+                "source": member.entry.source,
+                "checksum": member.entry.checksum,
+                "page_key": member.key,
+                "entry": member.entry.model_dump_json(exclude_defaults=True),
+            }
+            for member in chunk
+        ]
+        connection.execute(insert(members), values)
+
+
+def replace(connection: Connection, job_id: str, position: int, new: Iterable[Member]) -> None:
+    """Put a scan's pages, or its failure, in the scan's place."""
+    connection.execute(delete(members).where(members.c.job_id == job_id, members.c.position == position))
+    add(connection, job_id, new)
+
+
+def of_job(connection: Connection, job_id: str) -> list[Member]:
+    return _select(connection, members.c.job_id == job_id)
+
+
+def at(connection: Connection, job_id: str, position: int) -> Member:
+    """The scan at a position, before it is opened."""
+    return _select(connection, members.c.job_id == job_id, members.c.position == position)[0]
+
+
+def of_questions(connection: Connection, job_id: str, questions: range) -> list[Member]:
+    return _select(connection, members.c.job_id == job_id, members.c.question.between(questions[0], questions[-1]))
+
+
+def names_of(connection: Connection, keys: Iterable[str]) -> dict[str, set[str]]:
+    """Every id that each page was ever sent under."""
+    found: dict[str, set[str]] = {}
+    for chunk in chunks(keys):
+        named = select(members.c.page_key, members.c.name).where(members.c.page_key.in_(chunk)).distinct()
+        for key, name in connection.execute(named):
+            found.setdefault(key, set()).add(name)
+    return found
+
+
+def set_questions(connection: Connection, job_id: str, questions: Sequence[Sequence[Member]]) -> None:
+    """Note which row answers for each page."""
+    _set(connection, job_id, "question", ((page, index) for index, pages in enumerate(questions) for page in pages))
+
+
+def set_outcomes(connection: Connection, job_id: str, outcomes: Iterable[tuple[Member, str]]) -> None:
+    _set(connection, job_id, "outcome", outcomes)
+
+
+def reset(connection: Connection, job_id: str) -> None:
+    connection.execute(update(members).where(members.c.job_id == job_id).values(question=None, outcome=None))
+
+
+def account(connection: Connection, job_id: str) -> dict[str, int]:
+    """The job's own pages, without its known ones, counted by outcome. A page with no outcome has failed."""
+    counted = select(members.c.outcome, func.count()).where(members.c.job_id == job_id, ~members.c.known)
+    totals: dict[str, int] = {}
+    for outcome, count in connection.execute(counted.group_by(members.c.outcome)):
+        totals[outcome or "failed"] = totals.get(outcome or "failed", 0) + count
+    return dict(sorted(totals.items()))
+
+
+def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Member]:
+    columns = members.c.position, members.c.known, members.c.entry, members.c.page_key, members.c.question
+    rows = connection.execute(select(*columns).where(*conditions).order_by(members.c.position, members.c.number))
+    return [Member(position, known, Entry.model_validate_json(entry), *rest) for position, known, entry, *rest in rows]
+
+
+def _set(connection: Connection, job_id: str, column: str, values: Iterable[tuple[Member, object]]) -> None:
+    statement = (
+        update(members)
+        .where(members.c.job_id == job_id, members.c.position == bindparam("p"), members.c.number == bindparam("n"))
+        .values({column: bindparam("value")})
+    )
+    for chunk in chunks(values):
+        connection.execute(statement, [{"p": page.position, "n": page.number, "value": value} for page, value in chunk])

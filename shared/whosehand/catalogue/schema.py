@@ -1,0 +1,174 @@
+"""The tables. Times are seconds since 1970; records are stored as JSON text."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+_SERIAL = BigInteger().with_variant(Integer, "sqlite")
+
+scans = Table(
+    "scans",
+    metadata,
+    Column("checksum", Text, primary_key=True),
+    Column("size", BigInteger, nullable=False),
+    Column("page_count", Integer),  # once it has been opened
+)
+
+# One row for each distinct page or region, however many names it was sent under.
+pages = Table(
+    "pages",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("checksum", Text, ForeignKey("scans.checksum"), nullable=False, index=True),
+    Column("entry", Text, nullable=False),
+    Column("enrolled_as", Text),
+    Column("enrolled_at", Double),
+    Column("grouped_as", Text),  # the machine's hand
+    Column("answer_job", Text),  # the row with its latest attribution
+    Column("answer_position", Integer),
+    Column("doubt", Double),  # 0 to 1: how badly that attribution needs a person
+    # These three follow from the columns above and the decisions.
+    Column("writer", Text),
+    Column("hand", Text),
+    Column("decided", Boolean, nullable=False, default=False),
+    Index("ix_pages_writer", "writer", "key"),
+    Index("ix_pages_hand", "hand", "key"),
+    Index("ix_pages_queue", "decided", "doubt", "key"),
+)
+
+signatures = Table(
+    "signatures",
+    metadata,
+    Column("page_key", Text, ForeignKey("pages.key", ondelete="CASCADE"), primary_key=True),
+    Column("version", Text, primary_key=True),
+    Column("verdict", Text, nullable=False),  # read, too_little_writing or failed
+    Column("reason", Text, nullable=False),
+    Column("arrays", LargeBinary),
+)
+
+reference_sets = Table(
+    "reference_sets",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("labels", Text, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("fingerprint", Text, nullable=False, index=True),
+    Column("claim", Text, unique=True),  # what a repeated request is recognised by
+    Column("kind", Text, nullable=False),
+    Column("options", Text, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("created", Double, nullable=False, index=True),
+    Column("finished", Double),
+    Column("total", Integer, nullable=False),
+    Column("done", Integer, nullable=False),
+    Column("account", Text, nullable=False, default="{}"),
+    Column("error", Text),
+    Column("unused", Text, nullable=False, default="[]"),
+    Column("left_out", Text, nullable=False),
+)
+
+# The pages of a job, under the names that job gave them. A scan not yet opened is one row with no key.
+members = Table(
+    "members",
+    metadata,
+    Column("job_id", Text, ForeignKey("jobs.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("known", Boolean, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("checksum", Text, ForeignKey("scans.checksum"), index=True),
+    Column("page_key", Text, ForeignKey("pages.key", ondelete="CASCADE"), index=True),
+    Column("entry", Text, nullable=False),
+    Column("question", Integer),  # the position of the row that answers for it
+    Column("outcome", Text),
+    Index("ix_members_question", "job_id", "question"),
+)
+
+results = Table(
+    "results",
+    metadata,
+    Column("job_id", Text, ForeignKey("jobs.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("page_key", Text, ForeignKey("pages.key", ondelete="CASCADE"), index=True),
+    Column("other_key", Text, ForeignKey("pages.key", ondelete="CASCADE"), index=True),
+    Column("verdict", Text),
+    Column("record", Text, nullable=False),
+    Index("ix_results_verdict", "job_id", "verdict", "position"),
+)
+
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("id", _SERIAL, primary_key=True),
+    Column("job_id", Text, ForeignKey("jobs.id"), nullable=False),
+    Column("parent_id", BigInteger, index=True),
+    Column("step", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("state", Text, nullable=False),  # waiting, ready, running or done
+    Column("urgent", Boolean, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("children", Integer, nullable=False, default=0),  # those that have not ended
+    Column("attempts", Integer, nullable=False, default=0),
+    Column("holder", Text),
+    Column("lease_until", Double),
+    Column("sent_at", Double),
+    Column("failure", Text),
+    Column("payload", LargeBinary),  # its input or, once done, its output
+    sqlite_autoincrement=True,  # a late message must never name a newer task
+)
+Index("ix_tasks_next", tasks.c.job_id, tasks.c.state, tasks.c.depth.desc(), tasks.c.id)
+Index("ix_tasks_state", tasks.c.state, tasks.c.sent_at)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("id", _SERIAL, primary_key=True),
+    Column("page_key", Text, ForeignKey("pages.key", ondelete="CASCADE"), index=True),  # none: it is about hands
+    Column("choice", Text, nullable=False),
+    Column("held", Text, nullable=False),  # the machine's hand of each page that the person was looking at
+    Column("date", Double, nullable=False),
+    Column("undone", Double),
+    Column("undone_by", Text),
+    sqlite_autoincrement=True,
+)
+
+hands = Table(
+    "hands",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("number", Integer, nullable=False, unique=True),
+    Column("writer", Text),
+    Column("size", Integer, nullable=False),
+)
+Index("ix_hands_size", hands.c.size.desc(), hands.c.number)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("writable", Boolean, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("revoked", Double),
+)
+
+# Named rows to lock, for changes that span the archive.
+locks = Table("locks", metadata, Column("name", Text, primary_key=True))

@@ -1,0 +1,40 @@
+"""What an archive holds, and what its upkeep reports."""
+
+from whosehand.records.base import Record
+from whosehand.records.rows import PageRow
+
+
+class Writer(Record):
+    """Someone the user has named, and how many references they have."""
+
+    writer: str
+    references: int
+
+
+class KnownPage(PageRow):
+    """A reference."""
+
+    writer: str
+    key: str
+
+
+class Hand(Record):
+    """A group of pages that look alike, and the writer's name that a person gave it."""
+
+    hand: str
+    writer: str | None
+    pages: int
+
+
+class Removed(PageRow):
+    """A page that was erased. `reason` says so if its scan had to stay."""
+
+    reason: str = ""
+
+
+class Problem(Record):
+    """A place where catalogue and store disagree."""
+
+    problem: str
+    subject: str
+    advice: str

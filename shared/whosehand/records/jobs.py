@@ -1,0 +1,113 @@
+"""A job: what is asked, and how far the answer has come."""
+
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from whosehand.records.base import Record
+from whosehand.records.entries import Entry, LeftOut
+from whosehand.records.rows import Attribution, Change, Comparison, Figure, Finding, Match, Membership, Stored
+from whosehand.settings import MAX_JOB_ENTRIES
+
+Kind = Literal["identify", "enrol", "add", "similar", "group", "changes", "compare", "evaluate", "audit"]
+MethodName = Literal["strokes", "patterns", "words"]
+State = Literal["running", "done", "cancelled", "failed", "crashed"]
+"""A job has failed if its input as a whole was of no use, and crashed if the fault was ours."""
+Row = Attribution | Stored | Match | Membership | Change | Comparison | Figure | Finding
+
+ROW_TYPES: dict[Kind, type[Row]] = {
+    "identify": Attribution,
+    "enrol": Stored,
+    "add": Stored,
+    "similar": Match,
+    "group": Membership,
+    "changes": Change,
+    "compare": Comparison,
+    "evaluate": Figure,
+    "audit": Finding,
+}
+LABELLED: frozenset[Kind] = frozenset({"enrol", "evaluate", "audit"})
+"""The kinds whose scans each need a writer."""
+
+
+class Options(Record):
+    """How a job works. The defaults need no tuning."""
+
+    method: MethodName = "strokes"
+    variant: Literal["best", "paper"] = Field(default="best", description="patterns: the reading of the paper.")
+    features: Literal["fused", "opening", "closing", "erosion", "curvature"] = Field(
+        default="fused", description="words: the feature set."
+    )
+    first_words: int = Field(default=10, ge=1, le=1_000, description="words: how many to take from an unmarked page.")
+    batch_size: int | None = Field(
+        default=None, ge=1, le=1_000_000, description="Components or words per task. It never changes a result."
+    )
+    top: int = Field(default=10, ge=1, le=1_000_000, description="similar: matches per page.")
+    rerank: bool = Field(default=True, description="similar: let a page's close neighbours speak for it.")
+
+
+class Request(Record):
+    """A job to be done. Without scans, it is done on the pages that the archive holds."""
+
+    kind: Kind
+    scans: tuple[Entry, ...] = Field(default=(), max_length=MAX_JOB_ENTRIES)
+    known: tuple[Entry, ...] = Field(
+        default=(),
+        max_length=MAX_JOB_ENTRIES,
+        description="identify: enrol these, and compare with them alone rather than with all the archive's references.",
+    )
+    options: Options = Options()
+    left_out: tuple[LeftOut, ...] = Field(default=(), max_length=MAX_JOB_ENTRIES)
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if self.known and self.kind != "identify":
+            raise ValueError("only identify takes known pages")
+        if self.options.method != "strokes" and self.kind not in ("identify", "enrol", "add", "evaluate"):
+            raise ValueError(f"{self.kind} works with the method strokes only")
+        if self.kind == "compare" and len(self.scans) != 2:
+            raise ValueError(f"compare takes two pages, not {len(self.scans)}")
+        if self.kind in ("enrol", "add") and not self.scans:
+            raise ValueError(f"{self.kind} needs at least one scan")
+        for entry in (*self.scans, *self.known):
+            if entry.checksum is None and not entry.failure:
+                raise ValueError(f"{entry.source} has no checksum: store the scan first")
+        for entry in self.scans if self.kind in LABELLED else self.known:
+            if entry.writer is None:
+                raise ValueError(f"{entry.source} has no writer")
+        return self
+
+
+class Job(Record):
+    """One submitted batch."""
+
+    id: str
+    kind: Kind
+    options: Options
+    state: State
+    created: datetime
+    finished: datetime | None = None
+    total: int = Field(description="Pages to read, references included. It grows as multi-page scans are opened.")
+    done: int = Field(description="Pages read so far.")
+    account: dict[str, int] = Field(default={}, description="Once it has ended: its pages, counted by outcome.")
+    error: str | None = Field(default=None, description="Why the job as a whole failed.")
+    unused: tuple[Stored, ...] = Field(default=(), description="Pages with no row of their own that were of no use.")
+    left_out: tuple[LeftOut, ...] = ()
+
+    @property
+    def failures(self) -> int:
+        """How many pages failed, references included."""
+        references = sum(page.verdict == "failed" for page in self.unused) if self.kind == "identify" else 0
+        return self.account.get("failed", 0) + references
+
+
+class Plan(Record):
+    """What a job would do, found without storing anything."""
+
+    scans: int
+    pages: int
+    duplicates: tuple[tuple[str, str], ...] = Field(description="Each source, and the earlier one with its bytes.")
+    unusable: tuple[LeftOut, ...] = Field(description="Rows without a file, and files that cannot be opened.")
+    left_out: tuple[LeftOut, ...]
+    seconds: float | None = Field(description="An estimate for this machine, from timing a few of the pages.")
