@@ -1,0 +1,1 @@
+"""The ways of telling writers apart. All of it is pure."""

@@ -1,0 +1,1 @@
+"""Jobs as trees of map steps and reducers. Every runner calls `Executor.execute`."""

@@ -1,0 +1,1 @@
+"""What people do to an archive between jobs: decide, undo, erase and audit."""

@@ -1,0 +1,96 @@
+"""A job's pages once all have been read, and the common ending of every answer."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqlalchemy import Connection
+
+from whosehand.catalogue import jobs, members, results
+from whosehand.catalogue.members import Member
+from whosehand.catalogue.results import Result
+from whosehand.catalogue.signatures import Reading
+from whosehand.methods.registry import method_for
+from whosehand.pipeline.outcome import Outcome
+from whosehand.pipeline.unanswered import unanswered
+from whosehand.records.entries import Entry
+from whosehand.records.jobs import Job
+from whosehand.records.rows import Stored
+
+
+@dataclass(frozen=True)
+class Roll:
+    """The job's own pages, the keys of the archive's others that it draws on, and how each was read."""
+
+    job: Job
+    own: Sequence[Member]
+    others: Sequence[str]
+    readings: Mapping[str, Reading]
+
+    @property
+    def version(self) -> str:
+        return method_for(self.job.options).version
+
+    @cached_property
+    def asked(self) -> list[Member]:
+        return [member for member in self.own if not member.known]
+
+    @cached_property
+    def signed(self) -> list[tuple[Member, str]]:
+        """The pages asked about that have a signature, with their keys."""
+        return [(member, member.key) for member in self.asked if member.key and self.reading(member).verdict == "read"]
+
+    @cached_property
+    def signed_others(self) -> list[str]:
+        return [key for key in self.others if self.readings[key].verdict == "read"]
+
+    def reading(self, member: Member) -> Reading:
+        if member.key in self.readings:
+            return self.readings[member.key]
+        return Reading("failed", member.entry.failure or "The page could not be read. Retry the job.")
+
+    def each(self, answer: Callable[[Member], Iterable[Result]]) -> Iterable[Result]:
+        """Rows for every page asked about, in order: its answer if it has a signature, else why not."""
+        for member in self.asked:
+            if self.reading(member).verdict == "read":
+                yield from answer(member)
+            elif row := unanswered(self.job, member, *self.reading(member)):
+                yield row
+
+    def close(self, rows: Iterable[Result], *, unused: Sequence[Stored] = ()) -> Outcome:
+        """Store the rows, account for every page and end the job."""
+        answered = list(rows)
+        verdicts = {
+            (row.id, row.source, row.page, row.key): row.verdict for row, *_ in answered if isinstance(row, Stored)
+        }
+        verdicts |= {(row.id, row.source, row.page, row.key): row.verdict for row in unused}
+
+        def outcome(member: Member) -> str:
+            return verdicts.get((*member.names.values(), member.key), self.reading(member).verdict)
+
+        def record(connection: Connection) -> None:
+            results.add(connection, self.job.id, enumerate(answered))
+            members.set_outcomes(connection, self.job.id, ((member, outcome(member)) for member in self.asked))
+            jobs.set_unused(connection, self.job.id, unused)
+            jobs.end(connection, self.job.id, "done")
+
+        return Outcome([record])
+
+    def labelled(self, given: Sequence[Member]) -> tuple[dict[str, Entry], list[Stored | None]]:
+        """The pages fit to be references, by key, and for each given page the row that says why it is not."""
+        claims: dict[str | None, set[str]] = {}
+        for member in given:
+            claims.setdefault(member.key, set()).add(member.entry.writer or "")
+        fit: dict[str, Entry] = {}
+        refusals: list[Stored | None] = []
+        for member in given:
+            verdict, reason = self.reading(member)
+            if verdict == "read" and len(claims[member.key]) > 1:
+                writers = " and ".join(sorted(claims[member.key]))
+                verdict, reason = "failed", f"The same scan is given for {writers}. Keep it for one writer only."
+            if verdict == "read":
+                fit.setdefault(member.key or "", member.entry)
+            refusals.append(
+                None if verdict == "read" else Stored(**member.names, verdict=verdict, reason=reason, key=member.key)
+            )
+        return fit, refusals

@@ -1,0 +1,116 @@
+"""Runs one task: lease it, do its step, and commit what came of it. Any task may be run twice."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from sqlalchemy import Connection
+
+from whosehand.catalogue import jobs, tasks
+from whosehand.catalogue.tasks import Ready, Task
+from whosehand.errors import Unreachable, UnusableInput
+from whosehand.pipeline import job_steps, page_steps
+from whosehand.pipeline.answers import identify
+from whosehand.pipeline.outcome import Outcome, Step
+from whosehand.pipeline.workbench import Workbench
+from whosehand.records.jobs import Job, State
+from whosehand.settings import LEASE_SECONDS, MAX_ATTEMPTS
+from whosehand.stores import Stores
+
+log = logging.getLogger(__name__)
+
+_STEPS: dict[str, Callable[[Workbench, Job, Task], Outcome]] = {
+    Step.READ_SCAN: page_steps.read_scan,
+    Step.SIGN_PAGE: page_steps.sign_page,
+    Step.DESCRIBE_BATCH: page_steps.describe_batch,
+    Step.COMBINE_PAGE: page_steps.combine_page,
+    Step.JOIN: job_steps.join,
+    Step.ANSWER_JOB: job_steps.answer_job,
+    Step.SCORE_PAGES: identify.score_pages,
+    Step.CLOSE_JOB: job_steps.close_job,
+}
+_GIVING_UP: dict[str, Callable[[Workbench, Job, Task, str], Outcome]] = {
+    Step.READ_SCAN: page_steps.fail_scan,
+    Step.SIGN_PAGE: page_steps.fail_page,
+    Step.DESCRIBE_BATCH: page_steps.fail_batch,
+    Step.COMBINE_PAGE: page_steps.fail_page,
+    Step.SCORE_PAGES: identify.fail_scoring,
+}
+"""How a step's failure is kept to one page. The failure of any other step ends the job."""
+
+
+class Executor:
+    """One per worker process."""
+
+    def __init__(self, stores: Stores) -> None:
+        self._bench = Workbench(stores)
+        self._catalogue = stores.catalogue
+
+    def execute(self, task_id: int) -> list[Ready]:
+        """Run a task if it is still to be run, and return the tasks that this made ready.
+
+        Raises `Unreachable` during an outage. The task is then ready again, at the latest when its lease lapses.
+        """
+        with self._catalogue.writing() as connection:
+            task = tasks.claim(connection, task_id)
+            if task is None:
+                return []
+            job = jobs.get(connection, task.job_id)
+        try:
+            with self._heartbeat(task):
+                return self._run(job, task)
+        except Unreachable:
+            self._bench.put_scan_away()
+            with suppress(Unreachable), self._catalogue.writing() as connection:
+                tasks.give_back(connection, task)
+            raise
+
+    def _run(self, job: Job, task: Task) -> list[Ready]:
+        state: State = "crashed"
+        if task.attempts > MAX_ATTEMPTS:
+            reason = f"The worker died or ran out of time on this {MAX_ATTEMPTS} times. It may need more memory."
+        else:
+            try:
+                return self._commit(task, _STEPS[task.step](self._bench, job, task))
+            except Unreachable:
+                raise
+            except UnusableInput as error:
+                state, reason = "failed", str(error)
+            except MemoryError:
+                reason = "The worker ran out of memory on this."
+            except Exception as error:
+                log.exception("job=%s step=%s subject=%s", job.id, task.step, task.subject)
+                reason = f"A fault in whosehand, which we would like to hear of: {error!r}"
+        log.info("job=%s step=%s subject=%s given up: %s", job.id, task.step, task.subject, reason)
+        self._bench.put_scan_away()
+        if task.step in _GIVING_UP:
+            return self._commit(task, _GIVING_UP[task.step](self._bench, job, task, reason))
+        return self._commit(task, job_steps.fail_job(job, state, reason))
+
+    def _commit(self, task: Task, outcome: Outcome) -> list[Ready]:
+        with self._catalogue.writing() as connection:
+            return _apply(connection, task, outcome) if tasks.hold(connection, task) else []
+
+    @contextmanager
+    def _heartbeat(self, task: Task) -> Iterator[None]:
+        ended = threading.Event()
+
+        def beat() -> None:
+            while not ended.wait(LEASE_SECONDS / 4):
+                with suppress(Unreachable), self._catalogue.writing() as connection:
+                    tasks.renew(connection, task)
+
+        threading.Thread(target=beat, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
+
+
+def _apply(connection: Connection, task: Task, outcome: Outcome) -> list[Ready]:
+    for write in outcome.writes:
+        write(connection)
+    if outcome.children:
+        return tasks.fan_out(connection, task, outcome.children, outcome.then, task.urgent and not outcome.bulk)
+    return tasks.finish(connection, task, outcome.output, outcome.failure)

@@ -1,0 +1,147 @@
+"""The map steps: from a stored scan to a signature for each of its pages."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from sqlalchemy import Connection
+
+from whosehand.catalogue import jobs, members, pages, scans, signatures, tasks
+from whosehand.catalogue.members import Member
+from whosehand.catalogue.signatures import Reading
+from whosehand.catalogue.tasks import NewTask, Task
+from whosehand.errors import PageFailed, TooLittleWriting
+from whosehand.methods.protocol import Arrays, Page
+from whosehand.methods.registry import method_for
+from whosehand.pipeline.outcome import Outcome, Step
+from whosehand.pipeline.packing import pack, unpack
+from whosehand.pipeline.workbench import Workbench
+from whosehand.reading.picture import Picture
+from whosehand.records.entries import Entry
+from whosehand.records.jobs import Job
+from whosehand.settings import URGENT_ENTRIES
+
+
+def versions(job: Job) -> list[str]:
+    """What a job needs of each page: the method's signature and, for `changes`, the place of any second hand."""
+    version = method_for(job.options).version
+    return [version, f"{version}/second-hand"] if job.kind == "changes" else [version]
+
+
+def read_scan(bench: Workbench, job: Job, task: Task) -> Outcome:
+    """Find a scan's pages. A lone page is signed at once; several fan out."""
+    with bench.catalogue.reading() as connection:
+        scan = members.at(connection, job.id, int(task.subject))
+        checksum = scan.entry.checksum or ""
+        count = scans.page_count(connection, checksum)
+    count = count or bench.scan(checksum).page_count
+    if (scan.entry.page or 1) > count:
+        raise PageFailed(f"There is no page {scan.entry.page}: the scan has {count}.")
+    numbers = [scan.entry.page] if scan.entry.page else range(1, count + 1)
+    entries = {pages.key_of(entry): entry for entry in (_named(scan.entry, number, count) for number in numbers)}
+
+    def catalogue(connection: Connection) -> None:
+        scans.set_page_count(connection, checksum, count)
+        pages.add(connection, entries, rename=bool(scan.entry.id))
+        opened = (Member(scan.position, scan.known, entry, key) for key, entry in entries.items())
+        members.replace(connection, job.id, scan.position, opened)
+        if len(entries) > 1:
+            jobs.advance(connection, job.id, total=len(entries) - 1)
+
+    if len(entries) > 1:
+        return Outcome(
+            [catalogue], [NewTask(Step.SIGN_PAGE, key) for key in entries], bulk=len(entries) > URGENT_ENTRIES
+        )
+    signed = _sign(bench, job, *next(iter(entries.items())))
+    return replace(signed, writes=[catalogue, *signed.writes])
+
+
+def fail_scan(bench: Workbench, job: Job, task: Task, reason: str) -> Outcome:
+    def record(connection: Connection) -> None:
+        scan = members.at(connection, job.id, int(task.subject))
+        failed = replace(scan, entry=scan.entry.model_copy(update={"failure": reason}))
+        members.replace(connection, job.id, scan.position, [failed])
+        jobs.advance(connection, job.id, done=1)
+
+    return Outcome([record])
+
+
+def sign_page(bench: Workbench, job: Job, task: Task) -> Outcome:
+    with bench.catalogue.reading() as connection:
+        entry = pages.get(connection, task.subject)
+    return _sign(bench, job, task.subject, entry)
+
+
+def fail_page(bench: Workbench, job: Job, task: Task, reason: str) -> Outcome:
+    return _record(job, task.subject, Reading("failed", reason))
+
+
+def describe_batch(bench: Workbench, job: Job, task: Task) -> Outcome:
+    return Outcome(output=pack(method_for(job.options).describe(unpack(task.payload or b""))))
+
+
+def fail_batch(bench: Workbench, job: Job, task: Task, reason: str) -> Outcome:
+    return Outcome(failure=reason)
+
+
+def combine_page(bench: Workbench, job: Job, task: Task) -> Outcome:
+    with bench.catalogue.reading() as connection:
+        outputs = tasks.outputs(connection, task)
+    for _, failure in outputs:
+        if failure is not None:
+            raise PageFailed(failure)
+    try:
+        signature = method_for(job.options).combine([unpack(output) for output, _ in outputs])
+    except TooLittleWriting as error:
+        return _record(job, task.subject, Reading("too_little_writing", str(error)))
+    return _record(job, task.subject, Reading("read"), [signature])
+
+
+def _sign(bench: Workbench, job: Job, key: str, entry: Entry) -> Outcome:
+    with bench.catalogue.reading() as connection:
+        earlier = [signatures.readings(connection, version, [key]).get(key) for version in versions(job)]
+    if all(reading and reading.verdict != "failed" for reading in earlier):
+        return Outcome([partial(jobs.advance, job_id=job.id, done=1)])
+    method = method_for(job.options)
+    try:
+        page, picture = bench.page(entry)
+        batches = method.split(page, job.options.batch_size)
+        if len(batches) > 1:
+            children = [NewTask(Step.DESCRIBE_BATCH, key, pack(batch)) for batch in batches]
+            return Outcome(children=children, then=NewTask(Step.COMBINE_PAGE, key))
+        made = [method.combine([method.describe(batches[0])])]
+        if job.kind == "changes":
+            made.append(_second_hand(page, picture))
+    except TooLittleWriting as error:
+        return _record(job, key, Reading("too_little_writing", str(error)))
+    except PageFailed as error:
+        return _record(job, key, Reading("failed", str(error)))
+    return _record(job, key, Reading("read"), made)
+
+
+def _second_hand(page: Page, picture: Picture) -> Arrays:
+    from whosehand.methods.strokes.questions import second_hand
+
+    box = second_hand(page)
+    return {} if box is None else {"region": np.array(picture.region(box).model_dump_json(exclude_defaults=True))}
+
+
+def _record(job: Job, key: str, reading: Reading, made: Sequence[Arrays] = ()) -> Outcome:
+    packed = dict(zip(versions(job), map(pack, made), strict=False))
+
+    def record(connection: Connection) -> None:
+        if pages.exists(connection, key):  # another job's page may have been removed meanwhile
+            for version in versions(job):
+                signatures.put(connection, key, version, reading, packed.get(version))
+        jobs.advance(connection, job.id, done=1)
+
+    return Outcome([record])
+
+
+def _named(entry: Entry, number: int, count: int) -> Entry:
+    """The entry of one page. Without an id of the user's, it is called `source`, `source#page` or `…@x,y,w,h`."""
+    name = entry.source if count == 1 else f"{entry.source}#{number}"
+    if region := entry.region:
+        name += f"@{region.x:g},{region.y:g},{region.width:g},{region.height:g}"
+    return entry.model_copy(update={"page": number, "id": entry.id or name})

@@ -1,0 +1,50 @@
+"""The rows of pages that get no answer, and what all attributions have in common."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from whosehand.catalogue.members import Member
+from whosehand.catalogue.results import Result
+from whosehand.records.jobs import ROW_TYPES, Job
+from whosehand.records.rows import Attribution, PageRow
+
+
+def questions_of(job: Job, asked: Sequence[Member]) -> list[list[Member]]:
+    """The pages behind each row: one each or, for `identify` with `words`, those of a document."""
+    questions: dict[object, list[Member]] = {}
+    for index, member in enumerate(asked):
+        questions.setdefault(_document(job, member) or index, []).append(member)
+    return list(questions.values())
+
+
+def attribution(job: Job, member: Member, **answer: Any) -> Attribution:
+    """The row for a page, or for the document that it stands for."""
+    entry = member.entry
+    return Attribution(
+        **member.names | {"id": _document(job, member) or member.names["id"]},
+        **{name: getattr(entry, name) for name in ("checksum", "document", "region", "canvas", "columns")},
+        **{"model": "", "references": ""} | answer,
+        key=member.key,
+        job=job.id,
+        method=job.options.method,
+        date=datetime.now(UTC).replace(microsecond=0),
+    )
+
+
+def unanswered(job: Job, member: Member, verdict: str, reason: str) -> Result | None:
+    """The row that says why a page has no answer, for the kinds of job that have a row per page."""
+    row_type = ROW_TYPES[job.kind]
+    if row_type is Attribution:
+        return Result(attribution(job, member, verdict=verdict, reason=reason), member.key)
+    if not issubclass(row_type, PageRow):
+        return None
+    said = {"verdict": verdict, "key": member.key, "reason": reason}
+    if "verdict" not in row_type.model_fields:
+        said["reason"] = f"{verdict}: {reason}"
+    columns = {name: value for name, value in said.items() if name in row_type.model_fields}
+    return Result(row_type.model_validate(member.names | columns), member.key)
+
+
+def _document(job: Job, member: Member) -> str | None:
+    return member.entry.document if (job.kind, job.options.method) == ("identify", "words") else None
