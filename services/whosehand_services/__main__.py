@@ -1,0 +1,5 @@
+"""`python -m whosehand_services` is the `whosehand` command."""
+
+from whosehand_services.cli import main
+
+main()

@@ -1,0 +1,131 @@
+"""The options that several commands share, and the archive that they select."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+from click.core import ParameterSource
+
+from whosehand.errors import UnusableInput, UsageError
+
+if TYPE_CHECKING:
+    from whosehand.records.entries import Region
+    from whosehand.records.jobs import Options
+    from whosehand.verbs import Verbs
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """One decorator for several, in the order given."""
+
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def _parse_region(context: click.Context, parameter: click.Parameter, text: str | None) -> Region | None:
+    if text is None:
+        return None
+    from whosehand.records.entries import Region
+
+    if len(numbers := text.replace(",", " ").split()) != 4:
+        raise click.BadParameter("give four numbers: X,Y,WIDTH,HEIGHT")
+    return Region.checked(**dict(zip(("x", "y", "width", "height"), numbers, strict=True)))
+
+
+place_options = together(
+    click.option("--archive", metavar="DIR", envvar="WHOSEHAND_ARCHIVE", help="Keep references and results in DIR."),
+    click.option("--server", metavar="URL", envvar="WHOSEHAND_SERVER", help="Use a service, with $WHOSEHAND_TOKEN."),
+)
+format_option = click.option(
+    "--format", type=click.Choice(["table", "csv", "json"], case_sensitive=False), default="table", show_default=True
+)
+workers_option = click.option(
+    "--workers", type=click.IntRange(min=1), metavar="N", help="Processes on this machine.  [default: one per core]"
+)
+no_wait_option = click.option("--no-wait", is_flag=True, help="Print the job's id instead of waiting for its rows.")
+region_option = click.option(
+    "--region", metavar="X,Y,W,H", callback=_parse_region, help="Only this box of each page, in the scan's pixels."
+)
+method_options = together(
+    click.option(
+        "--method",
+        type=click.Choice(["strokes", "patterns", "words"], case_sensitive=False),
+        default="strokes",
+        show_default=True,
+    ),
+    click.option("--variant", type=click.Choice(["best", "paper"]), help="patterns: the best or the literal reading."),
+    click.option(
+        "--features",
+        type=click.Choice(["fused", "opening", "closing", "erosion", "curvature"]),
+        help="words: one of the paper's feature sets.  [default: fused]",
+    ),
+    click.option("--first-words", type=int, metavar="N", help="words: how many to take from a page.  [default: 10]"),
+    click.option("--batch-size", type=int, metavar="N", help="Components or words per task. It changes no result."),
+)
+
+
+def options_from(given: dict[str, Any]) -> Options:
+    """A job's options from those of the command line."""
+    from whosehand.records.jobs import Options
+
+    for name, method in (("variant", "patterns"), ("features", "words"), ("first_words", "words")):
+        if given.get(name) is not None and given["method"] != method:
+            raise UsageError(f"--{name.replace('_', '-')} goes with --method {method}.")
+    return Options.checked(**{name: value for name, value in given.items() if value is not None})
+
+
+def place(archive: str | None, server: str | None) -> tuple[str | None, str | None]:
+    """At most one of the two. An option that was typed overrides the other's variable."""
+    if archive and server:
+        source = click.get_current_context().get_parameter_source
+        typed = [source(name) is ParameterSource.COMMANDLINE for name in ("archive", "server")]
+        if typed[0] == typed[1]:
+            raise UsageError("Give --archive or --server, not both. WHOSEHAND_ARCHIVE and WHOSEHAND_SERVER count too.")
+        return (archive, None) if typed[0] else (None, server)
+    return archive, server
+
+
+@contextmanager
+def opened(
+    archive: str | None, server: str | None, *, workers: int | None = None, new: bool = False
+) -> Iterator[Verbs]:
+    """The archive to work on. Only a command that can start from nothing, `new`, may make one or go without."""
+    archive, server = place(archive, server)
+    if server:
+        from whosehand.client import Client
+
+        verbs: Verbs = Client(server, os.environ.get("WHOSEHAND_TOKEN"))
+    else:
+        from whosehand.archive import Archive
+        from whosehand.stores import CATALOGUE_FILE
+
+        if not new and not archive:
+            raise UsageError("This needs a stored archive. Give --archive DIR or --server URL.")
+        if not new and not Path(archive or "", CATALOGUE_FILE).is_file():
+            raise UnusableInput(f"There is no archive in {archive}. `enrol`, `add` and `identify --known` make one.")
+        verbs = Archive(archive or None, workers=workers)
+    with verbs:
+        yield verbs
+
+
+@contextmanager
+def output_file(path: Path) -> Iterator[Path]:
+    """A file to write in place of `path`. It gets that name only once it is whole."""
+    partial = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    except OSError as error:
+        raise UnusableInput(f"{path} cannot be written: {error.strerror}.") from error
+    finally:
+        partial.unlink(missing_ok=True)
