@@ -82,6 +82,8 @@ def _statement(row: Attribution) -> str:
 def _target(row: Attribution) -> object:
     region = row.region
     if canvas := row.canvas:
+        if canvas.part:  # the page, or its region, is what is shown there
+            return f"{canvas.id}#xywh={canvas.part.replace('pct:', 'percent:')}"
         return f"{canvas.id}#xywh={_box(region, canvas.width, canvas.height)}" if region else canvas.id
     selector: dict[str, object] = dict(_fragment(_PAGE_FRAGMENTS, f"page={row.page}"))
     if region and region.page_width and region.page_height:

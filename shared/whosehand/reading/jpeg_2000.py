@@ -4,55 +4,34 @@ import io
 import shutil
 import tempfile
 from contextlib import closing
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import cv2
+import numpy as np
 from PIL import Image, Jpeg2KImagePlugin
 
-from whosehand.errors import PageFailed
 from whosehand.reading import limits, tones
+from whosehand.reading.codestreams import read_codestream
 from whosehand.reading.geometry import Pixels, Size, Window, halved
 
 _BYTES = 7  # per sample: OpenJPEG's 32-bit integer, and the copies that are made of it
-_DARK = 16  # the brightest tone left when 12 bits stored in 16 are cut to 8
+_DARK = 25  # 12 bits stored in 16 stay below this when cut to 8, and are given their depth back to be stretched
 
 
 def load_jpeg_2000(file: BinaryIO, wanted: int) -> Image.Image | tones.Samples:
     """The whole page, halved `wanted` times if it has that level, and more often if memory demands it."""
-    image = _headers(file)
+    stream = read_codestream(file)
+    file.seek(0)
+    image = Jpeg2KImagePlugin.Jpeg2KImageFile(file)
     full, channels = Size(*image.size), len(image.getbands())
     fewest = limits.halvings_to_fit(_BYTES * channels * full.width * full.height)
-    if channels > 1 and _depth(file) > 8:  # Pillow would turn white into black: its rounding to 8 bits overflows
-        return _deep_colour(file, full, max(wanted, fewest))
-    for times in range(max(wanted, fewest), fewest - 1, -1):
-        try:
-            return _level(file, times)
-        except OSError:  # the file may hold fewer levels than that
-            if times == 0:
-                raise
-    raise PageFailed(
-        "The JPEG 2000 file is damaged, or has no resolution level that decodes within the limit of "
-        f"{limits.MAX_DECODED_BYTES // 10**6} MB. Send a good copy, with five levels or more."
-    )
-
-
-def _headers(file: BinaryIO) -> Any:
-    file.seek(0)
-    return Jpeg2KImagePlugin.Jpeg2KImageFile(file)
-
-
-def _depth(file: BinaryIO) -> int:
-    """Bits per sample, from the image header box or, in a bare codestream, from the SIZ segment."""
-    file.seek(0)
-    head = file.read(2**20)
-    return (head[42 if head.startswith(b"\xff\x4f") else head.index(b"ihdr") + 14] & 0x7F) + 1
-
-
-def _level(file: BinaryIO, times: int) -> Image.Image:
-    image = _headers(file)
+    stream.check_halvings(fewest)
+    times = max(min(wanted, stream.levels), fewest)
+    if channels > 1 and stream.depth > 8:  # Pillow would turn white into black: its rounding to 8 bits overflows
+        return _deep_colour(file, full, times)
     image.reduce = times
     # Pillow rounds the reduced size to the nearest pixel but OpenJPEG rounds up, and they fail if they differ.
-    image._size = tuple(side << times for side in halved(Size(*image.size), times))
+    reduced = halved(full, times)
+    image._size = (reduced.width << times, reduced.height << times)
     image.load()
     return image
 
@@ -64,7 +43,7 @@ def _deep_colour(file: BinaryIO, full: Size, times: int) -> tones.Samples:
         file.seek(0)
         return imagecodecs.jpeg2k_decode(file.read())
     pixels = _through_pdfium(file, full, Size(max(1, full.width >> times), max(1, full.height >> times)))
-    return cv2.convertScaleAbs(pixels, alpha=255 / _DARK) if pixels.max() <= _DARK else pixels
+    return pixels.astype(np.uint16) << 8 if pixels.max() < _DARK else pixels
 
 
 def _through_pdfium(file: BinaryIO, full: Size, size: Size) -> Pixels:

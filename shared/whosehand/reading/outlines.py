@@ -7,8 +7,10 @@ import numpy as np
 
 from whosehand.reading.geometry import Pixels
 
-_CELL = 24  # pixels; the paper's tone is followed on a grid this fine
-_REACH = 2.0  # cells
+_STEP = 4  # pixels between samples of the paper
+_WIDER_THAN_STROKES = 11  # samples
+_REACH = 12  # samples
+_FAINT = 1e-3
 _FAR = 2**20  # pixels; corners are brought this near so that they fit OpenCV's integers
 
 
@@ -26,13 +28,13 @@ def blank_outside(pixels: Pixels, outline: Sequence[tuple[float, float]]) -> Non
 def _paper(pixels: Pixels, inside: Pixels) -> Pixels:
     """The tone of the paper inside the outline, carried smoothly beyond it: light or dark, even or shaded."""
     height, width = inside.shape
-    step = _CELL // 6
-    samples, known = pixels[::step, ::step], inside[::step, ::step].astype(np.float32)
-    samples = cv2.medianBlur(np.ascontiguousarray(samples), 11).reshape(*known.shape, -1).astype(np.float32)
-    usual = np.median(samples[known > 0] if known.any() else samples.reshape(known.size, -1), axis=0)
+    known = inside[::_STEP, ::_STEP] > 0
+    samples = np.atleast_3d(pixels[::_STEP, ::_STEP]).copy()
+    usual = np.median(samples[known] if known.any() else samples.reshape(known.size, -1), axis=0)
+    samples[~known] = usual
+    unwritten = np.atleast_3d(cv2.medianBlur(samples, _WIDER_THAN_STROKES))
     # A weighted mean of the paper nearby, which fades to the usual tone where there is none.
-    sigma, faint = _REACH * _CELL / step, 1e-4
-    sums = cv2.GaussianBlur(samples * known[..., None], (0, 0), sigma).reshape(samples.shape)
-    weights = cv2.GaussianBlur(known, (0, 0), sigma)[..., None]
-    paper = ((sums + faint * usual) / (weights + faint)).round().astype(np.uint8)
+    weights = known.astype(np.float32)[..., None]
+    sums, weights = (np.atleast_3d(cv2.GaussianBlur(part, (0, 0), _REACH)) for part in (unwritten * weights, weights))
+    paper = ((sums + _FAINT * usual) / (weights + _FAINT)).round().astype(np.uint8)
     return np.asarray(cv2.resize(paper, (width, height), interpolation=cv2.INTER_LINEAR), np.uint8)

@@ -10,6 +10,7 @@ from pypdfium2 import raw
 
 from whosehand.errors import PageFailed
 from whosehand.reading import limits, tones
+from whosehand.reading.codestreams import read_codestream
 from whosehand.reading.decoder import Layout
 from whosehand.reading.geometry import Pixels, Size, Window, halved, halvings
 from whosehand.reading.pdf_pages import Sheet, find_sheet
@@ -119,8 +120,11 @@ def _check_decodable(sheet: Sheet) -> None:
 
 def _affordable(sheet: Sheet, window: Window, size: Size) -> Size:
     """`size`, or less where that would make PDFium decode too fine a level of a JPEG 2000 image."""
-    pixels = sum(p.size.width * p.size.height for p in sheet.images if "JPXDecode" in p.image.get_filters())
-    times = limits.halvings_to_fit(pixels * _JPEG_2000_BYTES)
+    wavelets = [placed for placed in sheet.images if "JPXDecode" in placed.image.get_filters()]
+    times = limits.halvings_to_fit(_JPEG_2000_BYTES * sum(p.size.width * p.size.height for p in wavelets))
+    if times:
+        for placed in wavelets:
+            read_codestream(io.BytesIO(placed.image.get_data(decode_simple=True))).check_halvings(times)
     if times <= halvings(window.size, size):
         return size
     return Size(*(max(1, side - 2) for side in halved(window.size, times)))

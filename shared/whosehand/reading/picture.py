@@ -25,10 +25,10 @@ class Picture:
     def box(self, region: Region) -> tuple[int, int, int, int]:
         """`region` as (x, y, width, height) in `pixels`, cut to fit them: without area if it lies outside."""
         rows, columns = self.pixels.shape[:2]
-        corners = self.point(region.x, region.y, region)
-        corners_far = self.point(region.x + region.width, region.y + region.height, region)
-        left, right = (round(min(max(x, 0), columns)) for x, _ in (corners, corners_far))
-        top, bottom = (round(min(max(y, 0), rows)) for _, y in (corners, corners_far))
+        near = self.point(region.x, region.y, region)
+        far = self.point(region.x + region.width, region.y + region.height, region)
+        left, right = (round(min(max(x, 0), columns)) for x, _ in (near, far))
+        top, bottom = (round(min(max(y, 0), rows)) for _, y in (near, far))
         return left, top, right - left, bottom - top
 
     def region(self, box: tuple[float, float, float, float]) -> Region:

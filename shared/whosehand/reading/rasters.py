@@ -1,5 +1,7 @@
 """The formats that hold one page: JPEG, PNG, JPEG 2000, WebP, BMP and GIF."""
 
+import io
+import math
 import struct
 import warnings
 from collections.abc import Callable, Iterator
@@ -20,6 +22,7 @@ warnings.filterwarnings("ignore", module=r"PIL\.")
 # Naming the plugin loads no other, and leaves the limit on pixels to us instead of to Pillow's global setting.
 _PLUGINS = {"JPEG": "Jpeg", "PNG": "Png", "JPEG 2000": "Jpeg2K", "WebP": "WebP", "BMP": "Bmp", "GIF": "Gif"}
 _PLAIN_MODES = {"L", "LA", "RGB", "RGBA", "I;16"}
+_END_MARKERS = {"JPEG": b"\xff\xd9", "PNG": b"IEND"}
 _JPEG_HALVINGS = 3
 _WEBP_BYTES = 8  # per pixel, for lossless files
 
@@ -33,14 +36,15 @@ class RasterDecoder:
         self._plugin: Callable[[BinaryIO], Any] = getattr(import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")
         image = self._headers()
         self._layout = Layout(Size(*image.size), _orientation(image))
+        if format in _END_MARKERS:
+            _check_ending(file, image.tile[0].offset or file.tell(), _END_MARKERS[format])
 
     def layout(self, index: int) -> Layout:
         return self._layout
 
     def decode(self, index: int, window: Window, size: Size, colour: bool) -> Pixels:
         page = self._load(halvings(window.size, size), colour)
-        loaded = Size(*page.size) if isinstance(page, Image.Image) else Size(page.shape[1], page.shape[0])
-        window = window.rescaled(self._layout.size, loaded)
+        window = window.rescaled(self._layout.size, _extent(page, self._layout.size))
         bands = (tones.flattened(band, colour) for band in _bands(page, window, colour))
         return tones.eight_bit(tones.assembled(bands, window.size.height, size))
 
@@ -75,6 +79,26 @@ class RasterDecoder:
         limits.check_decoded(cost)
         self._file.seek(0)
         return getattr(imagecodecs, f"{codec}_decode")(self._file.read(), **options)
+
+
+def _check_ending(file: BinaryIO, start: int, marker: bytes) -> None:
+    """An interrupted copy can leave a file of full length that ends in zeros, which would decode without complaint."""
+    file.seek(-8, io.SEEK_END)
+    if any(file.read()):
+        return
+    file.seek(start)
+    seen = b""
+    while marker not in seen:
+        if not (block := file.read(2**20)):
+            raise ValueError("it ends in zeros")
+        seen = seen[-len(marker) :] + block
+
+
+def _extent(page: Image.Image | tones.Samples, full: Size) -> Size:
+    """The size of a decoded page, less a last row or column that is mostly the padding of a reduced decode."""
+    width, height = page.size if isinstance(page, Image.Image) else page.shape[1::-1]
+    factor = 2 ** round(math.log2(max(full) / max(width, height)))
+    return Size(min(width, max(1, round(full.width / factor))), min(height, max(1, round(full.height / factor))))
 
 
 def _orientation(image: ImageFile.ImageFile) -> Orientation:

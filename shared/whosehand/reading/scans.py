@@ -103,6 +103,8 @@ def _failing_by_name(format: Format) -> Iterator[None]:
         raise
     except MemoryError as error:
         raise PageFailed("There is not enough memory to decode the page. Send a smaller copy.") from error
+    except NotImplementedError as error:
+        raise PageFailed(f"This kind of {format} cannot be read ({error}). Send a copy in another form.") from error
     except Exception as error:
         detail = (str(error) or type(error).__name__)[:120]
         raise PageFailed(f"The {format} file is damaged or truncated ({detail}). Send a good copy of it.") from error

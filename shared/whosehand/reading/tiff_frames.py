@@ -1,6 +1,6 @@
 """Tells the pages of a TIFF from its thumbnails, pyramid levels and masks."""
 
-import math
+import operator
 import struct
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from tifffile import TiffFile, TiffPage
 
 from whosehand.reading import limits
 from whosehand.reading.geometry import Size, Window, reduced_size
-from whosehand.reading.tiff_samples import Frame, decode_frame, frame_size
+from whosehand.reading.tiff_samples import Frame, decode_frame, frame_size, is_plain
 
 _SMALLEST_STEP = 1.4  # a copy is at least this many times smaller than its original
 _PREVIEW = 128  # pixels; the size at which an unmarked frame is compared with its neighbour
@@ -72,13 +72,18 @@ def _family(tiff: TiffFile, offset: int) -> Iterator[tuple[Level, bool]]:
     parent = frame_at(tiff, offset)
     nested = (frame_at(tiff, child) for child in (parent.subifds or ())[: limits.MAX_LEVELS])
     for frame in (parent, *nested):
-        if frame.is_mask or (frame is not parent and not frame.dataoffsets):
+        if frame.is_mask:
             continue
-        ends = (start + length for start, length in zip(frame.dataoffsets, frame.databytecounts, strict=True))
-        if max(ends, default=math.inf) > tiff.filehandle.size:
+        if _end(frame) > tiff.filehandle.size:
             raise ValueError("it ends before its pixels do")
-        smaller_child = frame is not parent and frame.imagewidth < parent.imagewidth
-        yield Level(frame.offset, frame_size(frame)), frame.is_reduced or smaller_child
+        # A nested frame is the page only where the outer one is its thumbnail.
+        yield Level(frame.offset, frame_size(frame)), frame.is_reduced or not (frame is parent or parent.is_reduced)
+
+
+def _end(frame: Frame) -> int:
+    if is_plain(frame):  # scanners often misstate the length of such a strip
+        return frame.dataoffsets[0] + frame.nbytes
+    return max(map(operator.add, frame.dataoffsets, frame.databytecounts), default=0)
 
 
 def _could_be_copy(small: Size, large: Size) -> bool:

@@ -25,14 +25,14 @@ def frame_size(frame: Frame) -> Size:
 
 def decode_frame(frame: Frame, window: Window, size: Size, colour: bool) -> Pixels:
     limits.check_size(*frame_size(frame))
-    bands = _plain_bands(frame, window) if _is_plain(frame) else _segment_bands(frame, window)
+    bands = _plain_bands(frame, window) if is_plain(frame) else _segment_bands(frame, window)
     samples = tones.assembled((_flattened(frame, band, colour) for band in bands), window.size.height, size)
     if frame.photometric == PHOTOMETRIC.MINISWHITE and frame.bitspersample == 16 and samples.min() >= _UNUSED_BITS:
         samples = samples - _UNUSED_BITS
     return tones.eight_bit(samples)
 
 
-def _is_plain(frame: Frame) -> bool:
+def is_plain(frame: Frame) -> bool:
     """Whether any row can be read straight from the file. Masters are often one such strip of a gigabyte."""
     return bool(frame.is_final and not frame.is_tiled and frame.bitspersample in (8, 16, 32, 64))
 
@@ -86,11 +86,13 @@ def _joined(parts: list[tones.Samples], axis: int) -> tones.Samples:
 
 def _flattened(frame: Frame, band: tones.Samples, colour: bool) -> tones.Samples:
     """Stored samples, HxWxC, as grey or RGB on white."""
+    if frame.photometric == PHOTOMETRIC.PALETTE:
+        return tones.flattened(tones.eight_bit(frame.colormap.T)[band[..., 0].astype(np.uint16)], colour)
     extras = frame.extrasamples
     first_extra = band.shape[2] - len(extras)
     alpha = next((first_extra + at for at, kind in enumerate(extras) if kind in _ALPHA), None)
-    if frame.photometric == PHOTOMETRIC.PALETTE:
-        return tones.flattened(np.take(frame.colormap.T, band[..., 0].astype(np.uint16), axis=0), colour)
+    if frame.photometric == PHOTOMETRIC.RGB and band.shape[2] == 4 and not extras:
+        alpha = 3  # OpenCV leaves it undeclared
     band = _full_range(band, frame.bitspersample)
     samples = _grey_or_rgb(frame, band)
     if alpha is not None:

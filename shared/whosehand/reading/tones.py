@@ -14,7 +14,11 @@ Samples = NDArray[Any]
 
 _BAND_PIXELS = 9_000_000
 _PLANE_BYTES = 128_000_000  # a window larger than this is narrowed band by band, and never held whole
-_WHITES = (255, 1023, 4095, 16383, 65535)  # scanners put 8, 10, 12 or 14 bits into 16 without saying so
+
+# Scanners put 8, 10, 12 or 14 bits into 16 without saying so. For each white, the brightest sample taken to mean it:
+# lossy and reduced decoding overshoot, and a true 16-bit page is never so dark as to reach only the lower ones.
+_WHITES = {255: 400, 1023: 1600, 4095: 6400, 16383: 16383, 65535: 65535}
+_FLOAT_WHITES = {1: 1.6} | _WHITES
 
 
 def band_rows(top: int, bottom: int, width: int) -> Iterator[tuple[int, int]]:
@@ -76,6 +80,6 @@ def eight_bit(samples: Samples) -> Pixels:
     if samples.dtype == np.uint8:
         return samples
     peak = float(samples.max())
-    whites = (1, *_WHITES) if samples.dtype.kind == "f" else _WHITES
-    white = next((white for white in whites if peak <= white * 1.001), peak)
+    whites = _FLOAT_WHITES if samples.dtype.kind == "f" else _WHITES
+    white = next((white for white, brightest in whites.items() if peak <= brightest), peak)
     return np.asarray(cv2.convertScaleAbs(samples, alpha=255 / white), np.uint8)
