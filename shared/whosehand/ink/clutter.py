@@ -64,7 +64,7 @@ def _in_margin(blots: Blots) -> Chosen:
 
 def _bars(blots: Blots, pen: float) -> Chosen:
     """Plain straight strokes, level or upright. Writing has a few; a ruler or a broken line is nothing else."""
-    upright = (blots.crossings == blots.height) & (blots.height >= 2.5 * blots.width) & (blots.width <= 2 * pen + 1)
+    upright = (blots.crossings == blots.height) & (blots.height >= 4.5 * blots.width) & (blots.width <= 2 * pen + 1)
     level = (blots.width >= 3 * blots.height) & (blots.height <= 2 * pen + 1)
     return upright | level
 

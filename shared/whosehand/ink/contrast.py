@@ -29,7 +29,7 @@ class Stroke:
     @property
     def is_ink(self) -> bool:
         """Whether it is dark enough, or else sharp enough, to have been written on this side of the leaf."""
-        return self.darkness >= (30 if self.sharpness >= 0.9 else 60)
+        return self.darkness >= (30 if self.sharpness >= 0.95 else 58)
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,7 @@ from whosehand.ink.ruling import erase_ruling
 from whosehand.ink.stamps import stamped
 from whosehand.ink.typeset import printed
 
-# Shares of the darkness of the page's typical stroke.
-_INK = 0.43
-_PALE_LINE = 0.28
-
+_INK = 0.43  # Of the darkness of the page's typical stroke.
 _FEW_WORDS = 300  # Pen widths of stroke. A folio number or a shelfmark has less.
 _WHOLE_LEAF = 1500  # Squares as high as the writing. A crop of a word or a line has fewer.
 
@@ -70,10 +67,8 @@ def find_ink(grey: NDArray[np.uint8]) -> NDArray[np.bool_]:
 
 def _sort(contrast: Contrast) -> _Sorting:
     pen = contrast.stroke.width
-    ink, pale = (
-        (contrast.darkness > int(share * contrast.stroke.darkness)).view(np.uint8) for share in (_INK, _PALE_LINE)
-    )
-    spared = erase_ruling(ink, pale, pen)
+    ink = (contrast.darkness > int(_INK * contrast.stroke.darkness)).view(np.uint8)
+    spared = erase_ruling(ink, contrast)
     blots = blots_of(ink)
     faint = clutter.faint(blots, contrast)
     size = clutter.writing_height(blots, ~faint, pen)

@@ -4,58 +4,96 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from whosehand.ink.contrast import Contrast, Grey
 from whosehand.ink.runs import Runs, runs_of
 
-_SHORTEST = 55  # In pen widths. The bar of a t, or a drawn-out Arabic join, stays under this.
+_SHORTEST = 90  # In pen widths. The bar of a t, or the base of an Arabic word, stays under this.
+_PALE = 0.28  # Lines are traced at this share of a stroke's darkness, at which a pale one is still whole.
 
 
-def erase_ruling(ink: NDArray[np.uint8], faint: NDArray[np.uint8], pen: float) -> NDArray[np.bool_]:
+def erase_ruling(ink: Grey, contrast: Contrast) -> NDArray[np.bool_]:
     """Clear long lines, within some ten degrees of level or upright, from `ink` (1 is ink) in place.
 
-    They are looked for in `faint`, a more generous mask in which a pale line is still whole. Returns the pixels of the
-    lines that had to stay, because something touches them there.
+    Returns the pixels of those lines that had to stay, because something touches them there.
     """
+    darkness, pen = contrast.darkness, contrast.stroke.width
     step = max(3, round(1.5 * pen))
     spared = np.zeros(ink.shape, np.bool_)
     if min(ink.shape) > step:
-        # Widening first joins up a dotted line, and lets a thin one slope.
-        wide = cv2.dilate(faint, np.ones((2, 2), np.uint8))
-        level = cv2.erode(wide, np.ones((1, 2 * step), np.uint8))[:, step // 2 :: step]
-        upright = cv2.erode(wide, np.ones((2 * step, 1), np.uint8))[step // 2 :: step]
-        _erase(ink, spared, _slices(np.ascontiguousarray(level.T), step, pen), step)
-        _erase(ink.T, spared.T, _slices(np.ascontiguousarray(upright), step, pen), step)
+        # Widening first joins up a speckled line, and lets a thin one slope.
+        pale = cv2.dilate((darkness > int(_PALE * contrast.stroke.darkness)).view(np.uint8), np.ones((2, 2), np.uint8))
+        level = _unbroken(np.asarray(cv2.transpose(pale), np.uint8), step)
+        upright = _unbroken(np.asarray(pale, np.uint8), step)
+        _erase(ink, spared, darkness, step, pen, *_sections(level, pen / step))
+        _erase(ink.T, spared.T, darkness.T, step, pen, *_sections(upright, pen / step))
     return spared
 
 
-def _slices(straight: NDArray[np.uint8], step: int, pen: float) -> Runs:
-    """Cross-sections of the long lines that run down `straight`, in which a row stands for `step` pixels."""
-    runs = runs_of(straight)
-    count, labels = cv2.connectedComponents(cv2.dilate(straight, np.ones((3, 2), np.uint8)))
-    line = labels[runs.y, runs.x]
-    first, last = np.full(count, len(straight)), np.zeros(count, np.intp)
+def _unbroken(mask: Grey, step: int) -> Grey:
+    """One row for every `step` rows of `mask`: 1 where a column is inked for two steps together."""
+    half, rows = step // 2, len(mask) // step
+    result = mask[: rows * step].reshape(rows, step, -1).min(axis=1)
+    for offset in range(half):
+        result[1:] &= mask[step - 1 - offset :: step][: rows - 1]
+        result[:-1] &= mask[step + offset :: step][: rows - 1]
+    return result
+
+
+def _sections(unbroken: Grey, pen: float) -> tuple[Runs, NDArray[np.intp]]:
+    """The cross-sections of the lines that run down `unbroken`, and the line of each. `pen` is in rows."""
+    runs = runs_of(unbroken)
+    count, labels = cv2.connectedComponents(cv2.dilate(unbroken, np.ones((3, 2), np.uint8)))
+    line = labels[runs.y, runs.x].astype(np.intp)
+    first, last = np.full(count, len(unbroken)), np.zeros(count, np.intp)
     np.minimum.at(first, line, runs.y)
     np.maximum.at(last, line, runs.y)
-    span = last - first + 1
-    sections = np.bincount(line, minlength=count)
-    long = (span * step >= _SHORTEST * pen) & (sections >= 0.85 * span)
+    span, sections = last - first + 1, np.bincount(line, minlength=count)
+    shortest = np.clip(0.95 * len(unbroken), _SHORTEST * pen / 3, _SHORTEST * pen)  # Or right across a small crop.
+    long = (span >= shortest) & (sections >= 0.85 * span)
     runs, line = runs[long[line]], line[long[line]]
-    thickness = np.zeros(count)
-    thickness[long] = runs.length[np.lexsort((runs.length, line))][
-        np.cumsum(sections[long]) - sections[long] * 2 // 3 - 1
-    ]
-    excess, slack = runs.length - thickness[line], 1 + 0.15 * thickness[line]
+    on_course = _on_course(runs, line * len(unbroken) + runs.y)
+    runs, line = runs[on_course], line[on_course]
+    thickness = _typical(runs.length, line)
+    excess, slack = runs.length - thickness, 1 + 0.15 * thickness
     # The letters of a dense book hand also join up into a band, but not one of even thickness.
-    even = np.bincount(line, np.abs(excess) <= slack, count) >= 0.62 * sections
-    return runs[even[line] & (excess <= slack)]
+    even = np.bincount(line, np.abs(excess) <= slack, count) >= 0.55 * span
+    bare = even[line] & (excess <= slack)
+    return runs[bare], line[bare]
 
 
-def _erase(ink: NDArray[np.uint8], spared: NDArray[np.bool_], slices: Runs, step: int) -> None:
-    """Clear each column of each section of a level line, unless ink goes on above or below it."""
+def _on_course(runs: Runs, place: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Which runs belong to the line itself, rather than to a letter that branches off. `place` is their line and row."""
+    places, first, counts = np.unique(place, return_index=True, return_counts=True)
+    alone = counts == 1
+    if not alone.any():
+        return np.zeros(len(runs), np.bool_)
+    middle = runs.x + runs.length / 2
+    return np.abs(middle - np.interp(place, places[alone], middle[first[alone]])) <= runs.length / 2 + 1.5
+
+
+def _typical(values: NDArray[np.intp], line: NDArray[np.intp]) -> NDArray[np.intp]:
+    """For each value, the usual one on its line: below the median, since writing only ever adds to it."""
+    counts = np.bincount(line)
+    return values[np.lexsort((values, line))][(np.cumsum(counts) - counts + counts * 2 // 5)[line]]
+
+
+def _erase(
+    ink: Grey, spared: NDArray[np.bool_], darkness: Grey, step: int, pen: float, sections: Runs, line: NDArray[np.intp]
+) -> None:
+    """Clear each column of each section of a level line, unless it is darker than the line or ink goes on from it."""
+    if not len(sections):
+        return
     height, width = ink.shape
-    x = np.clip(slices.y[:, None] * step + np.arange(-step // 2, step + step // 2), 0, width - 1)
-    top, bottom = np.maximum(slices.x - 2, 0), np.minimum(slices.x + slices.length, height - 1)
+    x = np.clip(sections.y[:, None] * step + np.arange(-step // 2, step + step // 2), 0, width - 1)
+    top, bottom = np.maximum(sections.x - 2, 0), np.minimum(sections.x + sections.length, height - 1)
+    middle = sections.x + (sections.length - 1) // 2
+    peak = np.maximum(darkness[middle[:, None], x], darkness[np.maximum(middle - 1, 0)[:, None], x])
+    usual = _typical(peak.max(axis=1).astype(np.intp), line)[:, None]
+    # A thick line is solid. A row of small, close letters is not.
+    gaps = np.bincount(line, (peak < 0.7 * usual).mean(axis=1))[line] / np.bincount(line)[line]
+    bare = (peak <= 1.3 * usual + 10) & ((sections.length <= pen + 3) | (gaps < 0.12))[:, None]
     touched = (ink[top[:, None], x] | ink[bottom[:, None], x]) > 0
-    for image, chosen, value in ((ink, ~touched, 0), (spared, touched, 1)):
+    for image, chosen, value in ((ink, bare & ~touched, 0), (spared, bare & touched, 1)):
         section = np.nonzero(chosen)[0]
         columns, rows = Runs(x[chosen], top[section], (bottom - top + 1)[section]).pixels()
         image[rows, columns] = value

@@ -45,6 +45,8 @@ def printed(blots: Blots, among: Chosen, darkness: NDArray[np.uint8]) -> Chosen:
         likely = found | (rows & (level >= 0.65))
         if likely.sum() >= fewest and ink[likely].sum() >= 0.3 * ink.sum():
             found = likely
+    if blots.crossings[found].sum() > 0.7 * blots.crossings[among].sum():
+        found |= glyph & (members >= 6) & (level >= 0.7)  # The headings of a printed page, too short to repeat much.
     return _with_neighbours(blots, found, among, straight & (members >= 3)) if found.any() else found
 
 

@@ -10,7 +10,7 @@ from whosehand.synthetic.pages import blank_page, write_page
 
 WRITERS = {"writer-a": 0, "writer-b": 1, "writer-c": 11, "writer-d": 4}
 STRANGER = 12
-_LINES = 10
+_LINES = 9
 
 
 def example_pages() -> dict[str, damage.Grey]:
@@ -30,8 +30,9 @@ def example_pages() -> dict[str, damage.Grey]:
 
 
 def write_examples(folder: Path) -> None:
-    """Save the example pages under `folder`, in eight shades of grey to keep the files small."""
+    """Save the example pages under `folder`, in few shades of grey to keep the files small."""
     for name, grey in example_pages().items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(grey // 32 * 32 + 16).quantize(8).save(path, optimize=True)
+        step = 16 if name.startswith("questioned") else 64
+        Image.fromarray(grey // step * step + step // 2).quantize(256 // step).save(path, optimize=True)
