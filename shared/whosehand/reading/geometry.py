@@ -81,7 +81,7 @@ class Orientation(NamedTuple):
         if self.transpose:
             pixels = pixels.swapaxes(0, 1)
         pixels = pixels[:: -1 if self.mirror_down else 1, :: -1 if self.mirror_across else 1]
-        return np.require(pixels, requirements="CW")
+        return np.require(pixels, requirements=("C", "W"))
 
 
 def reduced_size(size: Size, longest: int) -> Size:

@@ -35,6 +35,6 @@ def _paper(pixels: Pixels, inside: Pixels) -> Pixels:
     unwritten = np.atleast_3d(cv2.medianBlur(samples, _WIDER_THAN_STROKES))
     # A weighted mean of the paper nearby, which fades to the usual tone where there is none.
     weights = known.astype(np.float32)[..., None]
-    sums, weights = (np.atleast_3d(cv2.GaussianBlur(part, (0, 0), _REACH)) for part in (unwritten * weights, weights))
-    paper = ((sums + _FAINT * usual) / (weights + _FAINT)).round().astype(np.uint8)
+    sums, total = (np.atleast_3d(cv2.GaussianBlur(part, (0, 0), _REACH)) for part in (unwritten * weights, weights))
+    paper = ((sums + _FAINT * usual) / (total + _FAINT)).round().astype(np.uint8)
     return np.asarray(cv2.resize(paper, (width, height), interpolation=cv2.INTER_LINEAR), np.uint8)
