@@ -48,10 +48,16 @@ class Unreachable(WhosehandError):
 
 
 class NotAllowed(WhosehandError):
-    """The token is missing, wrong, revoked or read-only."""
+    """The token is missing, wrong or revoked."""
 
     exit_code = 5
     status = 401
+
+
+class ReadOnly(NotAllowed):
+    """The token may look, but change nothing."""
+
+    status = 403
 
 
 class PageFailed(UnusableInput):
@@ -60,3 +66,14 @@ class PageFailed(UnusableInput):
 
 class TooLittleWriting(UnusableInput):
     """A page holds too little handwriting to judge. The message becomes the `reason` of its row."""
+
+
+def type_of(kind: type[WhosehandError]) -> str:
+    """The `type` of the problem+json by which an error crosses HTTP."""
+    return f"urn:whosehand:{kind.__name__}"
+
+
+BY_TYPE = {
+    type_of(kind): kind
+    for kind in (UsageError, UnusableInput, NotFound, NotYet, TooLarge, Unreachable, NotAllowed, ReadOnly, PageFailed)
+}

@@ -95,6 +95,14 @@ def place(archive: str | None, server: str | None) -> tuple[str | None, str | No
     return archive, server
 
 
+def existing_archive(folder: str) -> str:
+    from whosehand.stores import CATALOGUE_FILE
+
+    if not Path(folder, CATALOGUE_FILE).is_file():
+        raise UnusableInput(f"There is no archive in {folder}. `enrol`, `add` and `identify --known` make one.")
+    return folder
+
+
 @contextmanager
 def opened(
     archive: str | None, server: str | None, *, workers: int | None = None, new: bool = False
@@ -107,13 +115,10 @@ def opened(
         verbs: Verbs = Client(server, os.environ.get("WHOSEHAND_TOKEN"))
     else:
         from whosehand.archive import Archive
-        from whosehand.stores import CATALOGUE_FILE
 
         if not new and not archive:
             raise UsageError("This needs a stored archive. Give --archive DIR or --server URL.")
-        if not new and not Path(archive or "", CATALOGUE_FILE).is_file():
-            raise UnusableInput(f"There is no archive in {archive}. `enrol`, `add` and `identify --known` make one.")
-        verbs = Archive(archive or None, workers=workers)
+        verbs = Archive(existing_archive(archive) if archive and not new else archive or None, workers=workers)
     with verbs:
         yield verbs
 

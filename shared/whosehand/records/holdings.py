@@ -1,5 +1,7 @@
 """What an archive holds, and what its upkeep reports."""
 
+from datetime import datetime
+
 from whosehand.records.base import Record
 from whosehand.records.rows import PageRow
 
@@ -38,3 +40,13 @@ class Problem(Record):
     problem: str
     subject: str
     advice: str
+
+
+class Token(Record):
+    """A right of access to the service. Its secret is stored only as a hash."""
+
+    id: str
+    name: str
+    writable: bool
+    created: datetime
+    revoked: datetime | None = None

@@ -1,0 +1,82 @@
+"""Jobs, their rows and their exports."""
+
+from flask import Response, request
+from pydantic import Field
+
+from whosehand.errors import UsageError
+from whosehand.exports.formats import Format
+from whosehand.records.base import Record
+from whosehand.records.jobs import Job, Kind, Request, Row
+from whosehand.records.messages import Listing, Rows
+from whosehand.settings import MAX_ROWS_PER_REQUEST
+from whosehand_services.access import archive
+from whosehand_services.api.routing import Routes
+from whosehand_services.downloads import exported
+
+routes = Routes()
+_MAX_KEY = 200
+
+
+class JobsQuery(Record):
+    limit: int = Field(default=50, ge=1, le=MAX_ROWS_PER_REQUEST)
+    before: str | None = Field(default=None, description="The id of the last job already seen.")
+    kind: Kind | None = None
+
+
+class RowsQuery(Record):
+    after: int = Field(default=-1, ge=-1, lt=2**31, description="The `next` of the answer before.")
+    limit: int = Field(default=MAX_ROWS_PER_REQUEST, ge=1, le=MAX_ROWS_PER_REQUEST)
+
+
+class ExportQuery(Record):
+    format: Format = "csv"
+    job: str | None = Field(default=None, description="Left out: the latest answer for every page.")
+
+
+@routes("POST", "/jobs", status=202, idempotency_key=True)
+def start_job(body: Request) -> Job:
+    """Start a job on stored scans.
+
+    Repeating an Idempotency-Key, or a request that is still running, gives the same job.
+    """
+    key = request.headers.get("Idempotency-Key")
+    if key and not (len(key) <= _MAX_KEY and key.isprintable()):
+        raise UsageError(f"An Idempotency-Key has at most {_MAX_KEY} printable characters.")
+    return archive().start(body, key)
+
+
+@routes("GET", "/jobs")
+def list_jobs(query: JobsQuery) -> Listing[Job]:
+    """List jobs, newest first."""
+    return Listing[Job](items=archive().jobs(query.limit, query.before, query.kind))
+
+
+@routes("GET", "/jobs/<job_id>")
+def get_job(job_id: str) -> Job:
+    """A job's progress and, once it has ended, its account."""
+    return archive().job(job_id)
+
+
+@routes("GET", "/jobs/<job_id>/rows")
+def get_rows(job_id: str, query: RowsQuery) -> Rows[Row]:
+    """Some rows of an ended job, with people's decisions applied."""
+    rows, position = archive().rows_after(job_id, query.after, query.limit)
+    return Rows[Row](kind=archive().job(job_id).kind, items=rows, next=position)
+
+
+@routes("POST", "/jobs/<job_id>/cancel")
+def cancel_job(job_id: str) -> Job:
+    """End a job now. Its unanswered pages get failed rows."""
+    return archive().cancel(job_id)
+
+
+@routes("POST", "/jobs/<job_id>/retry", status=202)
+def retry_job(job_id: str) -> Job:
+    """Answer an ended job again, reading only the pages that failed or were never reached."""
+    return archive().retry(job_id)
+
+
+@routes("GET", "/export")
+def export(query: ExportQuery) -> Response:
+    """Attributions as a file, with their provenance and the user's own columns."""
+    return exported(query.format, query.job)

@@ -1,0 +1,28 @@
+"""Errors as `application/problem+json`."""
+
+from http import HTTPStatus
+
+from flask import Response, current_app
+from werkzeug.exceptions import HTTPException
+
+from whosehand.errors import WhosehandError, type_of
+from whosehand.records.messages import Trouble
+
+
+def trouble_of(error: Exception) -> Trouble:
+    """What a user may be told of an error. A fault of ours is logged, and its details stay in the log."""
+    if isinstance(error, WhosehandError):
+        kind, status, detail = type_of(type(error)), error.status, str(error)
+    elif isinstance(error, HTTPException):
+        kind, status, detail = "about:blank", error.code or 500, error.description or ""
+    else:
+        current_app.logger.error("A request failed.", exc_info=error)
+        kind, status, detail = "about:blank", 500, "A fault in whosehand. The service's log has the details."
+    return Trouble(type=kind, title=HTTPStatus(status).phrase, status=status, detail=detail)
+
+
+def as_problem(error: Exception) -> Response:
+    trouble = trouble_of(error)
+    headers = dict(error.get_headers()) if isinstance(error, HTTPException) else {}
+    headers |= {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}.get(trouble.status, {})
+    return Response(trouble.model_dump_json(), trouble.status, headers, content_type="application/problem+json")

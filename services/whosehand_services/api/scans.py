@@ -1,0 +1,58 @@
+"""Scans in, under their content hash; pages out, for good."""
+
+from flask import request
+from werkzeug.exceptions import LengthRequired
+
+from whosehand.records.holdings import Problem, Removed
+from whosehand.records.messages import Checksums, Inspection, Listing, Receipt, Removal
+from whosehand.sending import check_size
+from whosehand.settings import MAX_SCAN_BYTES
+from whosehand_services.access import archive
+from whosehand_services.api.routing import Routes
+from whosehand_services.uploads import receive
+
+routes = Routes()
+
+
+@routes("POST", "/scans/missing")
+def missing_scans(body: Checksums) -> Checksums:
+    """Which of these scans are not stored yet."""
+    return Checksums(checksums=tuple(sorted(archive().missing(body.checksums))))
+
+
+@routes("PUT", "/scans/<checksum>", upload=True)
+def put_scan(checksum: str) -> Receipt:
+    """Store a scan under its SHA-256.
+
+    The body streams to the store. The answer comes once it is stored and catalogued.
+    """
+    receipt = Receipt.checked(checksum=checksum)
+    archive().store(request.stream, checksum, _announced_size())  # type: ignore[arg-type]
+    return receipt
+
+
+@routes("POST", "/scans", upload=True)
+def post_scan() -> Receipt:
+    """Store a scan, and learn its SHA-256."""
+    _announced_size()
+    return Receipt(checksum=receive(request.stream))
+
+
+@routes("POST", "/removals")
+def remove_pages(body: Removal) -> Listing[Removed]:
+    """Erase pages, with all that was derived from them."""
+    return Listing[Removed](items=archive().remove(*body.names))
+
+
+@routes("POST", "/checks")
+def check_store(body: Inspection) -> Listing[Problem]:
+    """Audit the catalogue against the store."""
+    return Listing[Problem](items=archive().check(deep=body.deep, tidy=body.tidy))
+
+
+def _announced_size() -> int:
+    if request.content_length is None:
+        raise LengthRequired("Send the scan with a Content-Length.")
+    check_size(request.content_length)
+    request.max_content_length = MAX_SCAN_BYTES
+    return request.content_length

@@ -1,0 +1,33 @@
+"""The Flask application."""
+
+from flask import Flask, Response, request
+
+from whosehand.archive import Archive
+from whosehand.errors import UsageError
+from whosehand_services import api
+from whosehand_services.api.problems import as_problem
+
+_MAX_BODY_BYTES = 2**20  # views that take more say so themselves, once the token is known to be good
+
+
+def create_app(archive: Archive) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.config["MAX_CONTENT_LENGTH"] = _MAX_BODY_BYTES
+    app.extensions["archive"] = archive
+    app.before_request(_refuse_nul)
+    app.after_request(_keep_private)
+    app.register_error_handler(Exception, as_problem)
+    app.register_blueprint(api.blueprint)
+    return app
+
+
+def _refuse_nul() -> None:
+    """No name holds one, and PostgreSQL would not take it."""
+    if "\0" in request.path or b"%00" in request.query_string:
+        raise UsageError("The address holds a NUL character.")
+
+
+def _keep_private(response: Response) -> Response:
+    response.headers.setdefault("Cache-Control", "no-store")
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    return response
