@@ -32,13 +32,13 @@ def open_bag(bag: Folder) -> tuple[Tree, list[File]]:
     for path in present.keys() | digests.keys():
         source = join(bag.source, path)
         if path not in present:
-            file = File.failed(source, "the bag's manifest lists it, but it is not in the bag; complete the bag")
+            file = File.failed(source, "The bag's manifest lists it, but it is not in the bag. Complete the bag.")
         elif not path.startswith(_PAYLOAD):
             continue
         elif path in digests or present[path].failure or is_sidecar(path.rpartition("/")[2]):
             file = replace(present[path], digests=digests.get(path, {}))
         else:
-            failure = "the bag's manifest has no checksum for it; make the bag again, or name its data folder"
+            failure = "The bag's manifest has no checksum for it. Make the bag again, or name its data folder."
             file = replace(present[path], failure=failure)
         payload[path.removeprefix(_PAYLOAD)] = file
     around = [file for path, file in sorted(present.items()) if not path.startswith(_PAYLOAD)]
@@ -46,12 +46,12 @@ def open_bag(bag: Folder) -> tuple[Tree, list[File]]:
 
 
 def _files_below(bag: Folder) -> Iterator[tuple[str, File]]:
-    link = "it is a link, which may lead out of the bag; put the file itself there"
+    link = "It is a link, which may lead out of the bag. Put the file itself there."
     waiting = [("", bag)]
     while waiting:
         prefix, folder = waiting.pop()
         if folder.listing.failure:
-            raise UnusableInput(f"{folder.source} is part of a bag, and {folder.listing.failure}. Check its rights.")
+            raise UnusableInput(f"{folder.source} is part of a bag. {folder.listing.failure}")
         for name, file in folder.listing.files.exact.items():
             yield prefix + name, File.failed(file.source, link) if file.is_link else file
         for name, inner in folder.listing.folders.exact.items():

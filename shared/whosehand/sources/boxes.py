@@ -20,7 +20,7 @@ def numbers(text: str) -> list[float]:
     except ValueError:
         values = [math.nan]
     if not all(abs(value) < 1e9 for value in values):
-        raise PageFailed(f"its coordinates {text[:40]!r} are not numbers")
+        raise PageFailed(f"Its coordinates {text[:40]!r} are not numbers.")
     return values
 
 
@@ -28,16 +28,16 @@ def outline(text: str) -> Outline:
     """The points of `x,y x,y`, `x y x y` or `x,y,x,y`."""
     values = numbers(text)
     if len(values) % 2:
-        raise PageFailed(f"its points {text[:40]!r} do not come in pairs")
+        raise PageFailed(f"Its points {text[:40]!r} do not come in pairs.")
     if len(values) > 2 * _MAX_POINTS:
-        raise PageFailed(f"its outline has more than the limit of {_MAX_POINTS:,} points")
+        raise PageFailed(f"Its outline has more than the limit of {_MAX_POINTS:,} points.")
     return tuple(zip(values[::2], values[1::2], strict=True))
 
 
 def bounds(points: Outline) -> list[float]:
     """The x, y, width and height of the box around some points."""
     if not points:
-        raise PageFailed("it has no coordinates")
+        raise PageFailed("It has no coordinates.")
     xs, ys = zip(*points, strict=True)
     return [min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)]
 
@@ -45,12 +45,12 @@ def bounds(points: Outline) -> list[float]:
 def region(box: Sequence[float], page: Size | None = None, points: Outline = ()) -> Region:
     """The part of x, y, width and height that lies on a page of the size `page`."""
     if len(box) != 4:
-        raise PageFailed("its box is not four numbers: x, y, width and height")
+        raise PageFailed("Its box is not four numbers: x, y, width and height.")
     page_width, page_height = page or (None, None)
     left, top = max(box[0], 0), max(box[1], 0)
     right, bottom = min(box[0] + box[2], page_width or math.inf), min(box[1] + box[3], page_height or math.inf)
     if right <= left or bottom <= top:
-        raise PageFailed("its box is empty or lies outside the page")
+        raise PageFailed("Its box is empty or lies outside the page.")
     return Region(
         x=left,
         y=top,

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from whosehand.errors import PageFailed, Unreachable, UnusableInput
 from whosehand.sources.files import CHUNK_BYTES, Chunks, File
-from whosehand.sources.folders import Folder, Listing, Names
+from whosehand.sources.folders import Folder, Listing, Located, Names
 
 try:
     import urllib3
@@ -47,7 +47,7 @@ class S3:
     def close(self) -> None:
         self._pool.clear()
 
-    def open(self, source: str) -> Folder | tuple[Folder, File]:
+    def open(self, source: str) -> Folder | Located:
         """The folder that `s3://bucket/prefix` names, or else the object and its folder."""
         bucket, _, key = source[len("s3://") :].partition("/")
         folder = Prefix(self, bucket, key if key.endswith("/") or not key else key + "/")
@@ -92,7 +92,7 @@ class Prefix(Folder):
             with self._s3.client.get_object(bucket_name=self._bucket, object_name=key) as response:
                 yield from response.stream(CHUNK_BYTES)
         except (MinioException, urllib3.exceptions.HTTPError, ValueError) as error:
-            raise PageFailed(f"the object cannot be fetched ({_cause(error)})") from error
+            raise PageFailed(f"The object cannot be fetched ({_cause(error)}).") from error
 
 
 def _variable(*names: str) -> str | None:

@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 class Connections(ExitStack):
     """Each is opened when a source first needs it."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.folders: dict[str, Folder] = {}
+        """The folders of files that were named one by one, so that each is listed once."""
+
     @cached_property
     def web(self) -> Web:
         return self.enter_context(closing(Web()))
@@ -37,4 +42,4 @@ class Connections(ExitStack):
             plain = file.path if not file.digests and not file.failure else None
             return self._zips.folder(file.source, plain or self.enter_context(file.fetch()))
         except PageFailed as error:
-            raise UnusableInput(f"{file.source} cannot be read: {error}.") from error
+            raise UnusableInput(f"{file.source} cannot be read. {error}") from error

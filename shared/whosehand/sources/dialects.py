@@ -42,7 +42,7 @@ class Dialect(ABC):
     def size(self, page: Element) -> boxes.Size | None:
         size = boxes.numbers(" ".join(attribute(page, name) for name in self.size_attributes))
         if len(size) > 2:
-            raise PageFailed("its page size has a comma in it")
+            raise PageFailed("Its page size has a comma in it.")
         return (size[0], size[1]) if len(size) == 2 and min(size) > 0 else None
 
     def region(self, page: Element, element: Element) -> Region:
@@ -113,7 +113,7 @@ class Alto(Dialect):
     def size(self, page: Element) -> boxes.Size | None:
         size = super().size(page)
         if size is None and self._unit.casefold() != "pixel":
-            raise PageFailed(f"it measures in {self._unit}, and its Page has no WIDTH and HEIGHT to scale by")
+            raise PageFailed(f"It measures in {self._unit}, and its Page has no WIDTH and HEIGHT to scale by.")
         return size
 
     def regions(self, page: Element) -> list[Element]:

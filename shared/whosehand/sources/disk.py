@@ -19,9 +19,9 @@ def disk_file(source: str, path: Path, *, is_link: bool = False) -> File:
     try:
         status = path.stat()
     except OSError as error:
-        return File.failed(source, "it is a link that leads nowhere" if is_link else _unreadable(error))
+        return File.failed(source, "It is a link that leads nowhere." if is_link else _unreadable(error))
     if not stat.S_ISREG(status.st_mode):
-        return File.failed(source, "it is a pipe or a device, not a file")
+        return File.failed(source, "It is a pipe or a device, not a file.")
     return File(source, partial(_stream, path), status.st_size, path, is_link=is_link)
 
 
@@ -84,7 +84,9 @@ class Disk(Folder):
                     else:
                         files[name] = disk_file(join(self.source, name), Path(child), is_link=is_link)
         except OSError as error:
-            return Listing(Names({}), Names({}), f"the folder cannot be listed ({error.strerror})")
+            return Listing(
+                Names({}), Names({}), f"The folder cannot be listed ({error.strerror}). Check its permissions."
+            )
         return Listing(Names(files), Names(folders))
 
 
@@ -97,4 +99,4 @@ def _stream(path: Path) -> Chunks:
 
 
 def _unreadable(error: OSError) -> str:
-    return f"the file cannot be opened ({error.strerror})"
+    return f"The file cannot be opened ({error.strerror})."

@@ -85,11 +85,11 @@ class File:
     def read(self) -> bytes:
         """All the bytes of a list, an XML file or a manifest."""
         if self.size > limits.MAX_TEXT_BYTES:
-            raise TooLarge(f"{self.source} cannot be read: {limits.too_large(limits.MAX_TEXT_BYTES)}.")
+            raise TooLarge(f"{self.source} cannot be read. {limits.too_large(limits.MAX_TEXT_BYTES)}")
         try:
             return b"".join(self._verified())
         except PageFailed as error:
-            raise UnusableInput(f"{self.source} cannot be read: {error}.") from error
+            raise UnusableInput(f"{self.source} cannot be read. {error}") from error
 
     @contextmanager
     def fetch(self) -> Iterator[Path]:
@@ -123,7 +123,7 @@ class File:
             yield chunk
         for name, running in hashes.items():
             if running.hexdigest() != self.digests[name]:
-                raise PageFailed(f"its {name} checksum is not the one in the bag's manifest; get a fresh copy")
+                raise PageFailed(f"Its {name} checksum is not the one in the bag's manifest. Get a fresh copy.")
 
 
 @contextmanager
@@ -137,5 +137,5 @@ def spooled(chunks: Iterable[bytes], limit: int) -> Iterator[Path]:
                 file.write(chunk)
                 file.flush()
             except OSError as error:
-                raise PageFailed(f"no temporary copy can be written ({error.strerror}); set TMPDIR") from error
+                raise PageFailed(f"No temporary copy can be written ({error.strerror}). Check TMPDIR.") from error
         yield Path(file.name)

@@ -95,7 +95,7 @@ class Folder(ABC):
         """The folder that `/` names."""
         return None
 
-    def locate(self, reference: str) -> "tuple[Folder, File] | None":
+    def locate(self, reference: str) -> "Located | None":
         """The file that a path names from here, with either kind of slash, and the folder that holds it."""
         if file := self.listing.files.exact.get(reference):
             return self, file
@@ -110,14 +110,10 @@ class Folder(ABC):
     def enter(self, name: str) -> "Folder | None":
         return self.listing.folders.match(name)
 
-    def find(self, reference: str) -> File | None:
-        located = self.locate(reference)
-        return located[1] if located else None
-
-    def image_called(self, stem: str) -> File | None:
+    def image_called(self, stem: str) -> "Located | None":
         """The one image here that has this name before its suffix."""
         images = self._images_by_stem.match(stem) or []
-        return images[0] if len(images) == 1 else None
+        return (self, images[0]) if len(images) == 1 else None
 
     @cached_property
     def _images_by_stem(self) -> Names[list[File]]:
@@ -126,6 +122,9 @@ class Folder(ABC):
             if has_image_suffix(name):
                 images[split_suffix(name)[0]].append(file)
         return Names(images)
+
+
+Located = tuple[Folder, File]
 
 
 class Tree(Folder):

@@ -55,15 +55,15 @@ def _read(name: str, connections: Connections, *, known: bool) -> tuple[list[Fou
     found = [outcome for outcome in outcomes if isinstance(outcome, Found)]
     left_out = [outcome for outcome in outcomes if isinstance(outcome, LeftOut)]
     if not found:
-        example = "".join(f" It holds {file.source}: {file.reason.rstrip('.')}." for file in left_out[:3])
+        example = "".join(f" {file.source} was left out: {file.reason}" for file in left_out[:3])
         raise UnusableInput(f"{printable(name)} holds no scans.{example} Name a place with images or PDF files.")
     return found, left_out
 
 
 def _without_writer(entry: Entry) -> LeftOut:
-    reason = "it has no writer: it is in no writer's subfolder, and nothing else names one"
-    notes = [f"{entry.id}: " if entry.id else "", reason, f"; also, {entry.failure}" if entry.failure else ""]
-    return LeftOut(source=entry.source, reason="".join(notes))
+    page = f"The page {entry.id}" if entry.id else "It"
+    reason = f"{page} has no writer: no subfolder, row or tag names one. {entry.failure or ''}"
+    return LeftOut(source=entry.source, reason=reason.strip())
 
 
 def _composed(page: Found) -> Found:

@@ -1,5 +1,6 @@
 """What a folder holds, as entries: each scan once, ordered by any METS file, with word boxes from PAGE and ALTO."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,10 +16,13 @@ from whosehand.sources.markup import XML_SUFFIXES, parse_xml
 from whosehand.sources.mets import MetsPage, mets_of, mets_pages
 from whosehand.sources.walk import Held
 
+_METS_TAG = re.compile(rb"<([\w.-]+:)?mets\s")
 _REASONS = {
-    **dict.fromkeys(LIST_SUFFIXES, "a list, not a scan; name it instead of its folder to have it used"),
-    **dict.fromkeys((".tar", ".gz", ".tgz", ".7z", ".rar"), "packed files that are not opened; unpack them"),
-    ".json": "not a scan; if it is a IIIF manifest, name it to have its pages fetched",
+    **dict.fromkeys(LIST_SUFFIXES, "It is a list. Name it instead of its folder to have it used."),
+    **dict.fromkeys(
+        (".tar", ".gz", ".tgz", ".7z", ".rar"), "Files packed this way are not opened. Unpack it to have them read."
+    ),
+    ".json": "It is not an image. If it is a IIIF manifest, name it to have its pages fetched.",
 }
 
 
@@ -43,7 +47,7 @@ class Holdings:
         self._image_of_layout: dict[File, File] = {}
         xml = [item for item in held if item.file not in self._scans and item.file.suffix in XML_SUFFIXES]
         # METS first, since it may say which image a layout file describes.
-        for item in sorted(xml, key=lambda item: b"<mets" not in item.file.head().lower()):
+        for item in sorted(xml, key=lambda item: not _METS_TAG.search(item.file.head())):
             try:
                 self._reasons[item.file] = self._read_xml(item)
             except UnusableInput as error:
@@ -72,7 +76,7 @@ class Holdings:
         for page in self._volumes[mets.file]:
             image = page.image
             if isinstance(image, str):
-                image = File.failed(image, f"it is on the web; name {mets.file.source} itself to have it fetched")
+                image = File.failed(image, f"It is on the web. Name {mets.file.source} itself to have it fetched.")
             yield from self._entries(image, self._scans.get(image, mets), page.fields)
 
     def _entries(self, image: File, place: Held, fields: dict[str, Any]) -> list[Found]:
@@ -87,33 +91,33 @@ class Holdings:
             return self._take_volume(item.file, mets_pages(mets, item.file.source, item.folder))
         if dialect := dialect_of(root):
             return self._take_layout(Layout(item.file, item.folder, dialect, self._image_of_layout.get(item.file)))
-        return "XML, but not PAGE, ALTO or METS"
+        return "It is XML, but not PAGE, ALTO or METS."
 
     def _take_volume(self, mets: File, pages: list[MetsPage]) -> str:
         pages = [page for page in pages if not any(copy in self._in_volume for copy in page.copies)]
         if not any(page.image in self._scans for page in pages):
-            return "a METS file that orders no scans here; name it to have its pages fetched"
+            return "This METS file orders no scans here. Name it to have its pages fetched."
         self._volumes[mets] = pages
         chosen = {page.image for page in pages}
         for page in pages:
             for copy in page.copies:
                 self._in_volume[copy] = page.image if isinstance(page.image, File) else copy
                 if copy not in chosen:
-                    self._reasons[copy] = f"another copy of what {mets.source} orders"
+                    self._reasons[copy] = f"It is another copy of what {mets.source} orders."
             if isinstance(page.image, File):
                 self._image_of_layout.update(dict.fromkeys(page.layouts, page.image))
-        return "a METS file, which gave the order and labels of its pages"
+        return "This METS file gave the order and labels of its pages."
 
     def _take_layout(self, layout: Layout) -> str:
         if layout.image not in self._scans:
-            return "a PAGE or ALTO file whose image is not in the folder; name it to have its regions read"
+            return "This PAGE or ALTO file's image is not in the folder. Name the file to have its regions read."
         notes = self._notes.setdefault(self._in_volume.get(layout.image, layout.image), _Notes())
         notes.words = max(notes.words, layout.words(), key=len)
         if self._known and not notes.writers_regions and layout.names_writers():
             notes.writers_regions = list(layout.regions())
-            return f"a PAGE or ALTO file, which gave the regions and writers of {layout.image.source}"
-        return f"a PAGE or ALTO file of {layout.image.source}; name it to get a row for each region"
+            return f"This PAGE or ALTO file gave the regions and writers of {layout.image.source}."
+        return f"This PAGE or ALTO file describes {layout.image.source}. Name it to get a row for each region."
 
 
 def _not_a_scan(file: File) -> str:
-    return file.failure or file.unreadable() or "not an image"
+    return file.failure or file.unreadable() or "It is not an image."

@@ -24,9 +24,9 @@ def fetch_manifest(address: str, web: Web) -> Iterator[Found]:
     try:
         data = web.read(address)
     except NoAnswer as error:
-        raise Unreachable(f"{address} cannot be fetched: {error}.") from error
+        raise Unreachable(f"{address} cannot be fetched. {error}") from error
     except PageFailed as error:
-        raise UnusableInput(f"{address} cannot be fetched: {error}. Check the address.") from error
+        raise UnusableInput(f"{address} cannot be fetched. {error} Check the address.") from error
     return read_manifest(data, address, web)
 
 
@@ -96,6 +96,8 @@ def _found(painting: Node, fields: dict[str, Any], web: Web) -> Found:
         image, region = _image(_body(painting), canvas)
     except PageFailed as error:
         return File.failed(canvas.id or fields["id"], str(error)).found(**fields)
+    if region and not canvas.part:  # or the region would be taken for a region of the canvas
+        fields["canvas"] = canvas.model_copy(update={"part": f"0,0,{canvas.width},{canvas.height}"})
     return Found(Entry(source=image.source, region=region, **fields), None, partial(image.fetch, web))
 
 
@@ -106,7 +108,7 @@ def _image(body: Node, canvas: Canvas) -> tuple[RemoteImage, Region | None]:
     service, version = _service(resource)
     base = text(service, "id").removesuffix("/info.json").rstrip("/")
     if not is_web_address(base or address):
-        raise PageFailed("this canvas has no image at an http or https address")
+        raise PageFailed("This canvas has no image at an http or https address.")
 
     shown = (canvas.width, canvas.height) if canvas.width and canvas.height and not canvas.part else None
     full = size(service) or size(resource)
@@ -122,7 +124,7 @@ def _image(body: Node, canvas: Canvas) -> tuple[RemoteImage, Region | None]:
 
     box = _box(selected, full)
     if box is None:
-        raise PageFailed(f"this canvas shows the part {selected} of an image, and the manifest gives no size for that")
+        raise PageFailed(f"This canvas shows the part {selected} of an image whose size the manifest does not give.")
     reach = (box[0] + box[2], box[1] + box[3])
     if full and full != (box[2], box[3]):  # else the manifest gives the size of the part, not of the image
         return RemoteImage(address, full, base, version), boxes.region(box, full)

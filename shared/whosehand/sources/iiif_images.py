@@ -55,12 +55,12 @@ class RemoteImage:
                 if side >= declared * _ROUNDING:
                     break
             if best is None:
-                raise failure or PageFailed("the server sent an empty image")
+                raise failure or PageFailed("The server sent an empty image.")
             least = declared if self.needs_full_size else min(USABLE_SIDE, declared / 2)
             if self.size and best_side < least * _ROUNDING:
                 raise PageFailed(
-                    f"the server gives only a thumbnail, {best_side:.0f} pixels long where the manifest declares "
-                    f"{declared:.0f}; ask the holder for the full-size image"
+                    f"The server gives only a thumbnail, {best_side:.0f} pixels long where the manifest declares "
+                    f"{declared:.0f}. Ask the holder for the full-size image."
                 )
             yield best
 
@@ -99,11 +99,11 @@ class RemoteImage:
         except Image.DecompressionBombError:
             return math.inf  # no thumbnail; the limit on pixels is applied when it is decoded
         except (OSError, ValueError) as error:
-            raise PageFailed("the server sent something other than an image, such as a page to sign in on") from error
+            raise PageFailed("The server sent something other than an image, such as a page to sign in on.") from error
         if self.crop != "full" and self.size and self.rotation == "0":
             shape = got[0] / got[1] * self.size[1] / self.size[0]
             if abs(shape - 1) > _SHAPE_TOLERANCE:
-                raise PageFailed(f"the server did not cut out the part {self.crop} that the canvas shows")
+                raise PageFailed(f"The server did not cut out the part {self.crop} that the canvas shows.")
         return max(got)
 
 

@@ -9,7 +9,7 @@ from whosehand.errors import PageFailed
 from whosehand.records.entries import Word
 from whosehand.sources.dialects import Dialect
 from whosehand.sources.files import File, split_suffix
-from whosehand.sources.folders import Folder
+from whosehand.sources.folders import Folder, Located
 from whosehand.sources.found import Found
 from whosehand.sources.markup import Element, attribute
 
@@ -24,8 +24,9 @@ class Layout:
         self._source = file.source
         self._dialect = dialect
         name = dialect.image_name()
-        failure = f"the image that it describes ({name or 'unnamed'}) was not found; put the image beside it"
-        self.image = image or _image(name, file, folder) or File.failed(file.source, failure)
+        failure = f"The image that it describes ({name or 'unnamed'}) was not found. Put the image beside it."
+        located = (folder, image) if image else _image(name, file, folder)
+        self.image_folder, self.image = located or (folder, File.failed(file.source, failure))
 
     def words(self) -> tuple[Word, ...]:
         """The word boxes of a file that describes one page."""
@@ -54,7 +55,7 @@ class Layout:
         matches = self._by_id.get(name, [])
         if len(matches) == 1:
             return self._region(*matches[0], name, fields)
-        failure = f"it has {len(matches) or 'no'} regions with the id {name!r}; check the id"
+        failure = f"It has {len(matches) or 'no'} regions with the id {name!r}. Check the id."
         return File.failed(self._source, failure).found(**{"id": f"{self._source}#{name}", **fields})
 
     def names_writers(self) -> bool:
@@ -74,9 +75,8 @@ class Layout:
         try:
             fields["region"] = self._dialect.region(page, element)
         except PageFailed as error:
-            return File.failed(self._source, f"region {name} cannot be placed: {error}; correct the file").found(
-                **fields
-            )
+            failure = f"Region {name} cannot be placed. {error} Correct the file."
+            return File.failed(self._source, failure).found(**fields)
         return self.image.found(words=tuple(self._dialect.words(page, element)), **fields)
 
     @cached_property
@@ -89,21 +89,21 @@ class Layout:
         return elements
 
 
-def _image(name: str, file: File, folder: Folder) -> File | None:
+def _image(name: str, file: File, folder: Folder) -> Located | None:
     """Look where the file says, then where transcription tools put images: the path is often another machine's."""
     name = name.removeprefix("file://").replace("\\", "/")
     last = name.rpartition("/")[2]
     above = folder.above()
 
-    def places() -> Iterator[File | None]:
+    def places() -> Iterator[Located | None]:
         near = [folder]
         if above and folder.name.casefold() in _XML_FOLDERS:
             near += [above, *filter(None, map(above.enter, _IMAGE_FOLDERS))]
-        yield folder.find(name)
+        yield folder.locate(name)
         if above and "/" in name:
-            yield above.find(name)  # OCR-D's paths start at the workspace
+            yield above.locate(name)  # OCR-D's paths start at the workspace
         for place in near:
-            yield place.find(last) or place.find(unquote(last))
+            yield place.locate(last) or place.locate(unquote(last))
             yield place.image_called(split_suffix(file.source)[0]) or place.image_called(split_suffix(last)[0])
 
-    return next((image for image in places() if image and image.is_scan()), None)
+    return next((located for located in places() if located and located[1].is_scan()), None)

@@ -16,4 +16,4 @@ FREE_ZIP_BYTES = 1024 * MIB
 
 
 def too_large(limit: int) -> str:
-    return f"it is larger than the limit of {limit / MIB:,.0f} MiB; split it or save it smaller"
+    return f"It is larger than the limit of {limit / MIB:,.0f} MiB. Split it, or save it smaller."

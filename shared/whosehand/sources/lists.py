@@ -13,7 +13,7 @@ from whosehand.sources import boxes
 from whosehand.sources.connections import Connections
 from whosehand.sources.dialects import dialect_of
 from whosehand.sources.files import File
-from whosehand.sources.folders import Folder, join
+from whosehand.sources.folders import Folder, Located, join
 from whosehand.sources.found import Found
 from whosehand.sources.layouts import Layout
 from whosehand.sources.markup import XML_SUFFIXES, parse_xml
@@ -62,23 +62,23 @@ class List:
         spelt = name if name.startswith("/") or is_web_address(name) else join(self._folder.source, name)
         try:
             if not name:
-                raise PageFailed("its 'file' is empty; give the path of a scan, or remove the row")
+                raise PageFailed("Its 'file' is empty. Give the path of a scan, or remove the row.")
             located = None if is_web_address(name) else self._locate(name)
             fields |= _selection(own)
             if located and located[1].suffix in XML_SUFFIXES:
                 return self._from_layout(*located, own.get("file_region"), fields)
             if "file_region" in own:
-                raise PageFailed("it has a 'file_region', so its 'file' must be the PAGE or ALTO file")
+                raise PageFailed("It has a 'file_region', so its 'file' must be the PAGE or ALTO file.")
             if located is None:
                 return self._connections.web.found(name, **fields)
             return replace(located[1], source=spelt).found(**fields)
         except UnusableInput as error:
-            return File.failed(spelt if name else where, f"{where}: {error}").found(**fields)
+            return File.failed(spelt if name else where, f"The row at {where} cannot be used. {error}").found(**fields)
 
-    def _locate(self, name: str) -> tuple[Folder, File]:
+    def _locate(self, name: str) -> Located:
         located = self._folder.locate(name)
         if located is None:
-            raise PageFailed(f"there is no file {name}; correct the row, whose path starts at the list's folder")
+            raise PageFailed(f"There is no file {name}. Correct the path, which starts at the list's folder.")
         self._listed[located[1]] = located[0]
         return located
 
@@ -86,15 +86,15 @@ class List:
         if self._last_layout is None or self._last_layout[0] is not file:
             dialect = dialect_of(parse_xml(file))
             if dialect is None:
-                raise PageFailed(f"{file.source} is neither a scan nor a PAGE or ALTO file")
+                raise PageFailed(f"Its 'file' is neither a scan nor a PAGE or ALTO file.")
             self._last_layout = file, Layout(file, folder, dialect)
         layout = self._last_layout[1]
-        self._listed.setdefault(layout.image, folder)
+        self._listed[layout.image] = layout.image_folder
         if region and "region" in fields:
-            raise PageFailed("it has both a 'file_region' and a box; keep one")
+            raise PageFailed("It has both a 'file_region' and a box. Keep one.")
         found = layout.region(region, **fields) if region else layout.whole(**fields)
         if found.entry.failure:
-            raise PageFailed(f"{found.entry.source}: {found.entry.failure}")
+            raise PageFailed(f"It names {found.entry.source}. {found.entry.failure}")
         return found
 
 
@@ -124,12 +124,12 @@ def _selection(own: dict[str, str]) -> dict[str, int | Region]:
     if page := own.get("file_page"):
         number = re.fullmatch(r"(\d{1,6})(?:[.,]0{1,2})?", page)
         if not number or not int(number[1]):
-            raise PageFailed(f"its 'file_page' is {page!r}; count the pages within the file from 1")
+            raise PageFailed(f"Its 'file_page' is {page!r}. Count the pages within the file from 1.")
         picked["page"] = int(number[1])
     sides = [own.get(key, "") for key in _BOX_COLUMNS]
     if any(sides):
         # 1,234 and 1.234 are each a thousand and more in one country, and one and a bit in the next.
         if not all(re.fullmatch(r"-?\d{1,9}([.,](\d{1,2}|\d{4,}))?", side) for side in sides):
-            raise PageFailed(f"its box is {sides}; give x, y, width and height in whole pixels, without separators")
+            raise PageFailed(f"Its box is {sides}. Give x, y, width and height in whole pixels, without separators.")
         picked["region"] = boxes.region([float(side.replace(",", ".")) for side in sides])
     return picked

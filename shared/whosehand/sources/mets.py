@@ -26,6 +26,7 @@ class Copy:
 
     address: str
     file: File | None
+    folder: Folder
     is_image: bool
     use: str
     area: str = ""
@@ -37,8 +38,8 @@ class MetsPage:
     image: File | str
     """The scan, or its address on the web."""
     fields: dict[str, Any]
-    copies: list[File]
-    """All the images at hand that show this page."""
+    copies: dict[File, Folder]
+    """All the images at hand that show this page, and where they are."""
     layouts: list[File]
 
 
@@ -70,8 +71,8 @@ def mets_pages(mets: Element, source: str, folder: Folder) -> list[MetsPage]:
             try:
                 fields["region"] = boxes.region(boxes.bounds(boxes.outline(copy.area)))
             except PageFailed as error:
-                image = File.failed(source, f"the area of this page cannot be placed: {error}; correct the file")
-        copies = [other.file for other in own + inherited if other.file and other.is_image]
+                image = File.failed(source, f"The area of this page cannot be placed. {error} Correct the file.")
+        copies = {other.file: other.folder for other in own + inherited if other.file and other.is_image}
         layouts = [other.file for other in own if other.file and other.file.suffix in XML_SUFFIXES]
         pages.append(MetsPage(image, fields, copies, layouts))
     return pages
@@ -85,11 +86,12 @@ def _copy(element: Element, folder: Folder) -> Copy:
         if str(name).endswith(("href", "LOCREF"))
     ]
     paths = (re.sub("^file:(//)?", "", address) for address in addresses if not is_web_address(address))
-    file = next(filter(None, (folder.find(path) or folder.find(unquote(path)) for path in paths)), None)
+    places = (folder.locate(path) or folder.locate(unquote(path)) for path in paths)
+    home, file = next(filter(None, places), (folder, None))
     address = next(filter(is_web_address, addresses), addresses[0] if addresses else attribute(element, "ID"))
     is_image = attribute(element, "MIMETYPE").casefold().startswith("image/") or has_image_suffix(address)
     uses = (attribute(holder, "USE") or attribute(holder, "ID") for holder in element.iterancestors("{*}fileGrp"))
-    return Copy(address, file, is_image, attribute(element, "USE") or next(filter(None, uses), ""))
+    return Copy(address, file, home, is_image, attribute(element, "USE") or next(filter(None, uses), ""))
 
 
 def _divisions(
@@ -130,7 +132,8 @@ def _rank(copy: Copy) -> tuple[bool, ...]:
 
 def _image(copy: Copy | None, source: str, folder: Folder) -> File | str:
     if copy is None:
-        return File.failed(source, "the METS file names no image for this page")
+        return File.failed(source, "The METS file names no image for this page.")
     if copy.file or is_web_address(copy.address):
         return copy.file or copy.address
-    return File.failed(join(folder.source, copy.address), f"{source} names this file, but it is missing; put it there")
+    failure = f"This file is missing, though {source} names it. Put it there, or correct the path."
+    return File.failed(join(folder.source, copy.address), failure)

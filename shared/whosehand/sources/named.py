@@ -10,7 +10,7 @@ from whosehand.sources.connections import Connections
 from whosehand.sources.dialects import dialect_of
 from whosehand.sources.disk import Disk, disk_file, printable
 from whosehand.sources.files import File, has_image_suffix, split_suffix
-from whosehand.sources.folders import Folder
+from whosehand.sources.folders import Folder, Located
 from whosehand.sources.found import Found
 from whosehand.sources.holdings import Holdings
 from whosehand.sources.iiif import fetch_manifest, read_manifest
@@ -18,6 +18,7 @@ from whosehand.sources.layouts import Layout
 from whosehand.sources.lists import LIST_SUFFIXES, List
 from whosehand.sources.markup import XML_SUFFIXES, parse_xml
 from whosehand.sources.mets import MetsPage, mets_of, mets_pages
+from whosehand.sources.unlisted import files_without_a_row
 from whosehand.sources.walk import Walk, unwrap
 from whosehand.sources.web import is_web_address
 
@@ -27,32 +28,33 @@ Outcomes = Iterable[Found | LeftOut]
 def read_named(name: str, connections: Connections, *, known: bool) -> Outcomes:
     source = printable(name)
     if is_web_address(name):
-        is_image = has_image_suffix(name.partition("?")[0]) and "manifest" not in name.rpartition("/")[2]
+        is_image = has_image_suffix(name.partition("?")[0])
         return [connections.web.found(source)] if is_image else fetch_manifest(source, connections.web)
     if name.lower().startswith("s3://"):
         opened = connections.s3.open(source)
     elif os.path.isdir(name):  # noqa: PTH112 (a Path takes "" for this folder, and raises on a name that is too long)
         opened = Disk(source, Path(name), confined=True)
     elif os.path.lexists(name):
-        opened = _local_file(name)
+        opened = _local_file(name, connections)
     else:
-        return [_named_region(name)]
+        return [_named_region(name, connections)]
     if isinstance(opened, Folder):
         return Holdings(Walk(connections).folder(opened), known=known)
     return _file(*opened, connections, known=known)
 
 
-def _local_file(name: str) -> tuple[Folder, File]:
+def _local_file(name: str, connections: Connections) -> Located:
     source, path = printable(name), Path(name)
     above, slash, _ = source.rpartition("/")
-    return Disk(above or slash, path.parent, confined=False), disk_file(source, path, is_link=path.is_symlink())
+    folder = connections.folders.setdefault(above + slash, Disk(above or slash, path.parent, confined=False))
+    return folder, disk_file(source, path, is_link=path.is_symlink())
 
 
-def _named_region(name: str) -> Found:
+def _named_region(name: str, connections: Connections) -> Found:
     """`layout.xml#r1` is one region."""
     path, _, region = name.rpartition("#")
     if split_suffix(path)[1] in XML_SUFFIXES and os.path.lexists(path):
-        folder, file = _local_file(path)
+        folder, file = _local_file(path, connections)
         if dialect := dialect_of(parse_xml(file)):
             return Layout(file, folder, dialect).region(printable(region))
     if "://" in name:
@@ -83,11 +85,13 @@ def _xml(folder: Folder, file: File, connections: Connections) -> Outcomes:
         layout = Layout(file, folder, dialect)
         return list(layout.regions()) or [layout.whole()]
     if (mets := mets_of(root)) is None:
-        return [File.failed(file.source, "it is XML, but not a PAGE, ALTO or METS file with a page").found()]
+        return [File.failed(file.source, "It is XML, but not a PAGE, ALTO or METS file with a page.").found()]
     pages = mets_pages(mets, file.source, folder)
     if not pages:
         raise UnusableInput(f"{file.source} has no pages: no structMap in it points to an image. Name the folder.")
-    return (outcome for page in pages for outcome in _mets_page(page, folder, connections))
+    listed = {copy: holder for page in pages for copy, holder in page.copies.items()}
+    outcomes = [outcome for page in pages for outcome in _mets_page(page, folder, connections)]
+    return [*outcomes, *files_without_a_row(file.source, folder, listed)]
 
 
 def _mets_page(page: MetsPage, folder: Folder, connections: Connections) -> Iterator[Found | LeftOut]:

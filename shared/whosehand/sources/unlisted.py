@@ -21,12 +21,12 @@ def files_without_a_row(source: str, home: Folder, listed: Mapping[File, Folder]
             if inner not in reached:
                 below = list(islice(_below(inner), _LOOK_AT_MOST + 1))
                 if len(below) > _LOOK_AT_MOST:
-                    yield LeftOut(source=inner.source, reason=f"a large folder without a row in {source}")
+                    yield LeftOut(source=inner.source, reason=f"It is a large folder without a row in {source}.")
                 else:
                     files += [file for file in below if isinstance(file, File)]
         for file in files:
             if file not in listed and file.is_scan():
-                yield LeftOut(source=file.source, reason=f"a file without a row in {source}")
+                yield LeftOut(source=file.source, reason=f"It is a file without a row in {source}.")
 
 
 def _from(home: Folder, folder: Folder) -> list[Folder]:

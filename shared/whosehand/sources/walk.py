@@ -9,7 +9,7 @@ from whosehand.records.entries import LeftOut
 from whosehand.sources import limits
 from whosehand.sources.bags import is_bag, open_bag
 from whosehand.sources.connections import Connections
-from whosehand.sources.disk import Disk
+from whosehand.sources.disk import Disk, printable
 from whosehand.sources.files import File
 from whosehand.sources.folders import Folder, is_hidden_folder, is_sidecar, natural_order
 
@@ -40,7 +40,7 @@ class Walk:
 
     def folder(self, root: Folder, *, in_zip: bool = False) -> Iterator[Held | LeftOut]:
         if root.listing.failure:
-            raise UnusableInput(f"{root.source}: {root.listing.failure}. Check its rights.")
+            raise UnusableInput(f"{root.source} cannot be read. {root.listing.failure}")
         if isinstance(root, Disk):
             self._entered[root.real_path] = root.source
         return self._folder(root, _Place(in_zip=in_zip))
@@ -48,7 +48,7 @@ class Walk:
     def _folder(self, folder: Folder, place: _Place) -> Iterator[Held | LeftOut]:
         if is_bag(folder):
             folder, around = open_bag(folder)
-            yield from (LeftOut(source=file.source, reason="not part of the bag's payload") for file in around)
+            yield from (LeftOut(source=file.source, reason="It is not part of the bag's payload.") for file in around)
         files, folders = folder.listing.files.exact, folder.listing.folders.exact
         for name in natural_order(files.keys() | folders.keys()):
             if name in files:
@@ -59,13 +59,13 @@ class Walk:
 
     def _file(self, name: str, file: File, folder: Folder, place: _Place) -> Iterator[Held | LeftOut]:
         if is_sidecar(name):
-            yield LeftOut(source=file.source, reason="a sidecar file of the operating system")
+            yield LeftOut(source=file.source, reason="It is a sidecar file of the operating system.")
         elif file.suffix != ".zip":
             yield Held(file, folder, place.subfolder)
         else:
             try:
                 if place.in_zip:
-                    raise UnusableInput("a ZIP file inside a ZIP file is not opened; unpack the outer one")
+                    raise UnusableInput("A ZIP file inside a ZIP file is not opened. Unpack the outer one.")
                 inside = replace(place, depth=place.depth + 1, in_zip=True)
                 yield from self._folder(self._connections.unzip(file), inside)
             except UnusableInput as error:
@@ -73,15 +73,15 @@ class Walk:
 
     def _subfolder(self, name: str, folder: Folder, place: _Place) -> Iterator[Held | LeftOut]:
         if is_hidden_folder(name):
-            yield LeftOut(source=folder.source, reason="a hidden or system folder; name it to have it read")
+            yield LeftOut(source=folder.source, reason="It is a hidden or system folder. Name it to have it read.")
         elif reason := self._repeats(folder):
             yield LeftOut(source=folder.source, reason=reason)
         else:
             try:
                 if place.depth > limits.MAX_FOLDER_DEPTH:
-                    raise UnusableInput(f"it lies deeper than the limit of {limits.MAX_FOLDER_DEPTH} folders")
+                    raise UnusableInput(f"It lies deeper than the limit of {limits.MAX_FOLDER_DEPTH} folders.")
                 if folder.listing.failure:
-                    raise UnusableInput(f"{folder.listing.failure}; check its rights")
+                    raise UnusableInput(folder.listing.failure)
                 yield from self._folder(folder, place)
             except UnusableInput as error:
                 yield Held(File.failed(folder.source, str(error)), folder, place.subfolder, hides_pages=True)
@@ -92,13 +92,13 @@ class Walk:
             return None
         target = folder.real_path
         if target in self._entered:
-            return f"the same folder as {self._entered[target]}"
+            return f"It is the same folder as {self._entered[target]}."
         if folder.is_link:
             root = next(iter(self._entered))
             if root.is_relative_to(target):
-                return "a link to a folder that holds this one"
+                return "It is a link to a folder that holds this one."
             if target.is_relative_to(root) and not any(map(is_hidden_folder, target.relative_to(root).parts)):
-                return f"a link to {target.relative_to(root)}, which is read in its own place"
+                return f"It is a link to {printable(str(target.relative_to(root)))}, which is read in its own place."
         self._entered[target] = folder.source
         return None
 
@@ -110,7 +110,8 @@ def unwrap(root: Folder, stem: str) -> tuple[Folder, list[LeftOut]]:
     """
     files, folders = root.listing.files.exact, root.listing.folders.exact
     visible = [name for name in folders if not is_hidden_folder(name)]
-    if len(visible) != 1 or is_bag(root) or not all(map(is_sidecar, files)):
+    pages = (file.suffix == ".zip" or file.is_scan() for name, file in files.items() if not is_sidecar(name))
+    if len(visible) != 1 or is_bag(root) or any(pages):
         return root, []
     wrapper = folders[visible[0]]
     if visible[0] != stem and all(map(is_hidden_folder, wrapper.listing.folders.exact)):
@@ -118,4 +119,6 @@ def unwrap(root: Folder, stem: str) -> tuple[Folder, list[LeftOut]]:
     beside = [file.source for file in files.values()] + [
         other.source for other in folders.values() if other is not wrapper
     ]
-    return wrapper, [LeftOut(source=source, reason="a sidecar of the operating system") for source in beside]
+    return wrapper, [
+        LeftOut(source=source, reason="It lies outside the folder that holds the scans.") for source in beside
+    ]

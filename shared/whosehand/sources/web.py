@@ -85,26 +85,26 @@ class Web:
                     yield answer
                     return
                 address = answer
-        raise PageFailed(f"the server redirects more than {_REDIRECTS} times")
+        raise PageFailed(f"The server redirects more than {_REDIRECTS} times.")
 
     def _ask(self, address: str, limit: int, files: ExitStack) -> Path | str:
         """The file, or the address that the server points to."""
         import httpx
 
         if not is_web_address(address):
-            raise PageFailed(f"{address[:200]} is not an http or https address")
+            raise PageFailed(f"It leads to {address[:200]}, which is not an http or https address.")
         try:
             host = self._hosts.setdefault(httpx.URL(address).netloc, _Host())
             with host.slots:
                 return self._persist(host, address, limit, files)
         except (httpx.InvalidURL, httpx.HTTPError, UnicodeError) as error:
-            raise PageFailed(f"it cannot be fetched ({error})") from error
+            raise PageFailed(f"The request failed ({error}).") from error
 
     def _persist(self, host: _Host, address: str, limit: int, files: ExitStack) -> Path | str:
         import httpx
 
         if time.monotonic() < host.shunned_until:
-            raise NoAnswer("the server has stopped answering; try again later")
+            raise NoAnswer("The server has stopped answering. Try again later.")
         pause = 0.0
         for attempt in range(ATTEMPTS):
             self._wait(host, time.monotonic() + pause)
@@ -123,7 +123,7 @@ class Web:
         host.silences += 1
         if host.silences >= SILENT_DOWNLOADS:
             host.shunned_until = time.monotonic() + SILENT_PAUSE
-        raise NoAnswer(f"the server gave no answer in {ATTEMPTS} attempts ({cause}); try again later")
+        raise NoAnswer(f"The server gave no answer in {ATTEMPTS} attempts ({cause}). Try again later.")
 
     def _wait(self, host: _Host, until: float) -> None:
         while not self._closed.is_set():
@@ -131,16 +131,16 @@ class Web:
             if seconds <= 0:
                 return
             if seconds > LONGEST_WAIT:
-                raise NoAnswer(f"the server asks for a pause of {seconds / 60:.0f} minutes; try again after that")
+                raise NoAnswer(f"The server asks for a pause of {seconds / 60:.0f} minutes. Try again after that.")
             self._closed.wait(seconds)
-        raise NoAnswer("the download was stopped")
+        raise NoAnswer("The download was stopped.")
 
 
 def _answer(response: "httpx.Response", limit: int, files: ExitStack) -> Path | str:
     if response.next_request:
         return str(response.next_request.url)
     if response.status_code != 200:
-        raise PageFailed(f"the server answered HTTP {response.status_code} {response.reason_phrase}".strip())
+        raise PageFailed(f"The server answered HTTP {response.status_code} ({response.reason_phrase}).")
     length = response.headers.get("Content-Length", "")
     if length.isdecimal() and int(length) > limit:
         raise PageFailed(limits.too_large(limit))
@@ -151,7 +151,7 @@ def _body(response: "httpx.Response") -> Iterator[bytes]:
     deadline = time.monotonic() + DOWNLOAD_TIMEOUT
     for chunk in response.iter_bytes():
         if time.monotonic() > deadline:
-            raise NoAnswer(f"the download takes longer than the limit of {DOWNLOAD_TIMEOUT / 60:.0f} minutes")
+            raise NoAnswer(f"The download takes longer than the limit of {DOWNLOAD_TIMEOUT / 60:.0f} minutes.")
         yield chunk
 
 

@@ -41,7 +41,7 @@ def _tables(data: io.BytesIO, source: str) -> Iterator[tuple[str, Table]]:
 
     with ZipFile(data) as packed:
         if sum(member.file_size for member in packed.infolist()) > limits.MAX_TEXT_BYTES:
-            raise TooLarge(f"{source} cannot be read: unpacked, {limits.too_large(limits.MAX_TEXT_BYTES)}.")
+            raise TooLarge(f"{source} cannot be unpacked. {limits.too_large(limits.MAX_TEXT_BYTES)}")
     with closing(load_workbook(data, read_only=True, data_only=True, keep_links=False)) as book:
         for sheet in book.worksheets:
             if sheet.sheet_state == "visible" and (table := find_table(_rows(sheet, source))):

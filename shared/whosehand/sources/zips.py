@@ -69,7 +69,7 @@ class Zips:
                 with self._lock:
                     stream.close()
         except ZIP_ERRORS as error:
-            raise PageFailed(f"the ZIP file is damaged here ({error}); get a fresh copy") from error
+            raise PageFailed(f"The ZIP file is damaged here ({error}). Get a fresh copy.") from error
 
 
 def _check_limits(source: str, members: list[ZipInfo], packed: int) -> None:
@@ -94,9 +94,9 @@ def _name(member: ZipInfo) -> str:
 
 def _refusal(member: ZipInfo, name: str) -> str | None:
     if ".." in name.split("/") or stat.S_ISLNK(member.external_attr >> 16):
-        return "it is a link or a path that may lead out of the ZIP file; pack the file itself"
+        return "It is a link or a path that may lead out of the ZIP file. Pack the file itself."
     if member.flag_bits & _ENCRYPTED:
-        return "it is protected by a password; unpack the ZIP file and name the folder"
+        return "It is protected by a password. Unpack the ZIP file and name the folder."
     if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # zipfile cannot bound the memory of the others
-        return "it is packed by a method other than Deflate; unpack the ZIP file and name the folder"
+        return "It is packed by a method other than Deflate. Unpack the ZIP file and name the folder."
     return None
