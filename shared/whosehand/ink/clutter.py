@@ -18,7 +18,7 @@ def faint(blots: Blots, contrast: Contrast) -> Chosen:
 def writing_height(blots: Blots, among: Chosen, pen: float) -> float:
     """The height of a typical letter or group of joined letters."""
     votes = np.minimum(blots.crossings, 20 * pen) * among
-    return max(weighted_median(blots.height, votes), 3 * pen)
+    return min(max(weighted_median(blots.height, votes), 3 * pen), 25 * pen)
 
 
 def misshapen(blots: Blots, contrast: Contrast, size: float) -> Chosen:
@@ -82,6 +82,7 @@ def crowded_out(blots: Blots, among: Chosen, junk: Chosen, pen: float, size: flo
     bars = among & _bars(blots, pen)
     reach = 3.5 * size, 2.5 * size
     writing, rubbish = blots.around(among & ~bars, reach), blots.around(junk + 0.6 * bars, reach)
+    writing = np.maximum(writing, 2.5 * blots.around(among & ~bars, (reach[0], 0.7 * size)))  # A line next to a ruler.
     return among & (rubbish > np.where(_in_margin(blots), 0.45, 1) * writing)
 
 

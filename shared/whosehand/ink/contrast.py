@@ -29,6 +29,8 @@ class Stroke:
     @property
     def is_ink(self) -> bool:
         """Whether it is dark enough, or else sharp enough, to have been written on this side of the leaf."""
+        if self.darkness < 100 and self.width > 14:
+            return False  # Pale and broad: a stain.
         return self.darkness >= (30 if self.sharpness >= 0.95 else 58)
 
 
@@ -77,7 +79,8 @@ def contrast_of(grey: Grey) -> Contrast:
     guess, tone = _stroke(_darkness(rows, ground), ground)
 
     paper = _paper(small, max(6 * guess.width, 16) / cell)
-    off_page = (paper < 0.4 * tone).view(np.uint8)
+    middle = np.median(cv2.resize(paper, (32, 32), interpolation=cv2.INTER_NEAREST)[8:24, 8:24])
+    off_page = (paper < int(max(0.4 * tone, 0.25 * middle))).view(np.uint8)
     paper = cv2.resize(paper * (1 - off_page), None, fx=cell, fy=cell)[:height, :width]
     darkness = _darkness(grey, paper)
     return Contrast(darkness, off_page, cell, _stroke(_sample(darkness), _sample(paper))[0])

@@ -17,7 +17,7 @@ def erase_ruling(ink: Grey, contrast: Contrast) -> NDArray[np.bool_]:
     Returns the pixels of those lines that had to stay, because something touches them there.
     """
     darkness, pen = contrast.darkness, contrast.stroke.width
-    step = max(3, round(1.5 * pen))
+    step = max(6, round(1.8 * pen))
     spared = np.zeros(ink.shape, np.bool_)
     if min(ink.shape) > step:
         # Widening first joins up a speckled line, and lets a thin one slope.
