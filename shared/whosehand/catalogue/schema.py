@@ -133,8 +133,18 @@ tasks = Table(
     Column("payload", LargeBinary),  # its input or, once done, its output
     sqlite_autoincrement=True,  # a late message must never name a newer task
 )
-Index("ix_tasks_next", tasks.c.job_id, tasks.c.state, tasks.c.depth.desc(), tasks.c.id)
-Index("ix_tasks_state", tasks.c.state, tasks.c.sent_at)
+Index("ix_tasks_next", tasks.c.job_id, tasks.c.state, tasks.c.urgent.desc(), tasks.c.depth.desc(), tasks.c.id)
+Index("ix_tasks_state", tasks.c.state, tasks.c.urgent, tasks.c.sent_at)
+
+# A histogram of how long each step takes.
+step_times = Table(
+    "step_times",
+    metadata,
+    Column("step", Text, primary_key=True),
+    Column("bucket", Integer, primary_key=True),
+    Column("runs", BigInteger, nullable=False),
+    Column("seconds", Double, nullable=False),
+)
 
 decisions = Table(
     "decisions",

@@ -43,7 +43,7 @@ class Task(Ready):
     payload: bytes | None
 
 
-_READY = (tasks.c.id, tasks.c.job_id, tasks.c.step, tasks.c.subject, tasks.c.urgent, tasks.c.depth)
+READY_COLUMNS = (tasks.c.id, tasks.c.job_id, tasks.c.step, tasks.c.subject, tasks.c.urgent, tasks.c.depth)
 _FREE: dict[str, Any] = {"holder": None, "lease_until": None, "sent_at": None}
 
 
@@ -51,7 +51,7 @@ def plant(connection: Connection, job_id: str, root: NewTask, children: Sequence
     """Give a job its first tasks."""
     state = "waiting" if children else "ready"
     values = {"job_id": job_id, "urgent": urgent, "depth": 0, "state": state, "children": len(children), **vars(root)}
-    parent = Ready(*connection.execute(insert(tasks).returning(*_READY), values).one())
+    parent = Ready(*connection.execute(insert(tasks).returning(*READY_COLUMNS), values).one())
     _add_children(connection, parent, children, urgent)
 
 
@@ -64,7 +64,7 @@ def claim(connection: Connection, task_id: int) -> Task | None:
         .values(
             state="running", attempts=tasks.c.attempts + 1, holder=uuid.uuid4().hex, lease_until=now + LEASE_SECONDS
         )
-        .returning(*_READY, tasks.c.parent_id, tasks.c.attempts, tasks.c.holder, tasks.c.payload)
+        .returning(*READY_COLUMNS, tasks.c.parent_id, tasks.c.attempts, tasks.c.holder, tasks.c.payload)
     ).first()
     return Task(*row) if row else None
 
@@ -101,7 +101,7 @@ def finish(connection: Connection, task: Task, output: bytes | None = None, fail
     parent = update(tasks).where(tasks.c.id == task.parent_id)
     if connection.scalar(parent.values(children=tasks.c.children - 1).returning(tasks.c.children)) != 0:
         return []
-    return [Ready(*connection.execute(parent.values(state="ready").returning(*_READY)).one())]
+    return [Ready(*connection.execute(parent.values(state="ready").returning(*READY_COLUMNS)).one())]
 
 
 def outputs(connection: Connection, task: Task) -> list[tuple[bytes, str | None]]:
@@ -120,6 +120,14 @@ def crashed(connection: Connection, task_id: int) -> None:
     _free(connection, (tasks.c.id == task_id) & (tasks.c.state == "running"))
 
 
+def free_lapsed(connection: Connection) -> list[Ready]:
+    """Free the tasks whose workers have fallen silent. The attempt counts: the task may be what ended them."""
+    found = select(*READY_COLUMNS).where(_lapsed(time.time())).with_for_update(skip_locked=True)
+    if lapsed := [Ready(*row) for row in connection.execute(found)]:
+        _free(connection, tasks.c.id.in_([task.id for task in lapsed]))
+    return lapsed
+
+
 def take_over(connection: Connection, job_id: str) -> None:
     """Free the tasks of a run that was stopped as a whole."""
     _free(connection, (tasks.c.job_id == job_id) & (tasks.c.state == "running"), attempts=tasks.c.attempts - 1)
@@ -127,8 +135,9 @@ def take_over(connection: Connection, job_id: str) -> None:
 
 def ready(connection: Connection, job_id: str, limit: int) -> list[Ready]:
     """The next tasks of a job."""
-    found = select(*_READY).where(tasks.c.job_id == job_id, tasks.c.state == "ready")
-    return [Ready(*row) for row in connection.execute(found.order_by(tasks.c.depth.desc(), tasks.c.id).limit(limit))]
+    found = select(*READY_COLUMNS).where(tasks.c.job_id == job_id, tasks.c.state == "ready")
+    in_order = found.order_by(tasks.c.urgent.desc(), tasks.c.depth.desc(), tasks.c.id)
+    return [Ready(*row) for row in connection.execute(in_order.limit(limit))]
 
 
 def drop(connection: Connection, job_id: str) -> None:
@@ -141,7 +150,7 @@ def _add_children(connection: Connection, parent: Ready, children: Sequence[NewT
         return []
     shared = {"job_id": parent.job_id, "parent_id": parent.id, "depth": parent.depth + 1, "urgent": urgent}
     connection.execute(insert(tasks), [{**shared, "state": "ready", **vars(child)} for child in children])
-    added = select(*_READY).where(tasks.c.parent_id == parent.id).order_by(tasks.c.id)
+    added = select(*READY_COLUMNS).where(tasks.c.parent_id == parent.id).order_by(tasks.c.id)
     return [Ready(*row) for row in connection.execute(added)]
 
 

@@ -2,12 +2,13 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from sqlalchemy import Connection
 
-from whosehand.catalogue import jobs, tasks
+from whosehand.catalogue import jobs, metrics, tasks
 from whosehand.catalogue.tasks import Ready, Task
 from whosehand.errors import Unreachable, UnusableInput
 from whosehand.pipeline import job_steps, page_steps
@@ -68,11 +69,12 @@ class Executor:
 
     def _run(self, job: Job, task: Task) -> list[Ready]:
         state: State = "crashed"
+        began = time.monotonic()
         if task.attempts > MAX_ATTEMPTS:
             reason = f"The worker died or ran out of time on this {MAX_ATTEMPTS} times. It may need more memory."
         else:
             try:
-                return self._commit(task, _STEPS[task.step](self._bench, job, task))
+                return self._commit(task, _STEPS[task.step](self._bench, job, task), began)
             except Unreachable:
                 raise
             except UnusableInput as error:
@@ -85,12 +87,14 @@ class Executor:
         log.info("job=%s step=%s subject=%s given up: %s", job.id, task.step, task.subject, reason)
         self._bench.put_scan_away()
         if task.step in _GIVING_UP:
-            return self._commit(task, _GIVING_UP[task.step](self._bench, job, task, reason))
-        return self._commit(task, job_steps.fail_job(job, state, reason))
+            return self._commit(task, _GIVING_UP[task.step](self._bench, job, task, reason), began)
+        return self._commit(task, job_steps.fail_job(job, state, reason), began)
 
-    def _commit(self, task: Task, outcome: Outcome) -> list[Ready]:
+    def _commit(self, task: Task, outcome: Outcome, began: float) -> list[Ready]:
         with self._catalogue.writing() as connection:
-            return _apply(connection, task, outcome) if tasks.hold(connection, task) else []
+            ready = _apply(connection, task, outcome) if tasks.hold(connection, task) else []
+            metrics.count_run(connection, task.step, time.monotonic() - began)
+        return ready
 
     @contextmanager
     def _heartbeat(self, task: Task) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """The map steps: from a stored scan to a signature for each of its pages."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -22,6 +23,8 @@ from whosehand.records.entries import Entry
 from whosehand.records.jobs import Job
 from whosehand.settings import URGENT_ENTRIES
 
+log = logging.getLogger(__name__)
+
 
 def versions(job: Job) -> list[str]:
     """What a job needs of each page: the method's signature and, for `changes`, the place of any second hand."""
@@ -35,6 +38,7 @@ def read_scan(bench: Workbench, job: Job, task: Task) -> Outcome:
         scan = members.at(connection, job.id, int(task.subject))
         checksum = scan.entry.checksum or ""
         count = scans.page_count(connection, checksum)
+    log.info("job=%s subject=%s scan=%s source=%r", job.id, task.subject, checksum, scan.entry.source)
     count = count or bench.scan(checksum).page_count
     if (scan.entry.page or 1) > count:
         raise PageFailed(f"There is no page {scan.entry.page}: the scan has {count}.")
@@ -128,6 +132,7 @@ def _second_hand(page: Page, picture: Picture) -> Arrays:
 
 
 def _record(job: Job, key: str, reading: Reading, made: Sequence[Arrays] = ()) -> Outcome:
+    log.info("job=%s page=%s verdict=%s %s", job.id, key, reading.verdict, reading.reason)
     packed = dict(zip(versions(job), map(pack, made), strict=False))
 
     def record(connection: Connection) -> None:

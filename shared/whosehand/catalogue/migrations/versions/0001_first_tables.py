@@ -55,6 +55,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("checksum"),
     )
     op.create_table(
+        "step_times",
+        sa.Column("step", sa.Text(), nullable=False),
+        sa.Column("bucket", sa.Integer(), nullable=False),
+        sa.Column("runs", sa.BigInteger(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("step", "bucket"),
+    )
+    op.create_table(
         "tokens",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -113,9 +121,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_tasks_next", "tasks", ["job_id", "state", sa.literal_column("depth DESC"), "id"], unique=False)
+    op.create_index(
+        "ix_tasks_next",
+        "tasks",
+        ["job_id", "state", sa.literal_column("urgent DESC"), sa.literal_column("depth DESC"), "id"],
+        unique=False,
+    )
     op.create_index(op.f("ix_tasks_parent_id"), "tasks", ["parent_id"], unique=False)
-    op.create_index("ix_tasks_state", "tasks", ["state", "sent_at"], unique=False)
+    op.create_index("ix_tasks_state", "tasks", ["state", "urgent", "sent_at"], unique=False)
     op.create_table(
         "decisions",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),

@@ -1,0 +1,112 @@
+"""A blob store in a bucket of MinIO, or of any server that speaks plain S3."""
+
+import io
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import BinaryIO, cast
+from urllib.parse import urlsplit
+
+import urllib3
+from minio import Minio
+from minio.error import MinioException, S3Error
+from minio.helpers import check_bucket_name
+
+from whosehand.blobs.protocol import Readable
+from whosehand.errors import NotFound, Unreachable, UsageError
+
+CONNECT_SECONDS = 5.0
+SILENT_SECONDS = 20.0
+"""How long the server may say nothing. The SDK's own defaults wait half an hour for one that is frozen."""
+
+_PART_BYTES = 16 * 2**20  # an upload holds one part in memory
+_IN_MEMORY_BYTES = 32 * 2**20  # larger downloads go to a temporary file
+
+
+class MinioStore:
+    """One object per key, in the bucket at an address such as `http://host:9000/bucket`."""
+
+    def __init__(self, url: str, access_key: str, secret_key: str, region: str = "us-east-1") -> None:
+        pool = urllib3.PoolManager(
+            maxsize=32,
+            timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=SILENT_SECONDS),
+            retries=False,  # the sweep and the client try again, and they know how long to wait
+        )
+        try:
+            address = urlsplit(url)
+            self._url, self._bucket = url, address.path.strip("/")
+            if address.scheme not in ("http", "https") or address.username:
+                raise ValueError
+            check_bucket_name(self._bucket, strict=True)
+            self._client = Minio(
+                endpoint=address.netloc,
+                access_key=access_key,
+                secret_key=secret_key,
+                secure=address.scheme == "https",
+                region=region,
+                http_client=pool,
+            )
+        except ValueError:
+            raise UsageError("The store's address must have the form http://HOST:PORT/BUCKET, or https.") from None
+
+    def prepare(self) -> None:
+        """Make the bucket if it is not there. Safe while others do the same."""
+        with self._reaching():
+            if not self._client.bucket_exists(bucket_name=self._bucket):
+                try:
+                    self._client.make_bucket(bucket_name=self._bucket)
+                except S3Error as error:
+                    if error.code != "BucketAlreadyOwnedByYou":
+                        raise
+
+    def put(self, key: str, stream: Readable, size: int) -> None:
+        with self._reaching():
+            self._client.put_object(
+                bucket_name=self._bucket,
+                object_name=key,
+                data=cast(BinaryIO, stream),
+                length=size,
+                part_size=_PART_BYTES,
+                num_parallel_uploads=1,
+            )
+
+    def open(self, key: str) -> BinaryIO:
+        """The whole object is fetched first. An outage inside a decoder's read would pass for a damaged scan."""
+        with self._reaching(key), self._client.get_object(bucket_name=self._bucket, object_name=key) as response:
+            if int(response.headers["Content-Length"]) <= _IN_MEMORY_BYTES:
+                return io.BytesIO(response.read())
+            return _spooled(response)
+
+    def keys(self, prefix: str) -> Iterator[str]:
+        with self._reaching():
+            for found in self._client.list_objects(bucket_name=self._bucket, prefix=prefix, recursive=True):
+                yield cast(str, found.object_name)
+
+    def delete(self, key: str) -> None:
+        with suppress(NotFound), self._reaching(key):
+            self._client.remove_object(bucket_name=self._bucket, object_name=key)
+
+    @contextmanager
+    def _reaching(self, key: str | None = None) -> Iterator[None]:
+        """The SDK's errors are not chained: they are frozen, and neither pickle nor take a traceback."""
+        try:
+            yield
+        except S3Error as error:
+            if key and error.code == "NoSuchKey":
+                raise NotFound(f"The store has no {key}.") from None
+            raise Unreachable(f"The store at {self._url} cannot be used: {error.message} ({error.code}).") from None
+        except (MinioException, urllib3.exceptions.HTTPError) as error:
+            raise Unreachable(f"The store at {self._url} does not answer: {error}") from None
+
+
+def _spooled(stream: Readable) -> BinaryIO:
+    try:
+        with ExitStack() as unless_whole:
+            file = unless_whole.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(stream, file, 2**20)
+            file.seek(0)
+            unless_whole.pop_all()
+            return file
+    except OSError as error:
+        raise Unreachable(f"A scan cannot be fetched into {tempfile.gettempdir()}: {error.strerror}.") from error
