@@ -21,6 +21,7 @@ _REOPEN_AFTER = 16_000_000  # bytes read; PDFium keeps every image it has loaded
 _TAIL = 65_536  # how far from its end a complete file may have its end marker
 _INSET = 0.01  # pixels; PDFium rounds an image outwards, and would blur one that a rounding error made a pixel wider
 _JPEG_2000_BYTES = 18  # per pixel of a colour image, while PDFium decodes it
+_JPEG_2000_HEAD = 16_000_000  # bytes; room for any profile and metadata before the codestream
 
 
 class _MeteredFile(io.RawIOBase):
@@ -124,7 +125,8 @@ def _affordable(sheet: Sheet, window: Window, size: Size) -> Size:
     times = limits.halvings_to_fit(_JPEG_2000_BYTES * sum(p.size.width * p.size.height for p in wavelets))
     if times:
         for placed in wavelets:
-            read_codestream(io.BytesIO(placed.image.get_data(decode_simple=True))).check_halvings(times)
+            head = memoryview(placed.image.get_data(decode_simple=True))[:_JPEG_2000_HEAD].tobytes()
+            read_codestream(io.BytesIO(head)).check_halvings(times)
     if times <= halvings(window.size, size):
         return size
     return Size(*(max(1, side - 2) for side in halved(window.size, times)))
