@@ -25,3 +25,11 @@ def data():
 def _no_archive_from_the_shell(monkeypatch):
     for name in ("WHOSEHAND_ARCHIVE", "WHOSEHAND_SERVER", "WHOSEHAND_TOKEN"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def scans(tmp_path_factory):
+    """The folders of `tests.pages.lay_out`. Tests only read them."""
+    from tests.pages import lay_out
+
+    return lay_out(tmp_path_factory.mktemp("scans"))

@@ -6,7 +6,7 @@ import sys
 import click
 
 from whosehand.errors import WhosehandError
-from whosehand_services.cli import curating, keeping, questions, serving
+from whosehand_services.cli import cluster, curating, keeping, looking, questions, serving
 from whosehand_services.cli.output import say
 
 
@@ -23,7 +23,7 @@ def cli() -> None:
     """
 
 
-for _module in (questions, keeping, curating, serving):
+for _module in (questions, keeping, curating, looking, serving, cluster):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
 

@@ -60,7 +60,7 @@ def listed(connection: Connection, limit: int | None = None, offset: int = 0) ->
 
 
 def _column(connection: Connection, name: str) -> dict[str, str]:
-    return dict(connection.execute(select(pages.c.key, pages.c[name]).where(pages.c[name].is_not(None))).tuples().all())
+    return dict(connection.execute(select(pages.c.key, pages.c[name]).where(pages.c[name].is_not(None))).all())
 
 
 def _set_column(connection: Connection, name: str, wanted: Mapping[str, str]) -> None:

@@ -60,7 +60,7 @@ def writers_of(connection: Connection, keys: Iterable[str]) -> dict[str, str]:
 
 def writers(connection: Connection) -> list[Writer]:
     counted = select(pages.c.writer, func.count()).where(pages.c.writer.is_not(None)).group_by(pages.c.writer)
-    return [Writer(writer=name, references=count) for name, count in sorted(connection.execute(counted).tuples())]
+    return [Writer(writer=name, references=count) for name, count in sorted(connection.execute(counted))]
 
 
 def exist(connection: Connection) -> bool:

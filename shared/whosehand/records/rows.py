@@ -125,3 +125,11 @@ class Remark(Record):
     finding: str
     source: str = ""
     detail: str
+
+
+class WordChance(Record):
+    """The probability, among the known writers, that one of them wrote a word."""
+
+    word: str
+    writer: str
+    probability: float

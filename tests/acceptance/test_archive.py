@@ -1,0 +1,213 @@
+import shutil
+
+import pytest
+
+from tests.pages import WRITERS, page, save
+from whosehand import Archive, Choice, Options
+from whosehand.errors import NotFound, NotYet, UnusableInput
+from whosehand.records.entries import Region
+from whosehand.synthetic.pages import blank_page
+
+
+@pytest.fixture(scope="module")
+def enrolled(scans, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("enrolled")
+    with Archive(folder, workers=1) as archive:
+        archive.enrol(scans / "known")
+    return folder
+
+
+@pytest.fixture
+def folder(enrolled, tmp_path):
+    return shutil.copytree(enrolled, tmp_path / "archive")
+
+
+@pytest.fixture
+def archive(folder):
+    with Archive(folder, workers=1) as archive:
+        yield archive
+
+
+def decide(archive, action, **more):
+    return archive.decide(Choice(action=action, person="reviewer", **more))
+
+
+def test_every_page_has_a_row_and_the_account_adds_up(archive, scans, tmp_path):
+    volume = save(tmp_path / "volume.tif", page(2, 4), blank_page(2), page(3, 4))
+    rows = archive.identify([volume, scans / "asked/broken.png"])
+    assert [(row.id, row.page, row.nearest) for row in rows] == [
+        (f"{volume}#1", 1, "writer-b"),
+        (f"{volume}#2", 2, None),
+        (f"{volume}#3", 3, "writer-c"),
+        (str(scans / "asked/broken.png"), 1, None),
+    ]
+    assert (sum(rows.job.account.values()), rows.job.account["too_little_writing"], rows.job.failures) == (4, 1, 1)
+
+
+def test_the_same_bytes_are_not_read_again(archive, folder, scans, tmp_path):
+    before = archive.identify(scans / "asked/writer-a.png")[0]
+    for blob in (folder / "blobs").rglob("*"):
+        if blob.is_file():
+            blob.write_bytes(b"any attempt to read this would fail")
+    copy = shutil.copy(scans / "asked/writer-a.png", tmp_path / "copy.png")
+    after = archive.identify(copy)[0]
+    assert (after.id, after.nearest, after.confidence) == (str(copy), "writer-a", before.confidence)
+    assert "The same scan as" in archive.add(copy)[0].reason
+    assert {problem.problem for problem in archive.check(deep=True)} == {"damaged scan"}
+
+
+def test_a_verdict_does_not_depend_on_the_other_questions(archive, scans):
+    alone = archive.identify(scans / "asked/writer-c.png")[0]
+    among = archive.identify(scans / "asked")[-1]
+    assert (alone.confidence, alone.candidates) == (among.confidence, among.candidates)
+
+
+def test_a_good_copy_replaces_a_failed_one_in_the_export(archive, scans, tmp_path):
+    scan = shutil.copy(scans / "asked/broken.png", tmp_path / "scan.png")
+    assert archive.identify(scan)[0].verdict == "failed"
+    shutil.copy(scans / "asked/writer-a.png", scan)
+    archive.identify(scan)
+    assert [row.nearest for row in archive.attributions()] == ["writer-a"]
+
+
+def test_another_method_signs_the_references_from_their_scans(archive, scans):
+    whole = archive.identify(scans / "asked/writer-b.png", method="patterns")[0]
+    with Archive(workers=1) as fresh:
+        fanned = fresh.identify(scans / "asked/writer-b.png", scans / "known", method="patterns", batch_size=40)[0]
+    assert whole.nearest == "writer-b"
+    assert whole.candidates == fanned.candidates
+
+
+def test_one_scan_cannot_speak_for_two_writers(scans, tmp_path):
+    known = shutil.copytree(scans / "known", tmp_path / "known")
+    shutil.copy(known / "writer-a/1.png", known / "writer-b/3.png")
+    with Archive(workers=1) as archive:
+        rows = archive.identify(scans / "asked/writer-c.png", known)
+    assert [page.id for page in rows.job.unused] == [str(known / "writer-a/1.png"), str(known / "writer-b/3.png")]
+    assert rows.job.failures == 2
+
+
+def test_references_that_are_all_blank_are_unusable(scans, tmp_path):
+    save(tmp_path / "known/writer-a/1.png", blank_page(3))
+    with Archive(workers=1) as archive, pytest.raises(UnusableInput, match="None of the known pages"):
+        archive.identify(scans / "asked/writer-a.png", tmp_path / "known")
+
+
+def test_an_archive_inside_the_scans_is_not_read_as_scans(scans, tmp_path):
+    shutil.copy(scans / "asked/writer-a.png", tmp_path)
+    with Archive(tmp_path / "archive", workers=1) as archive:
+        assert [len(archive.add(tmp_path)) for _ in range(2)] == [1, 1]
+
+
+def test_a_cancelled_job_accounts_for_every_page_and_can_be_retried(archive, scans):
+    job = archive.submit("identify", scans / "asked")
+    with pytest.raises(NotYet):
+        list(archive.rows(job))
+    assert archive.submit("identify", scans / "asked").id == job.id
+    assert archive.cancel(job.id).account == {"failed": 5}
+    assert [row.verdict for row in archive.rows(job)] == ["failed"] * 5
+    archive.retry(job.id)
+    assert [row.nearest for row in archive.results(job)] == [None, None, *WRITERS]
+
+
+def test_similar_searches_the_archive_for_a_page_or_a_region(archive, scans):
+    asked = scans / "asked/writer-b.png"
+    theirs = {str(scans / f"known/writer-b/{seed}.png") for seed in (1, 2)}
+    assert {match.match_id for match in archive.similar(asked, top=2)} == theirs
+    upper = archive.similar(asked, top=2, region=Region(x=0, y=0, width=1000, height=page(2, 3).shape[0] * 0.7))
+    assert {match.match_id for match in upper} == theirs  # and not the page that it was cut from
+
+
+def test_compare_takes_exactly_two_pages(archive, scans, tmp_path):
+    a, b = scans / "known/writer-a/1.png", scans / "known/writer-b/1.png"
+    assert (
+        archive.compare(a, scans / "asked/writer-a.png").likelihood_ratio > 1 > archive.compare(a, b).likelihood_ratio
+    )
+    assert archive.compare(a, scans / "asked/blank.png").verdict == "too_little_writing"
+    with pytest.raises(UnusableInput, match="hold 3"):
+        archive.compare(a, save(tmp_path / "two.tif", page(1, 1), page(1, 2)))
+
+
+def test_changes_knows_a_returning_hand_and_passes_over_blank_leaves(archive, tmp_path):
+    leaves = [page(1, 1), page(1, 2), blank_page(1), page(1, 3), page(2, 1), page(2, 2), page(1, 4), page(1, 5)]
+    rows = archive.changes(save(tmp_path / "volume.tif", *leaves))
+    assert [row.hand and row.hand[-1] for row in rows] == ["A", "A", None, "A", "B", "B", "A", "A"]
+    assert [row.page for row in rows if row.change] == [5, 7]
+
+
+def test_hands_keep_their_names_and_decisions_when_pages_are_added(archive, scans):
+    assert [row.hand for row in archive.group()] == [f"Hand {n}" for n in (1, 1, 2, 2, 3, 3)]
+    decide(archive, "name", hands=["Hand 2"], writer="the clerk")
+    merge = decide(archive, "merge", hands=["Hand 2", "Hand 3"])
+    decide(archive, "split", pages=[str(scans / "known/writer-a/2.png")])
+    added = archive.group(scans / "asked")
+    assert [(row.hand, row.writer) for row in added[2:]] == [("Hand 1", None), *[("Hand 2", "the clerk")] * 2]
+    assert [row.hand for row in added[:2]] == [None, None]
+    archive.undo(merge.id, "reviewer")
+    assert {hand.hand: hand.pages for hand in archive.hands()} == {"Hand 1": 2, "Hand 2": 3, "Hand 3": 3, "Hand 4": 1}
+
+
+def test_a_decision_outlasts_a_rerun_by_another_method_and_can_be_undone(archive, scans):
+    scan = scans / "asked/writer-a.png"
+    machine = archive.identify(scan)[0]
+    rejected = decide(archive, "reject", pages=[machine.id])
+    again = archive.identify(scan, method="patterns")[0]
+    assert (again.verdict, again.writer, again.decided_by, again.person) == ("unknown", None, "person", "reviewer")
+    named = decide(archive, "name", pages=[machine.id], writer="writer-z")
+    assert archive.identify(scan)[0].writer == "writer-z"
+    assert [writer.writer for writer in archive.writers()] == list(WRITERS)  # naming alone makes no reference
+    for decision in (named, rejected):
+        assert archive.undo(decision.id, "second reviewer").undone_by == "second reviewer"
+    assert next(archive.rows(machine.job)) == machine
+
+
+def test_a_corrected_reference_stays_corrected_when_its_folder_is_enrolled_again(archive, scans):
+    decide(archive, "name", pages=[str(scans / "known/writer-a/1.png")], writer="writer-z")
+    assert "still stands" in archive.enrol(scans / "known")[0].reason
+    assert [page.id for page in archive.references("writer-z")] == [str(scans / "known/writer-a/1.png")]
+
+
+def test_audit_finds_a_scan_enrolled_twice(archive, scans, tmp_path):
+    archive.enrol(save(tmp_path / "more/writer-a/again.png", page(1, 1)).parents[1])
+    assert [(f.kind, {f.id, f.other_id}) for f in archive.audit()] == [
+        ("duplicate", {str(scans / "known/writer-a/1.png"), str(tmp_path / "more/writer-a/again.png")})
+    ]
+
+
+def test_remove_leaves_no_trace(archive, folder, tmp_path):
+    scan = save(tmp_path / "confidential.png", page(1, 9))
+    row = archive.identify(scan)[0]
+    archive.similar(top=7)
+    archive.similar(scan, region=Region(x=0, y=0, width=900, height=400))
+    archive.group()
+    decide(archive, "confirm", pages=[row.id], reference=True)
+    with pytest.raises(NotFound):
+        archive.remove(row.id, "no such page")
+    assert len(archive.remove(row.id)) == 2  # the page and its region
+    assert archive.check(deep=True) == []
+    assert archive.job(row.job).account == {}
+    for file in filter(lambda path: path.is_file(), folder.rglob("*")):
+        assert row.checksum not in file.name
+        assert b"confidential" not in file.read_bytes()
+
+
+def test_check_finds_missing_and_stray_files(archive, folder):
+    blob = next(path for path in (folder / "blobs/scans").rglob("*") if path.is_file())
+    blob.rename(blob.with_name("0" * 64))
+    assert [problem.problem for problem in archive.check()] == ["missing scan", "stray file"]
+    archive.check(tidy=True)
+    assert [problem.subject for problem in archive.check()] == [blob.name]
+
+
+def test_a_dry_run_reports_and_stores_nothing(archive, scans, tmp_path):
+    save(tmp_path / "in/volume.tif", page(1, 1), page(1, 2))
+    for name in ("a.png", "b.png", "unlisted.png"):
+        save(tmp_path / "in" / name, page(2, 7))
+    (tmp_path / "in/list.csv").write_text("file\nvolume.tif\na.png\nb.png\ngone.png\n")
+    plan = archive.dry_run("add", tmp_path / "in/list.csv", options=Options())
+    assert plan.pages == 4
+    assert plan.duplicates == ((str(tmp_path / "in/b.png"), str(tmp_path / "in/a.png")),)
+    assert [file.source for file in plan.unusable] == [str(tmp_path / "in/gone.png")]
+    assert [file.source for file in plan.left_out] == [str(tmp_path / "in/unlisted.png")]
+    assert plan.seconds > 0
+    assert len(archive.jobs()) == 1
