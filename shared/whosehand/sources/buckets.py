@@ -1,5 +1,6 @@
 """A prefix in an S3 bucket as a folder. Objects are listed and read, and nothing else."""
 
+import configparser
 import os
 from functools import partial
 from urllib.parse import urlsplit
@@ -106,6 +107,8 @@ def _credentials() -> Provider | None:
         providers.retrieve()
     except ValueError:
         return None
+    except configparser.Error as error:  # its message may quote a key
+        raise UnusableInput("The AWS credentials file is not in INI form. Correct it, or set the keys.") from error
     return providers
 
 

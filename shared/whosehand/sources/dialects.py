@@ -50,12 +50,11 @@ class Dialect(ABC):
         return boxes.region(box, self.size(page), outline)
 
     def words(self, page: Element, within: Element) -> Iterator[Word]:
-        """The words that have a box and a text. Some tools put a whole line in one element, which is no word."""
+        """The words that have a box and a text."""
         for word in within.iter(f"{{*}}{self.word_tag}"):
-            text = self.text(word).split()
-            if len(text) == 1:
+            if text := self.text(word).strip():
                 with suppress(PageFailed):
-                    yield Word(text=text[0], region=boxes.region(self.geometry(word)[0], self.size(page)))
+                    yield Word(text=text, region=boxes.region(self.geometry(word)[0], self.size(page)))
 
 
 class PageXml(Dialect):
@@ -126,7 +125,8 @@ class Alto(Dialect):
         return boxes.numbers(" ".join(sides)) if all(sides) else boxes.bounds(outline), outline
 
     def text(self, word: Element) -> str:
-        return attribute(word, "CONTENT")
+        content = attribute(word, "CONTENT")
+        return "" if " " in content else content  # some tools put a whole line in one String
 
     def writer(self, element: Element) -> str | None:
         names = (_named(self._labels.get(reference, "")) for reference in attribute(element, "TAGREFS").split())

@@ -43,7 +43,7 @@ def gather(sources: Sequence[str | os.PathLike[str]], *, known: bool = False) ->
             if not found:
                 raise UnusableInput(f"No page in {printable(os.fspath(sources[0]))} has a writer. {_LAY_OUT_KNOWN}")
         _check_ids(found)
-        return Gathered([_composed(page) for page in found], left_out, connections.pop_all())
+        return Gathered([_with_plain_writer(page) for page in found], left_out, connections.pop_all())
 
 
 def _read(name: str, connections: Connections, *, known: bool) -> tuple[list[Found], list[LeftOut]]:
@@ -66,12 +66,12 @@ def _without_writer(entry: Entry) -> LeftOut:
     return LeftOut(source=entry.source, reason=reason.strip())
 
 
-def _composed(page: Found) -> Found:
-    """A name is one writer's whether its accents come composed, as typed, or decomposed, as macOS keeps them."""
-    writer = page.entry.writer
-    if writer is None or unicodedata.is_normalized("NFC", writer):
+def _with_plain_writer(page: Found) -> Found:
+    """Names that look the same are one writer's, though macOS decomposes accents and pasting brings odd spaces."""
+    writer = " ".join(unicodedata.normalize("NFC", page.entry.writer or "").split())
+    if not writer or writer == page.entry.writer:
         return page
-    return replace(page, entry=page.entry.model_copy(update={"writer": unicodedata.normalize("NFC", writer)}))
+    return replace(page, entry=page.entry.model_copy(update={"writer": writer}))
 
 
 def _check_ids(found: list[Found]) -> None:

@@ -1,5 +1,6 @@
 """PAGE and ALTO files as entries: a page with its word boxes, or regions of it."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -27,24 +28,27 @@ class Layout:
         failure = f"The image that it describes ({name or 'unnamed'}) was not found. Put the image beside it."
         located = (folder, image) if image else _image(name, file, folder)
         self.image_folder, self.image = located or (folder, File.failed(file.source, failure))
+        self._pages = dict(enumerate(dialect.pages, 1))
+        """The file's pages, by their number within the scan."""
+        stated = attribute(dialect.pages[0], "PHYSICAL_IMG_NR")
+        if self.image.suffix == ".pdf" and len(dialect.pages) == 1 and re.fullmatch(r"[1-9]\d{0,5}", stated):
+            self._pages = {int(stated): dialect.pages[0]}
 
-    def words(self) -> tuple[Word, ...]:
-        """The word boxes of a file that describes one page."""
-        page, *others = self._dialect.pages
-        return () if others else tuple(self._dialect.words(page, page))
+    def words(self, page: int | None = None) -> tuple[Word, ...]:
+        """The word boxes of one page; for the whole scan, only if that is taken to be a single page."""
+        if page is None and len(self._pages) == 1 and self.image.suffix != ".pdf":
+            page = 1
+        return tuple(self._dialect.words(self._pages[page], self._pages[page])) if page in self._pages else ()
 
     def whole(self, page: int | None = None, **fields: Any) -> Found:
-        """The image with its word boxes."""
-        pages = self._dialect.pages
-        if page and len(pages) >= page:
-            words = tuple(self._dialect.words(pages[page - 1], pages[page - 1]))
-        else:
-            words = () if page else self.words()
+        """The page that the file describes, with its word boxes; if it describes several, the whole scan."""
+        page = page or (min(self._pages) if len(self._pages) == 1 else None)
+        words = self.words(min(self._pages) if len(self._pages) == 1 else page)
         return self.image.found(page=page, words=words, **fields)
 
     def regions(self) -> Iterator[Found]:
         """Each region of text, in reading order."""
-        for number, page in enumerate(self._dialect.pages, 1):
+        for number, page in self._pages.items():
             for place, element in enumerate(self._dialect.regions(page), 1):
                 name = attribute(element, self._dialect.id_attribute)
                 unique = len(self._by_id.get(name, [])) == 1
@@ -64,7 +68,7 @@ class Layout:
         )
 
     def _region(self, number: int, element: Element, name: str, given: dict[str, Any]) -> Found:
-        page = self._dialect.pages[number - 1]
+        page = self._pages[number]
         fields = {
             "id": f"{self._source}#{name}",
             "document": self.image.source,
@@ -82,7 +86,7 @@ class Layout:
     @cached_property
     def _by_id(self) -> dict[str, list[tuple[int, Element]]]:
         elements: dict[str, list[tuple[int, Element]]] = {}
-        for number, page in enumerate(self._dialect.pages, 1):
+        for number, page in self._pages.items():
             for element in page.iterdescendants("{*}*"):
                 if name := attribute(element, self._dialect.id_attribute):
                     elements.setdefault(name, []).append((number, element))

@@ -4,7 +4,8 @@ MIB = 2**20
 
 MAX_TEXT_BYTES = 128 * MIB
 """A list, an XML file or a manifest; a workbook is measured unpacked."""
-MAX_CELLS = 20_000_000
+MAX_CELLS = 10_000_000
+MAX_XML_TAGS = 5_000_000
 MAX_XML_DEPTH = 256
 """libxml2's own limit, which it enforces while it parses."""
 MAX_FOLDER_DEPTH = 100

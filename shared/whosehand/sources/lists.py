@@ -24,7 +24,9 @@ from whosehand.sources.workbooks import read_workbook
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 LIST_SUFFIXES = (".csv", ".tsv", *_WORKBOOK_SUFFIXES)
+_NAMING_COLUMNS = ("id", "writer", "document", "word")
 _BOX_COLUMNS = ("x", "y", "width", "height")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|N/D|NV|DIV/0!|[^\W\d]+[!?])")  # such as #REF!, in any language
 
 
 class List:
@@ -56,7 +58,8 @@ class List:
         yield from files_without_a_row(self._source, self._folder, self._listed)
 
     def _row(self, own: dict[str, str], columns: dict[str, str], where: str) -> Found:
-        fields: dict[str, Any] = {key: own[key] for key in ("id", "writer", "document", "word") if key in own}
+        errors = [key for key, value in own.items() if _SPREADSHEET_ERROR.fullmatch(value)]
+        fields: dict[str, Any] = {key: own[key] for key in _NAMING_COLUMNS if key in own and key not in errors}
         fields["columns"] = columns
         name = own.get("file", "")
         spelt = name if name.startswith("/") or is_web_address(name) else join(self._folder.source, name)
@@ -64,6 +67,8 @@ class List:
             if not name:
                 raise PageFailed("Its 'file' is empty. Give the path of a scan, or remove the row.")
             located = None if is_web_address(name) else self._locate(name)
+            if errors:
+                raise PageFailed(f"Its {errors[0]!r} is {own[errors[0]]}, a spreadsheet's error. Correct the formula.")
             fields |= _selection(own)
             if located and located[1].suffix in XML_SUFFIXES:
                 return self._from_layout(*located, own.get("file_region"), fields)
@@ -86,7 +91,7 @@ class List:
         if self._last_layout is None or self._last_layout[0] is not file:
             dialect = dialect_of(parse_xml(file))
             if dialect is None:
-                raise PageFailed(f"Its 'file' is neither a scan nor a PAGE or ALTO file.")
+                raise PageFailed("Its 'file' is neither a scan nor a PAGE or ALTO file.")
             self._last_layout = file, Layout(file, folder, dialect)
         layout = self._last_layout[1]
         self._listed[layout.image] = layout.image_folder
@@ -126,7 +131,7 @@ def _selection(own: dict[str, str]) -> dict[str, int | Region]:
         if not number or not int(number[1]):
             raise PageFailed(f"Its 'file_page' is {page!r}. Count the pages within the file from 1.")
         picked["page"] = int(number[1])
-    sides = [own.get(key, "") for key in _BOX_COLUMNS]
+    sides = [re.sub(r"\s(?=\d{3}\b)", "", own.get(key, "")) for key in _BOX_COLUMNS]
     if any(sides):
         # 1,234 and 1.234 are each a thousand and more in one country, and one and a bit in the next.
         if not all(re.fullmatch(r"-?\d{1,9}([.,](\d{1,2}|\d{4,}))?", side) for side in sides):

@@ -17,9 +17,12 @@ XML_SUFFIXES = (".xml", ".alto", ".mets", ".page")
 def parse_xml(file: File) -> Element:
     from lxml import etree
 
+    data = file.read()
+    if data.count(b"<") > limits.MAX_XML_TAGS:
+        raise TooLarge(f"{file.source} has more than the limit of {limits.MAX_XML_TAGS:,} XML tags. Split it.")
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
     try:
-        root = etree.fromstring(file.read(), parser)
+        root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
         if "depth" in error.msg.lower():
             raise TooLarge(f"{file.source} nests deeper than the limit of {limits.MAX_XML_DEPTH} levels.") from error

@@ -12,7 +12,7 @@ from zipfile import ZipFile
 from whosehand.errors import TooLarge, UnusableInput, WhosehandError
 from whosehand.sources import limits
 from whosehand.sources.files import File
-from whosehand.sources.tables import Row, Table, find_table, no_file_column
+from whosehand.sources.tables import Row, Table, filled_rows, find_table, no_file_column
 
 
 def read_workbook(file: File) -> Table:
@@ -44,21 +44,15 @@ def _tables(data: io.BytesIO, source: str) -> Iterator[tuple[str, Table]]:
             raise TooLarge(f"{source} cannot be unpacked. {limits.too_large(limits.MAX_TEXT_BYTES)}")
     with closing(load_workbook(data, read_only=True, data_only=True, keep_links=False)) as book:
         for sheet in book.worksheets:
-            if sheet.sheet_state == "visible" and (table := find_table(_rows(sheet, source))):
+            if sheet.sheet_state == "visible" and (table := find_table(filled_rows(_rows(sheet), source))):
                 _fill_merged(sheet, dict(table.rows))
                 yield sheet.title, table
 
 
-def _rows(sheet: Any, source: str) -> list[Row]:
+def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state a smaller table than they write
-    rows, cells = [], 0
     for number, row in enumerate(sheet.iter_rows(), 1):
-        cells += len(row) + 1
-        if cells > limits.MAX_CELLS:
-            raise TooLarge(f"{source} has more than the limit of {limits.MAX_CELLS:,} cells. Split it.")
-        if row:
-            rows.append((number, [_shown(cell.value, cell.number_format or "") for cell in row]))
-    return rows
+        yield number, [_shown(cell.value, cell.number_format or "") for cell in row]
 
 
 def _fill_merged(sheet: Any, rows: dict[int, list[str]]) -> None:

@@ -88,7 +88,8 @@ def _name(member: ZipInfo) -> str:
     name = member.filename
     if member.create_system in _UNIX_SYSTEMS and not member.flag_bits & _UTF8_NAME:
         # macOS writes UTF-8 without setting the flag for it, so zipfile has read the name as code page 437.
-        name = member.orig_filename.encode("cp437").decode("utf-8", "backslashreplace").replace("\\x", "%")
+        raw = member.orig_filename.encode("cp437").replace(b"\\", b"/")
+        name = raw.decode("utf-8", "backslashreplace").replace("\\x", "%")
     return "/".join(part for part in name.replace("\0", "").replace("\\", "/").split("/") if part not in ("", "."))
 
 

@@ -44,7 +44,7 @@ def test_every_file_is_an_entry_or_left_out_with_its_reason():
     assert set(reasons) == {*sidecars, "v/notes.txt", "v/pages.csv", "v/more.7z", "v/.cache", "v/@eaDir"}
     assert all("sidecar" in reasons[name] for name in sidecars)
     assert "list" in reasons["v/pages.csv"]
-    assert "unpack" in reasons["v/more.7z"]
+    assert "Unpack" in reasons["v/more.7z"]
 
 
 def test_a_file_that_is_named_is_an_entry_whatever_it_holds():

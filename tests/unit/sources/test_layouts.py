@@ -19,6 +19,7 @@ from tests.unit.sources.samples import (
     zipped,
 )
 from whosehand.errors import TooLarge, UnusableInput
+from whosehand.sources import limits
 from whosehand.sources.gather import gather
 
 BLOCK = '<TextBlock ID="b1" HPOS="100" VPOS="200" WIDTH="300" HEIGHT="150.5" TAGREFS="t1 t2">{}</TextBlock>'
@@ -32,12 +33,12 @@ def read(xml, name="p1.xml", **options):
 
 def test_a_page_file_gives_its_regions_in_reading_order():
     order = '<RegionRefIndexed index="10" regionRef="a"/><RegionRefIndexed index="9" regionRef="b"/>'
-    regions = text_region("c") + text_region("a", inside=page_word("తెలుగు")) + text_region("b", "-5,0 2000,0 50,90")
+    regions = text_region("c") + text_region("a", inside=page_word("తెలుగు లిపి")) + text_region("b", "-5,0 2000,0 50,90")
     b, a, c = read(page_xml(f"<ReadingOrder><OrderedGroup>{order}</OrderedGroup></ReadingOrder>{regions}"))
     assert [entry.id for entry in (b, a, c)] == ["p1.xml#b", "p1.xml#a", "p1.xml#c"]
     assert (a.source, a.page, a.document) == ("p1.png", 1, "p1.png")
     assert (box(a.region), a.region.page_width, a.region.page_height) == ((10, 20, 100, 50), 1000, 800)
-    assert [(word.text, box(word.region)) for word in a.words] == [("తెలుగు", (12, 22, 28, 8))]
+    assert [(word.text, box(word.region)) for word in a.words] == [("తెలుగు లిపి", (12, 22, 28, 8))]
     assert (box(b.region), len(b.region.outline), b.words) == ((0, 0, 1000, 90), 3, ())
     assert entries("p1.xml#a") == [a]
 
@@ -96,6 +97,16 @@ def test_points_mean_the_same_however_they_are_parted(points, marks):
 def test_regions_that_share_an_id_each_get_a_row():
     assert len({entry.id for entry in read(page_xml(text_region("r") + text_region("r", "0,0 5,5")))}) == 2
     assert "2 regions" in entries("p1.xml#r")[0].failure
+
+
+def test_an_alto_file_for_one_page_of_a_pdf_stays_on_that_page():
+    xml = alto_xml(BLOCK.format(STRING.format("anno")), "all.pdf", size='WIDTH="900" HEIGHT="800" PHYSICAL_IMG_NR="7"')
+    write("v/all.pdf", others={"v/7.xml": xml, "v/list.csv": "file\n7.xml\n"})
+    assert [(entry.page, len(entry.words)) for entry in entries("v/7.xml", "v/list.csv", "v")] == [
+        (7, 1),
+        (7, 1),
+        (None, 0),
+    ]
 
 
 def test_each_page_of_an_alto_file_is_that_page_of_the_scan():
@@ -175,6 +186,14 @@ def test_entities_that_multiply_are_refused():
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
     with pytest.raises(UnusableInput, match="entit"):
         read(f'<!DOCTYPE alto [<!ENTITY e0 "ha">{entities}]><alto a="&e10;"/>')
+
+
+def test_the_size_of_an_xml_file_is_limited(monkeypatch):
+    with pytest.raises(TooLarge, match="limit of 5,000,000 XML tags"):
+        read(page_xml("<a/>" * 5_000_000))
+    monkeypatch.setattr(limits, "MAX_TEXT_BYTES", 2**20)
+    with pytest.raises(TooLarge, match="limit of 1 MiB"):
+        read(page_xml(" " * 2**20))
 
 
 def test_nesting_is_limited():

@@ -137,6 +137,11 @@ def test_an_unusable_list_names_the_cause(text, message):
         listed(text)
 
 
+def test_a_list_longer_than_a_job_is_refused():
+    with pytest.raises(TooLarge, match="limit of 200,000 rows"):
+        listed("file\n" + "2.png\n" * 300_000)
+
+
 def test_paths_start_at_the_list_and_keep_the_users_spelling():
     write("v/e\u0301/e\u0301.tif", "v/Box/P1.TIF", "v/a, b.png")
     whole = str(Path("2.png").resolve())
@@ -180,6 +185,14 @@ def test_rows_without_a_writer_are_left_out_of_the_references():
     assert left_out("list.csv", known=True)["2.png"].startswith("The page b has no writer")
 
 
+@pytest.mark.parametrize("error", ["#N/A", "#REF!", "#NAME?", "#WERT!"])
+def test_a_spreadsheets_error_is_nobodys_name(error):
+    broken, good = listed(f"file,id,writer,note\n2.png,,{error},\ns/1.png,#12,Hand\xa0 B,{error}\n")
+    assert broken.writer is None
+    assert f"Its 'writer' is {error}" in broken.failure
+    assert good == Entry(source="s/1.png", id="#12", writer="Hand B", columns={"note": error})
+
+
 def test_the_users_own_columns_select_nothing():
     (entry,) = listed("file,page,box,region,width,note,note,\n2.png,57,4,north,21 cm,a,b,c\n")
     assert (entry.page, entry.region, entry.failure) == (None, None, None)
@@ -191,8 +204,8 @@ def test_the_users_own_columns_select_nothing():
 
 
 def test_a_row_can_pick_a_page_and_a_box():
-    picked, whole = listed('file,File page,x,y,width,height,word\n2.png,3.0,10,"20,5",30,40,और\n2.png,,,,,,\n')
-    assert (picked.page, box(picked.region), picked.word) == (3, (10, 20.5, 30, 40), "और")
+    picked, whole = listed('file,File page,x,y,width,height,word\n2.png,3.0,10,"20,5",1\xa0030,40,और\n2.png,,,,,,\n')
+    assert (picked.page, box(picked.region), picked.word) == (3, (10, 20.5, 1030, 40), "और")
     assert (whole.source, whole.page, whole.region) == (picked.source, None, None)
 
 

@@ -33,7 +33,7 @@ def test_a_zip_file_reads_like_the_folder_it_was_made_from():
     [
         (["writer-a/1.png", "writer-b/x/1.png"], ["writer-a", "writer-b"]),
         (["all/writer-a/1.png", "all/writer-b/1.png", "__MACOSX/._all", ".DS_Store"], ["writer-a", "writer-b"]),
-        (["all\\writer-a\\1.png", "all\\writer-b\\1.png"], ["writer-a", "writer-b"]),
+        (["all\\writer-a\\1.png", "all\\x\\1.png"], ["writer-a", "x"]),
         (["all/writer-a/1.png", "all/writer-b/1.png", "README.txt"], ["writer-a", "writer-b"]),
         (["writer-a/1.png", "writer-a/2.png"], ["writer-a", "writer-a"]),
     ],
