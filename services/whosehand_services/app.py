@@ -4,7 +4,7 @@ from flask import Flask, Response, request
 
 from whosehand.archive import Archive
 from whosehand.errors import UsageError
-from whosehand_services import api
+from whosehand_services import api, monitoring
 from whosehand_services.api.problems import as_problem
 
 _MAX_BODY_BYTES = 2**20  # views that take more say so themselves, once the token is known to be good
@@ -18,6 +18,7 @@ def create_app(archive: Archive) -> Flask:
     app.after_request(_keep_private)
     app.register_error_handler(Exception, as_problem)
     app.register_blueprint(api.blueprint)
+    app.register_blueprint(monitoring.blueprint)
     return app
 
 

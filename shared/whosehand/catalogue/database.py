@@ -50,6 +50,13 @@ class Catalogue:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")  # a reader that turns writer would not wait its turn
             yield connection
 
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """A connection whose queries all see the catalogue as it stood at the first. It holds up no writer."""
+        with self.reading() as connection:
+            connection.exec_driver_sql("BEGIN" if self._sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield connection
+
     def migrate(self) -> None:
         """Create the tables, or bring them up to this release. Safe while others do the same."""
         with self.reading() as connection:
