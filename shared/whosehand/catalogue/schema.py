@@ -32,6 +32,7 @@ pages = Table(
     Column("key", Text, primary_key=True),
     Column("checksum", Text, ForeignKey("scans.checksum"), nullable=False, index=True),
     Column("entry", Text, nullable=False),
+    Column("sorts_as", Text, nullable=False, default=""),  # its id, in the form that lists are ordered and searched by
     Column("enrolled_as", Text),
     Column("enrolled_at", Double),
     Column("grouped_as", Text),  # the machine's hand
@@ -42,8 +43,9 @@ pages = Table(
     Column("writer", Text),
     Column("hand", Text),
     Column("decided", Boolean, nullable=False, default=False),
-    Index("ix_pages_writer", "writer", "key"),
-    Index("ix_pages_hand", "hand", "key"),
+    Index("ix_pages_order", "sorts_as", "key"),
+    Index("ix_pages_writer", "writer", "sorts_as", "key"),
+    Index("ix_pages_hand", "hand", "sorts_as", "key"),
     Index("ix_pages_queue", "decided", "doubt", "key"),
 )
 
@@ -178,6 +180,16 @@ tokens = Table(
     Column("writable", Boolean, nullable=False),
     Column("created", Double, nullable=False),
     Column("revoked", Double),
+)
+
+# People who are signed in to the review pages.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("token_id", Text, ForeignKey("tokens.id"), nullable=False),
+    Column("person", Text, nullable=False),
+    Column("expires", Double, nullable=False),
 )
 
 # Named rows to lock, for changes that span the archive.

@@ -78,6 +78,7 @@ def upgrade() -> None:
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("checksum", sa.Text(), nullable=False),
         sa.Column("entry", sa.Text(), nullable=False),
+        sa.Column("sorts_as", sa.Text(), nullable=False),
         sa.Column("enrolled_as", sa.Text(), nullable=True),
         sa.Column("enrolled_at", sa.Double(), nullable=True),
         sa.Column("grouped_as", sa.Text(), nullable=True),
@@ -94,9 +95,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key"),
     )
     op.create_index(op.f("ix_pages_checksum"), "pages", ["checksum"], unique=False)
-    op.create_index("ix_pages_hand", "pages", ["hand", "key"], unique=False)
+    op.create_index("ix_pages_hand", "pages", ["hand", "sorts_as", "key"], unique=False)
+    op.create_index("ix_pages_order", "pages", ["sorts_as", "key"], unique=False)
     op.create_index("ix_pages_queue", "pages", ["decided", "doubt", "key"], unique=False)
-    op.create_index("ix_pages_writer", "pages", ["writer", "key"], unique=False)
+    op.create_index("ix_pages_writer", "pages", ["writer", "sorts_as", "key"], unique=False)
+    op.create_table(
+        "sessions",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("token_id", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("expires", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["token_id"],
+            ["tokens.id"],
+        ),
+        sa.PrimaryKeyConstraint("digest"),
+    )
     op.create_table(
         "tasks",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),

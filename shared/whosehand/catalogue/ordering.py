@@ -1,0 +1,13 @@
+"""The form of a page's id by which a database can order and search it."""
+
+import re
+import unicodedata
+
+_DIGITS = 10
+_LONGEST = 500  # characters: PostgreSQL limits the size of an index entry
+
+
+def sorts_as(name: str) -> str:
+    """Without case, and with numbers at one width: `f2` comes before `f10`, and is found by `F002`."""
+    plain = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub("[0-9]+", lambda number: number[0].lstrip("0").zfill(_DIGITS), plain)[:_LONGEST]
