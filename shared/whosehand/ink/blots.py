@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from whosehand.ink.runs import Runs, runs_of
+from whosehand.ink.runs import Runs, connect, runs_of
 
 Chosen = NDArray[np.bool_]
 """A flag for each blot."""
@@ -59,14 +59,14 @@ class Blots:
 def blots_of(ink: NDArray[np.uint8]) -> Blots:
     """The 8-connected pieces of a mask in which 1 is ink."""
     runs = runs_of(ink)
-    count, labels = cv2.connectedComponents(ink)
-    owner = labels[runs.y, runs.x].astype(np.intp) - 1
-    left, top = np.full((2, count - 1), max(ink.shape))
-    right, bottom = np.zeros((2, count - 1), np.intp)
+    owner = connect(runs)
+    count = int(owner.max(initial=-1)) + 1
+    left, top = np.full((2, count), max(ink.shape))
+    right, bottom = np.zeros((2, count), np.intp)
     np.minimum.at(left, owner, runs.x)
     np.minimum.at(top, owner, runs.y)
     np.maximum.at(right, owner, runs.x + runs.length)
     np.maximum.at(bottom, owner, runs.y + 1)
-    area = np.bincount(owner, runs.length, count - 1).astype(np.float64)
-    crossings = np.bincount(owner, minlength=count - 1)
+    area = np.bincount(owner, runs.length, count).astype(np.float64)
+    crossings = np.bincount(owner, minlength=count)
     return Blots((ink.shape[0], ink.shape[1]), runs, owner, left, top, right - left, bottom - top, area, crossings)

@@ -11,6 +11,7 @@ from whosehand.ink.runs import runs_of, weighted_median
 Grey = NDArray[np.uint8]
 
 _SAMPLED_ROWS = 128
+_MOST_CROSSINGS = 1_200_000  # Strokes met along all the rows. A dense double page has a quarter of this.
 _FAINTEST = 20  # Darkness, out of 255, below which a mark is not even looked at.
 _DIMMEST_PAPER = 48  # Noise in anything darker is not amplified further.
 
@@ -45,6 +46,14 @@ class Contrast:
     cell: int
     stroke: Stroke
 
+    @property
+    def is_mottled(self) -> bool:
+        """Whether it has no clear paper, or far more edges than a page could: noise, a pattern or a photograph."""
+        rows = _sample(self.darkness)
+        edges = len(runs_of(rows > self.stroke.darkness // 2)) * len(self.darkness) / len(rows)
+        shaded = np.count_nonzero(rows > self.stroke.darkness // 5) > 0.6 * rows.size
+        return edges > _MOST_CROSSINGS or (shaded and self.stroke.sharpness < 0.9)
+
     def without(self, marks: Grey) -> "Contrast":
         """The page once `marks` (1 where there is one) and their fringes are rubbed out, with its stroke measured anew."""
         side = 2 * int(self.stroke.width / 2) + 3
@@ -68,10 +77,10 @@ def contrast_of(grey: Grey) -> Contrast:
     """Even out the light and stains of a page (dark ink on light paper)."""
     height, width = grey.shape
     cell = 4 if max(height, width) > 1400 else 2
-    padded = cv2.copyMakeBorder(grey, 0, -height % cell, 0, -width % cell, cv2.BORDER_REPLICATE)
-    small = padded
+    small = grey[: height - height % cell, : width - width % cell]
     for _ in range(cell // 2):
-        small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        small = np.asarray(cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
+    small = np.pad(small, (0, 1), "edge")
 
     rows = _sample(grey)
     rough = _paper(small, max(48, max(height, width) / 45) / cell)

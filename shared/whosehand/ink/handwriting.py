@@ -14,6 +14,7 @@ from whosehand.ink.stamps import stamped
 from whosehand.ink.typeset import printed
 
 _INK = 0.43  # Of the darkness of the page's typical stroke.
+_SMALLEST = 8
 _FEW_WORDS = 300  # Pen widths of stroke. A folio number or a shelfmark has less.
 _WHOLE_LEAF = 1500  # Squares as high as the writing. A crop of a word or a line has fewer.
 
@@ -42,9 +43,13 @@ def find_ink(grey: NDArray[np.uint8]) -> NDArray[np.bool_]:
 
     Raises `TooLittleWriting`, with the reason, for a page without any.
     """
+    if min(grey.shape) < _SMALLEST:
+        raise TooLittleWriting(f"the image is less than {_SMALLEST} pixels across")
     contrast = contrast_of(as_positive(grey))
     if not contrast.stroke.is_ink:
         raise TooLittleWriting("the page is blank, or has only stains and marks that show through from the back")
+    if contrast.is_mottled:
+        raise TooLittleWriting("the image is noise, a pattern or a picture, not writing on paper")
     marks = _sort(contrast)
     typeset = marks.amount(marks.typeset)
     if typeset > 0.5 * marks.amount(marks.written):

@@ -8,6 +8,8 @@ from whosehand.ink.contrast import Contrast, Grey
 from whosehand.ink.runs import Runs, runs_of
 
 _SHORTEST = 90  # In pen widths. The bar of a t, or the base of an Arabic word, stays under this.
+_STEP = 8  # Lines are followed in steps of this many pixels: one byte of a packed mask.
+_MOST_SECTIONS = 150_000  # More than fine graph paper has.
 _PALE = 0.28  # Lines are traced at this share of a stroke's darkness, at which a pale one is still whole.
 
 
@@ -17,26 +19,30 @@ def erase_ruling(ink: Grey, contrast: Contrast) -> NDArray[np.bool_]:
     Returns the pixels of those lines that had to stay, because something touches them there.
     """
     darkness, pen = contrast.darkness, contrast.stroke.width
-    step = max(6, round(1.8 * pen))
     spared = np.zeros(ink.shape, np.bool_)
-    if min(ink.shape) > step:
-        # Widening first joins up a speckled line, and lets a thin one slope.
-        pale = cv2.dilate((darkness > int(_PALE * contrast.stroke.darkness)).view(np.uint8), np.ones((2, 2), np.uint8))
-        level = _unbroken(np.asarray(cv2.transpose(pale), np.uint8), step)
-        upright = _unbroken(np.asarray(pale, np.uint8), step)
-        _erase(ink, spared, darkness, step, pen, *_sections(level, pen / step))
-        _erase(ink.T, spared.T, darkness.T, step, pen, *_sections(upright, pen / step))
+    if min(ink.shape) >= 2 * _STEP:
+        level, upright = _unbroken(darkness > int(_PALE * contrast.stroke.darkness), max(2, round(3.6 * pen / _STEP)))
+        _erase(ink, spared, darkness, pen, *_sections(level, pen / _STEP))
+        _erase(ink.T, spared.T, darkness.T, pen, *_sections(upright, pen / _STEP))
     return spared
 
 
-def _unbroken(mask: Grey, step: int) -> Grey:
-    """One row for every `step` rows of `mask`: 1 where a column is inked for two steps together."""
-    half, rows = step // 2, len(mask) // step
-    result = mask[: rows * step].reshape(rows, step, -1).min(axis=1)
-    for offset in range(half):
-        result[1:] &= mask[step - 1 - offset :: step][: rows - 1]
-        result[:-1] &= mask[step + offset :: step][: rows - 1]
-    return result
+def _unbroken(pale: NDArray[np.bool_], steps: int) -> tuple[Grey, Grey]:
+    """Where `pale` runs on for `steps` steps: along its rows (transposed), and down its columns. A row is a step."""
+    height, width = pale.shape
+    bits = np.packbits(pale, axis=1)
+    # Widening by a pixel, down and to the right, joins up a speckled line and lets a thin one slope.
+    bits[1:] |= bits[:-1]
+    carried = bits[:, :-1] << 7
+    bits |= bits >> 1
+    bits[:, 1:] |= carried
+    level = np.ascontiguousarray(bits.T == 255).view(np.uint8)
+    upright = np.bitwise_and.reduce(bits[: height - height % _STEP].reshape(height // _STEP, _STEP, -1), axis=1)
+    reach = np.ones((steps, 1), np.uint8)
+    return (
+        np.asarray(cv2.erode(level, reach), np.uint8),
+        np.asarray(cv2.erode(np.unpackbits(upright, axis=1, count=width), reach), np.uint8),
+    )
 
 
 def _sections(unbroken: Grey, pen: float) -> tuple[Runs, NDArray[np.intp]]:
@@ -78,13 +84,13 @@ def _typical(values: NDArray[np.intp], line: NDArray[np.intp]) -> NDArray[np.int
 
 
 def _erase(
-    ink: Grey, spared: NDArray[np.bool_], darkness: Grey, step: int, pen: float, sections: Runs, line: NDArray[np.intp]
+    ink: Grey, spared: NDArray[np.bool_], darkness: Grey, pen: float, sections: Runs, line: NDArray[np.intp]
 ) -> None:
     """Clear each column of each section of a level line, unless it is darker than the line or ink goes on from it."""
-    if not len(sections):
+    if not 0 < len(sections) <= _MOST_SECTIONS:
         return
     height, width = ink.shape
-    x = np.clip(sections.y[:, None] * step + np.arange(-step // 2, step + step // 2), 0, width - 1)
+    x = np.clip(sections.y[:, None] * _STEP + np.arange(-_STEP, _STEP + _STEP // 2), 0, width - 1)
     top, bottom = np.maximum(sections.x - 2, 0), np.minimum(sections.x + sections.length, height - 1)
     middle = sections.x + (sections.length - 1) // 2
     peak = np.maximum(darkness[middle[:, None], x], darkness[np.maximum(middle - 1, 0)[:, None], x])

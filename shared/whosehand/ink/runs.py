@@ -44,6 +44,34 @@ def runs_of(mask: NDArray[Any]) -> Runs:
     return Runs(y, edges[::2] - y * (width + 1), edges[1::2] - edges[::2])
 
 
+def connect(runs: Runs) -> NDArray[np.intp]:
+    """Number the 8-connected pieces from 0, and give each run's. Twice as quick as labelling every pixel of a page."""
+    stride = int((runs.x + runs.length).max(initial=0)) + 2
+    start = runs.y * stride + runs.x
+    end = start + runs.length
+    # Each run touches the runs first, ..., last - 1 of the row above. It joins the first, and unites the others.
+    first, last = np.searchsorted(end, start - stride), np.searchsorted(start, end - stride, "right")
+    piece = _numbered(np.where(last > first, first, np.arange(len(runs))))
+    forks = np.flatnonzero(last > first + 1)
+    below, above = Runs(forks, first[forks] + 1, (last - first - 1)[forks]).pixels()
+    one, other = piece[below], piece[above]
+    merged = np.arange(piece.max(initial=-1) + 1)
+    while (apart := one != other).any():
+        one, other = one[apart], other[apart]
+        parent = np.arange(merged.max() + 1)
+        np.minimum.at(parent, np.maximum(one, other), np.minimum(one, other))
+        renumbered = _numbered(parent)
+        one, other, merged = renumbered[one], renumbered[other], renumbered[merged]
+    return merged[piece]
+
+
+def _numbered(parent: NDArray[np.intp]) -> NDArray[np.intp]:
+    """For each node of a forest, the number of its tree."""
+    while not np.array_equal(grandparent := parent[parent], parent):
+        parent = grandparent
+    return (np.cumsum(parent == np.arange(len(parent))) - 1)[parent]
+
+
 def weighted_median(values: NDArray[Any], weights: NDArray[Any]) -> int:
     """The median of small whole numbers that are not negative; 0 if there are none."""
     total = np.cumsum(np.bincount(values, weights, minlength=1))

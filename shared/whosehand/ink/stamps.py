@@ -18,11 +18,12 @@ _Ellipse = tuple[NDArray[np.float64], NDArray[np.float64]]
 
 def stamped(blots: Blots, contrast: Contrast, size: float) -> Chosen:
     """The blots that lie within a stamp, on a page whose writing is `size` pixels high."""
+    smallest = min(1.8 * size, 20 * contrast.stroke.width)
     shorter, longer = np.sort([blots.width, blots.height], axis=0)
-    large = np.flatnonzero((shorter > 1.8 * size) & (longer > 30 * contrast.stroke.width) & (longer < 3 * shorter))
+    large = np.flatnonzero((shorter > smallest) & (longer > 30 * contrast.stroke.width) & (longer < 3 * shorter))
     held = np.zeros(len(blots), np.bool_)
     for blot in large[np.argsort(-shorter[large])][:_MOST_TRIED]:
-        rim = None if held[blot] else _rim(blots, blot, contrast, size)
+        rim = None if held[blot] else _rim(blots, blot, contrast, smallest)
         if rim is not None:
             centre, axes = rim
             radius = np.hypot(*((np.column_stack([blots.runs.x, blots.runs.y]) - centre) @ np.linalg.inv(axes)).T)
@@ -32,7 +33,7 @@ def stamped(blots: Blots, contrast: Contrast, size: float) -> Chosen:
     return held
 
 
-def _rim(blots: Blots, blot: int, contrast: Contrast, size: float) -> _Ellipse | None:
+def _rim(blots: Blots, blot: int, contrast: Contrast, smallest: float) -> _Ellipse | None:
     """An ellipse along the outside of a blot that is inked most of the way round, and stands clear."""
     own = blots.runs[np.flatnonzero(blots.owner == blot)]
     ends = np.column_stack([np.append(own.x, own.x + own.length - 1), np.tile(own.y, 2)])
@@ -44,7 +45,7 @@ def _rim(blots: Blots, blot: int, contrast: Contrast, size: float) -> _Ellipse |
     best, most = None, 0.62
     for start in range(0, count, count // 6 + 1):
         (x, y), sides, degrees = cv2.fitEllipse(twice[start : start + count * 3 // 5])
-        if not (1.8 * size < min(sides) and max(sides) < min(2.2 * min(sides), 0.6 * max(blots.shape))):
+        if not (smallest < min(sides) and max(sides) < min(2.2 * min(sides), 0.6 * max(blots.shape))):
             continue
         cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
         centre, axes = np.array([x, y]), np.array([[cos, sin], [-sin, cos]]) * np.array(sides)[:, None] / 2
