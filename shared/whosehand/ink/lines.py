@@ -1,5 +1,6 @@
 """From a page's handwriting to its lines."""
 
+from bisect import bisect
 from dataclasses import dataclass
 
 import cv2
@@ -14,11 +15,13 @@ _STRADDLING = 0.25  # a component with this share of its ink on a second line is
 
 @dataclass(frozen=True)
 class Line:
-    """The ink pixels of one line of writing, as three arrays of one length, and the height of its letters."""
+    """The ink pixels of one line of writing, as arrays of one length, and the height of its letters."""
 
     x: NDArray[np.intp]
     y: NDArray[np.intp]
     component: NDArray[np.int32]
+    depth: NDArray[np.float64]
+    """How far each pixel lies below the middle of the line."""
     letter_height: float
 
 
@@ -40,26 +43,25 @@ def find_lines(ink: NDArray[np.bool_]) -> list[Line]:
     offsets, slopes = _baselines(x[::step], y[::step], height)
     line = _nearest(x, y, offsets, slopes)
     line = _keep_components_whole(line, component, heights[component] > 2 * height)
+    depth = y - offsets[line] - slopes[line] * x
     order = np.argsort(line, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(line[order])) + 1)
-    return [Line(x[group], y[group], component[group], height) for group in groups]
+    return [Line(x[group], y[group], component[group], depth[group], height) for group in groups]
 
 
 def _baselines(x: NDArray[np.intp], y: NDArray[np.intp], height: float) -> tuple[NDArray[np.float64], ...]:
     """The offset and slope of the straight line through the middle of each line of writing."""
-    from scipy.ndimage import gaussian_filter1d
-    from scipy.signal import find_peaks
+    kernel = cv2.getGaussianKernel(2 * int(height) + 1, 0.25 * height).ravel()
 
     def profile(slope: float) -> tuple[NDArray[np.float64], float]:
         level = y - slope * x
         top = level.min() - height
         counts = np.bincount((level - top).astype(np.intp), minlength=int(level.max() - top + height) + 2)
-        return gaussian_filter1d(counts.astype(float), 0.3 * height, mode="constant"), top
+        return np.convolve(counts, kernel, mode="same"), top
 
     slope = max(_SLOPES, key=lambda slope: float(np.square(profile(slope)[0]).sum()))
     density, top = profile(slope)
-    peaks, found = find_peaks(density, distance=max(1, 1.2 * height), prominence=0.05 * density.max())
-    peaks = peaks[found["prominences"] > 0.2 * density[peaks]]
+    peaks = _peaks(density, 1.2 * height)
     offsets, slopes = peaks + top, np.full(len(peaks), slope)
 
     for _ in range(_REFITS):
@@ -75,6 +77,19 @@ def _baselines(x: NDArray[np.intp], y: NDArray[np.intp], height: float) -> tuple
         offsets = offsets + np.bincount(line, weight * miss, len(peaks)) / total - tilt * middle
         slopes = slopes + tilt
     return offsets, slopes
+
+
+def _peaks(density: NDArray[np.float64], apart: float) -> NDArray[np.intp]:
+    """The summits that a valley parts from each higher neighbour. SciPy's `find_peaks` takes a second to import."""
+    summits = 1 + np.flatnonzero((density[1:-1] > density[:-2]) & (density[1:-1] >= density[2:]))
+    peaks, least = [int(density.argmax())], 0.05 * density.max()
+    for summit in summits[np.argsort(-density[summits], kind="stable")].tolist():
+        at = bisect(peaks, summit)
+        between = [density[min(summit, peak) : max(summit, peak) + 1] for peak in peaks[max(at - 1, 0) : at + 1]]
+        depth = max(least, 0.1 * density[summit])
+        if all(len(valley) > apart and valley.min() < density[summit] - depth for valley in between):
+            peaks.insert(at, summit)
+    return np.array(peaks)
 
 
 def _nearest(

@@ -9,14 +9,18 @@ from whosehand.ink.lines import Line, find_lines
 
 # Lengths are in letter heights.
 _MARK = 0.55  # a component smaller than this is a dot, accent or comma, and makes no word
+_CORE = 0.25  # unless it lies this near the middle of the line, as part of a broken letter
+_SPECK = 0.2
 _MARK_REACH = 1.0
-_NARROWEST_SPACE = 0.4
+_NARROWEST_SPACE = 0.25
 _WIDEST_GAP = 3.0  # a wider gap says no more about how the writer spaces words
+_LONG_WORD = 5.0  # a longer one is split at a gap that is not quite a space
+_UPRIGHT = 0.7
 _BANDS = 8  # rows per letter height in which gaps are measured
 
 
 @dataclass(frozen=True)
-class Blot:
+class Piece:
     """Some ink pixels: their columns and their rows on the page."""
 
     x: NDArray[np.intp]
@@ -28,11 +32,11 @@ class Blot:
         return int(self.x.min()), int(self.y.min()), int(np.ptp(self.x)) + 1, int(np.ptp(self.y)) + 1
 
 
-def join(blots: list[Blot]) -> Blot:
-    return Blot(np.concatenate([blot.x for blot in blots]), np.concatenate([blot.y for blot in blots]))
+def join(pieces: list[Piece]) -> Piece:
+    return Piece(np.concatenate([piece.x for piece in pieces]), np.concatenate([piece.y for piece in pieces]))
 
 
-def find_words(ink: NDArray[np.bool_]) -> list[list[Blot]]:
+def find_words(ink: NDArray[np.bool_]) -> list[list[Piece]]:
     """Split one column of handwriting (True is ink) into lines, top first, and each into words, leftmost first.
 
     What counts as a space is taken from the page's own gaps. Detached marks join the nearest word.
@@ -45,27 +49,30 @@ def find_words(ink: NDArray[np.bool_]) -> list[list[Blot]]:
     space = _space(np.concatenate(gaps))
     found = []
     for (line, letters, marks), between in zip(lines, gaps, strict=True):
-        cuts = [0, *np.flatnonzero(between > space) + 1, len(letters)]
-        words = [join(letters[start:stop]) for start, stop in zip(cuts, cuts[1:], strict=False)]
+        words = _words(letters, between, space, line.letter_height)
         found.append(_with_marks(words, marks, line.letter_height))
     return found
 
 
-def _letters_and_marks(line: Line) -> tuple[list[Blot], list[Blot]]:
+def _letters_and_marks(line: Line) -> tuple[list[Piece], list[Piece]]:
     order = np.argsort(line.component, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(line.component[order])) + 1)
-    letters: list[Blot] = []
-    marks: list[Blot] = []
+    letters: list[Piece] = []
+    marks: list[Piece] = []
     for group in groups:
-        blot = Blot(line.x[group], line.y[group])
-        (marks if max(blot.box[2:]) < _MARK * line.letter_height else letters).append(blot)
-    return sorted(letters, key=lambda blot: float(blot.x.mean())), marks
+        piece = Piece(line.x[group], line.y[group])
+        width, height = (side / line.letter_height for side in piece.box[2:])
+        central = abs(line.depth[group].mean()) < _CORE * line.letter_height
+        if width > _LONG_WORD / 2 and height < _SPECK:
+            continue  # what is left of an underline
+        (marks if max(width, height) < (_SPECK if central else _MARK) else letters).append(piece)
+    return sorted(letters, key=lambda piece: float(piece.x.mean())), marks
 
 
-def _gaps(letters: list[Blot], height: float) -> NDArray[np.float64]:
+def _gaps(letters: list[Piece], height: float) -> NDArray[np.float64]:
     """For each two neighbours, the distance from all the ink up to the first to all the ink from the second on.
 
-    Height counts half, so that a mark above or below a letter is near it, while slanted words stay apart.
+    Height counts less, so that a mark above or below a letter is near it, while slanted words stay apart.
     """
     top = min(letter.y.min() for letter in letters)
     bands = [((letter.y - top) * _BANDS / height).astype(np.intp) for letter in letters]
@@ -76,18 +83,18 @@ def _gaps(letters: list[Blot], height: float) -> NDArray[np.float64]:
         np.maximum.at(right[index], band, letter.x / height)
     before, after = np.maximum.accumulate(right)[:-1], np.minimum.accumulate(left[::-1])[::-1][1:]
     gaps = np.full(len(letters) - 1, _WIDEST_GAP)
-    reach = min(count - 1, int(2 * _WIDEST_GAP * _BANDS))
+    reach = min(count - 1, int(_WIDEST_GAP / _UPRIGHT * _BANDS))
     after = np.pad(after, ((0, 0), (reach, reach)), constant_values=np.inf)
     for shift in range(-reach, reach + 1):
         across = (after[:, reach + shift : reach + shift + count] - before).min(axis=1).clip(min=0)
-        gaps = np.minimum(gaps, np.hypot(across, shift / _BANDS / 2))
+        gaps = np.minimum(gaps, np.hypot(across, _UPRIGHT * shift / _BANDS))
     return gaps
 
 
 def _space(gaps: NDArray[np.float64]) -> float:
     """The width that best parts the gaps into narrow and wide ones (Otsu's criterion)."""
     if len(gaps) < 2:
-        return 2 * _NARROWEST_SPACE
+        return _WIDEST_GAP / 4
     gaps = np.sort(gaps)
     narrow = np.arange(1, len(gaps))
     sums = np.cumsum(gaps)[:-1]
@@ -96,7 +103,21 @@ def _space(gaps: NDArray[np.float64]) -> float:
     return float(np.clip((low[best] + high[best]) / 2, _NARROWEST_SPACE, _WIDEST_GAP / 2))
 
 
-def _with_marks(words: list[Blot], marks: list[Blot], height: float) -> list[Blot]:
+def _words(letters: list[Piece], gaps: NDArray[np.float64], space: float, height: float) -> list[Piece]:
+    words, pending = [], [(0, len(letters))]
+    while pending:
+        start, stop = pending.pop()
+        inner = gaps[start : stop - 1]
+        long = letters[stop - 1].x.max() - letters[start].x.min() > _LONG_WORD * height
+        if inner.max(initial=0) > (0.7 * space if long else space):
+            cut = start + int(inner.argmax()) + 1
+            pending += [(cut, stop), (start, cut)]
+        else:
+            words.append(join(letters[start:stop]))
+    return words
+
+
+def _with_marks(words: list[Piece], marks: list[Piece], height: float) -> list[Piece]:
     boxes = np.array([word.box for word in words])
     parts = [[word] for word in words]
     for mark in marks:
@@ -105,4 +126,4 @@ def _with_marks(words: list[Blot], marks: list[Blot], height: float) -> list[Blo
         distance = np.hypot(outside[:, 0], outside[:, 1])
         if distance.min() <= _MARK_REACH * height:
             parts[distance.argmin()].append(mark)
-    return [join(blots) for blots in parts]
+    return [join(pieces) for pieces in parts]

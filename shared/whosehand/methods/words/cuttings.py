@@ -1,16 +1,18 @@
 """Cutting the words out of a page: those that the user marked, or else the first ones of its text."""
 
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from whosehand.errors import TooLittleWriting
+from whosehand.ink.contrast import as_positive
 from whosehand.ink.handwriting import find_ink
 from whosehand.ink.segmentation import find_words, join
 from whosehand.methods.protocol import Box, Page
-from whosehand.methods.words.shapes import ink_level
 
 LONGEST_SPAN = 3
 """How many neighbouring words are also described as one, in case the same words ran together elsewhere."""
@@ -43,14 +45,21 @@ def name(text: str, line: int, place: int) -> str:
 
 def cut(page: Page, first: int) -> list[Cutting]:
     """The marked words that have text and lie on the page; if there are none, the words that open the page."""
-    rows, columns = page.grey.shape
+    grey = as_positive(page.grey)
+    rows, columns = grey.shape
     marked = []
     for text, (x, y, width, height) in page.words:
         left, top = max(x, 0), max(y, 0)
         box = left, top, min(x + width, columns) - left, min(y + height, rows) - top
         if text.strip() and min(box[2:]) > 0:
-            marked.append(Cutting(_reduced(_alone(page.grey, box)), box, unicodedata.normalize("NFC", text.strip())))
-    return marked or _opening_words(page.grey, first + SPARE)
+            marked.append((unicodedata.normalize("NFC", text.strip()), box))
+    if not marked:
+        return _opening_words(grey, first + SPARE)
+    ink = np.zeros(grey.shape, np.bool_)
+    if any(width * height < grey.size / 2 for _, (_, _, width, height) in marked):
+        with suppress(TooLittleWriting):  # a few words are enough where the user vouches for them
+            ink = find_ink(grey)
+    return [Cutting(_reduced(_alone(grey, ink, box)), box, text) for text, box in marked]
 
 
 def _opening_words(grey: NDArray[np.uint8], count: int) -> list[Cutting]:
@@ -61,10 +70,10 @@ def _opening_words(grey: NDArray[np.uint8], count: int) -> list[Cutting]:
         for place in sorted(kept):
             for span in range(1, LONGEST_SPAN + 1):
                 if kept.issuperset(range(place, place + span)):
-                    blot = join(words[place : place + span])
-                    x, y, width, height = box = blot.box
+                    piece = join(words[place : place + span])
+                    x, y, width, height = box = piece.box
                     own = np.zeros((height, width), np.bool_)
-                    own[blot.y - y, blot.x - x] = True
+                    own[piece.y - y, piece.x - x] = True
                     alone = _only(grey[y : y + height, x : x + width], own)
                     cuttings.append(Cutting(_reduced(alone), box, "", line, place, span))
         count -= len(words)
@@ -73,16 +82,15 @@ def _opening_words(grey: NDArray[np.uint8], count: int) -> list[Cutting]:
     return cuttings
 
 
-def _alone(grey: NDArray[np.uint8], box: Box) -> NDArray[np.uint8]:
-    """What is in a box, less the tips of strokes that reach into it from the neighbouring words and lines."""
+def _alone(grey: NDArray[np.uint8], ink: NDArray[np.bool_], box: Box) -> NDArray[np.uint8]:
+    """The page's `ink` in a box, less the tips of strokes that reach in from outside. All of a box that has none."""
     x, y, width, height = box
     inside = grey[y : y + height, x : x + width]
-    level = ink_level(inside)
-    if level is None or inside.shape == grey.shape:
+    if not ink[y : y + height, x : x + width].any():
         return inside
     left, top = max(0, x - height // 2), max(0, y - height // 2)
-    around = grey[top : y + height + height // 2, left : x + width + height // 2]
-    count, labels = cv2.connectedComponents((around <= level).astype(np.uint8))
+    around = ink[top : y + height + height // 2, left : x + width + height // 2]
+    count, labels = cv2.connectedComponents(around.astype(np.uint8))
     within = labels[y - top : y - top + height, x - left : x - left + width]
     areas = np.bincount(within.ravel(), minlength=count)
     own = (areas >= 0.4 * np.bincount(labels.ravel())) | (areas >= 0.2 * areas[1:].sum())
@@ -93,7 +101,7 @@ def _alone(grey: NDArray[np.uint8], box: Box) -> NDArray[np.uint8]:
 def _only(grey: NDArray[np.uint8], own: NDArray[np.bool_]) -> NDArray[np.uint8]:
     """Paint plain paper over all but the word's own ink and its soft edge."""
     paper = np.uint8(np.quantile(grey, 0.8) if own.all() else np.median(grey[~own]))
-    near = cv2.dilate(own.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    near = cv2.dilate(own.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
     return np.where(near, np.minimum(grey, paper), paper)
 
 

@@ -14,6 +14,8 @@ from whosehand.methods.words.product import Table, log_probabilities, log_produc
 from whosehand.methods.words.samples import Samples
 from whosehand.methods.words.verdict import Scale, weigh
 
+_SOFTNESS = 4  # one stray sample, miscut or mislabelled, then hardly moves a writer's mean
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -23,7 +25,7 @@ class Comparison:
     nearest: Table
     """For each writer, their nearest sample."""
     typical: Table
-    """For each writer, the mean over their samples."""
+    """For each writer, the power mean over their samples, which leans to the nearer."""
     documents: Table
     """For each known document, its nearest sample."""
     compared: NDArray[np.intp]
@@ -55,9 +57,11 @@ class WordGallery:
         references[found.compared] = log_product(found.documents, self._scale.sharpness)[self._document[found.compared]]
         return Ranking(writers, references, *weigh(found.nearest, found.typical, int(writers.argmax()), self._scale))
 
-    def word_probabilities(self, question: Sequence[Arrays]) -> list[tuple[str, dict[str, float]]]:
+    def word_probabilities(
+        self, question: Sequence[Arrays], without: Collection[int] = ()
+    ) -> list[tuple[str, dict[str, float]]]:
         """Each word that was compared, in order, with every writer's probability: the factors of the product."""
-        found = self.compare(question)
+        found = self.compare(question, without)
         chances = np.exp(log_probabilities(found.nearest, self._scale.sharpness)).T.tolist()
         return [
             (word, dict(zip(self.writers, row, strict=True))) for word, row in zip(found.words, chances, strict=True)
@@ -105,7 +109,7 @@ class WordGallery:
         nearest, sums, counts = np.full(shape, np.inf), np.zeros(shape), np.zeros(shape)
         cells = self._writer_of_document[self._document[references]], column
         np.minimum.at(nearest, cells, pairs.remoteness)
-        np.add.at(sums, cells, pairs.remoteness)
+        np.add.at(sums, cells, np.exp(-_SOFTNESS * pairs.remoteness))
         np.add.at(counts, cells, 1)
-        typical = np.divide(sums, counts, out=np.full(shape, np.inf), where=counts > 0)
+        typical = -np.log(sums / counts.clip(min=1), out=np.full(shape, -np.inf), where=counts > 0) / _SOFTNESS
         return Comparison([asked.name(word) for word in words], nearest, typical, documents, np.unique(references))

@@ -9,15 +9,15 @@ from whosehand.methods.words.alignment import Alignment, align
 from whosehand.methods.words.cuttings import LONGEST_SPAN
 from whosehand.methods.words.samples import Passage, Samples
 
-SAME_TEXT = 0.5
-"""The least `agreement` of two passages that are taken for copies of one text."""
-
-_CHANCE = 0.15  # the likeness that two different words reach easily
+_SAME_TEXT = 0.42  # the least agreement of a reference that is taken for a copy of the question's text
+_SURELY, _LUCK = 0.5, 0.04  # one at least must reach this, and this much more per e-fold of references tried
+_CHANCE = 0.05  # the likeness that two different words reach easily
+_MISALIGNED = 0.0  # a pair more remote than this is more likely cut differently than written differently
 _SKIP = 0.1
 _ASPECT = 0.3
 _SPANS = np.arange(1, LONGEST_SPAN + 1)
 _WORDS = (_SPANS[:, None, None] + _SPANS) / 2  # how many words a pair of spans stands for
-_JOINING = 0.05 * (_SPANS[:, None, None] + _SPANS - 2)
+_JOINING = 0.1 * (_SPANS[:, None, None] + _SPANS - 2)
 
 
 @dataclass(frozen=True)
@@ -62,17 +62,23 @@ def agreement(alignment: Alignment, length: int) -> float:
 def _by_alignment(
     question: Samples, passage: Passage, known: Samples, others: list[Passage], first: int
 ) -> list[tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]]:
-    """Read all passages in the direction in which the best of them agrees best, and pair the first words."""
+    """Read all passages in the direction in which they agree best, and pair the first words."""
     readings = [[line_up(question, here, known, other[way]) for other in others] for way, here in enumerate(passage)]
-    way = int(np.argmax([max((alignment.gain for alignment in reading), default=0) for reading in readings]))
+    way = int(np.argmax([sum(alignment.gain for alignment in reading) for reading in readings]))
     here = passage[way]
+    agreements = [
+        agreement(found, min(len(here), len(other[0]))) for found, other in zip(readings[way], others, strict=True)
+    ]
+    if not others or max(agreements) < _SURELY + _LUCK * np.log(len(others)):
+        return []
     found = []
-    for other, alignment in zip(others, readings[way], strict=True):
-        if agreement(alignment, min(len(here), other.shape[1])) < SAME_TEXT:
+    for other, alignment, agreed in zip(others, readings[way], agreements, strict=True):
+        if agreed < _SAME_TEXT:
             continue
         for start, span, there, there_span in alignment.pairs:
             words, sample = here[start : min(start + span, first), 0], other[way, there, there_span - 1]
             if len(words):
                 samples = np.full(len(words), sample)
-                found.append((words, samples, question.remoteness(here[start, span - 1], known, samples)))
+                remoteness = question.remoteness(here[start, span - 1], known, samples)
+                found.append((words, samples, np.minimum(remoteness, _MISALIGNED)))
     return found

@@ -25,11 +25,12 @@ class Samples:
 
         self.signature = np.repeat(np.arange(len(signatures)), [len(signature["text"]) for signature in signatures])
         self._boxes, self.aspects = column("box"), column("aspect")
-        self._vectors, self._texts, self._places = column("vector"), column("text"), column("place")
+        self._vectors, self._places = column("vector"), column("place")
+        self._texts: list[str] = [text for signature in signatures for text in signature["text"].tolist()]
 
         by_text, by_document, by_page = defaultdict(list), defaultdict(list), defaultdict(list)
         document = np.asarray(documents)[self.signature]
-        for row, text in enumerate(self._texts.tolist()):
+        for row, text in enumerate(self._texts):
             if text:
                 by_text[text].append(row)
                 by_document[document[row]].append(row)
@@ -40,7 +41,7 @@ class Samples:
         self.unmarked = [self._as_found(rows, passage_length) for rows in by_page.values()]
 
     def name(self, row: int) -> str:
-        return name(str(self._texts[row]), *self._places[row, :2].tolist())
+        return name(self._texts[row], *self._places[row, :2].tolist())
 
     def box(self, row: int) -> Box:
         return tuple(self._boxes[row].tolist())
@@ -57,10 +58,13 @@ class Samples:
         return 0.5 * np.log(squares / unit + _NEAREST)
 
     def spellings(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
-        """Unit vectors of how words vary from left to right, which tells the text more than the hand."""
-        vectors = self._vectors[rows].astype(np.float32)
-        varying = (vectors - vectors.mean(axis=2, keepdims=True)).reshape(len(rows), -1)
-        return varying / np.maximum(np.linalg.norm(varying, axis=1, keepdims=True), 1)
+        """Unit vectors of how each word changes from column to column, which tells the text more than the hand.
+
+        What the given words have in common is taken away. Rows of -1 count for nothing.
+        """
+        changes = np.diff(self._vectors[rows].astype(np.float32)).reshape(len(rows), -1)
+        changes -= changes[rows >= 0].sum(axis=0) / (np.count_nonzero(rows >= 0) + 2)
+        return changes / np.maximum(np.linalg.norm(changes, axis=1, keepdims=True), 1)
 
     def _as_found(self, rows: list[int], length: int) -> Passage:
         row_of = dict(zip(map(tuple, self._places[rows].tolist()), rows, strict=True))

@@ -21,7 +21,7 @@ def clean(grey: NDArray[np.uint8]) -> NDArray[np.bool_]:
     return without_form_lines(binarise(grey))
 
 
-def ink_level(grey: NDArray[np.uint8]) -> float | None:
+def _ink_level(grey: NDArray[np.uint8]) -> float | None:
     """Otsu's threshold, up to which a pixel is ink; None if it only parts the grain of blank paper in two."""
     level = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)[0]
     ink, paper = grey[grey <= level], grey[grey > level]
@@ -35,7 +35,7 @@ def binarise(grey: NDArray[np.uint8]) -> NDArray[np.bool_]:
 
     The word is first resized until its strokes are wide enough to survive the opening, so the shapes differ.
     """
-    level = ink_level(grey)
+    level = _ink_level(grey)
     if level is None:
         return np.zeros(grey.shape, np.bool_)
     rough = np.pad(grey <= level, 1)

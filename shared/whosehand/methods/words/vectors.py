@@ -10,7 +10,8 @@ SETS = {"opening": opening, "closing": closing, "erosion": erosion, "curvature":
 FEATURES = ("fused", *SETS)
 
 _SHARES = {"opening": 0.3, "closing": 0.15, "erosion": 0.45, "curvature": 0.1}  # of the fused squared distance
-_FUSED_SCALE = 800  # brings the fused values into a byte's range
+_ANYWHERE = 0.4  # extra weight for what holds all along the word, such as slant
+_FUSED_SCALE = 700  # brings the fused values into a byte's range
 
 
 def _soft_cells(length: int, count: int, overlap: float) -> NDArray[np.float32]:
@@ -32,13 +33,13 @@ def vector(skeleton: NDArray[np.bool_], features: str) -> NDArray[np.uint8]:
 
 def _as_in_the_paper(skeleton: NDArray[np.bool_], name: str) -> NDArray[np.float32]:
     masses = cell_masses(SETS[name](skeleton))
-    whole = masses.sum(axis=0) if name == "curvature" else masses.max(axis=(1, 2), keepdims=True)
-    return masses / np.maximum(whole, 1)
+    return masses / masses.max(axis=(1, 2), keepdims=True).clip(min=1)
 
 
 def _fused(skeleton: NDArray[np.bool_]) -> NDArray[np.float32]:
     parts = []
     for name, maps in SETS.items():
         masses = _DOWN[name] @ maps(skeleton).astype(np.float32) @ _ACROSS
-        parts.append(np.sqrt(_SHARES[name] * masses / max(masses.sum(), 1)).ravel())
-    return _FUSED_SCALE * np.concatenate(parts)
+        parts.append(np.sqrt(_SHARES[name] * masses / max(masses.sum(), 1)).reshape(-1, COLUMNS))
+    cells = np.concatenate(parts)
+    return _FUSED_SCALE * (cells + _ANYWHERE * cells.mean(axis=1, keepdims=True))

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from whosehand.matching.confidence import Calibration, judge
 from whosehand.methods.words.product import Table
 
-_PRIOR_WRITERS = 3  # how many enrolled writers the shipped `usual` remoteness is worth
+_PRIOR_WRITERS = 1  # how many enrolled writers the shipped `usual` remoteness is worth
+_PRIOR_LOSERS = 3  # and the shipped `spread`
 _HALF_WORDS = 3  # words by one hand are not independent: this many give half of all the evidence there is
 
 
@@ -23,6 +24,8 @@ class Scale:
     """The power of the distance in a word's probability."""
     usual: float
     """The mean remoteness of one word in two hands."""
+    spread: float
+    """The standard deviation of a wrong writer's lead, at full trust."""
     reject: float
     """The paper's threshold: a writer whose nearest words are on average more remote than this is never named."""
     calibration: Calibration
@@ -32,19 +35,33 @@ class Scale:
 def shipped(features: str) -> Scale:
     fitted = json.loads(files(__package__).joinpath("scales.json").read_text(encoding="utf-8"))[features]
     calibration = Calibration(tuple(fitted["weights"]), fitted["bias"])
-    return Scale(fitted["sharpness"], fitted["usual"], fitted["reject"], calibration)
+    return Scale(fitted["sharpness"], fitted["usual"], fitted["spread"], fitted["reject"], calibration)
 
 
-def evidence(table: Table, usual: float) -> NDArray[np.float64]:
-    """Shape (writers, 3): nearness, the lead over the other writers, and 1, each weighed by the number of words.
+def leads(table: Table, usual: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """By how much each writer's words are nearer than the other writers', and how far that can be trusted (0 to 1).
+
+    Trust grows with the number of words and of other writers who have them.
+    """
+    known = np.isfinite(table)
+    values = np.where(known, table, 0)
+    rivals = known.sum(axis=0) - known + _PRIOR_WRITERS
+    lead = (values.sum(axis=0) - values + _PRIOR_WRITERS * usual) / rivals - values
+    shares = known * rivals / (rivals + 1) / (known.sum(axis=1, keepdims=True) + _HALF_WORDS)
+    trust = shares.sum(axis=1)
+    return (shares * lead).sum(axis=1) / np.maximum(trust, 1e-9), trust
+
+
+def evidence(table: Table, usual: float, spread: float) -> NDArray[np.float64]:
+    """Shape (writers, 2): the lead, in standard deviations of the losers' leads, and 1, each times the trust.
 
     A writer without any word has -inf.
     """
-    known = np.isfinite(table)
-    values, count = np.where(known, table, 0), known.sum(axis=1)
-    others = (values.sum(axis=0) - values + _PRIOR_WRITERS * usual) / (known.sum(axis=0) - known + _PRIOR_WRITERS)
-    sums = np.column_stack([((usual - values) * known).sum(axis=1), ((others - values) * known).sum(axis=1), count])
-    return np.where(count[:, None] > 0, sums / (count[:, None] + _HALF_WORDS), -np.inf)
+    lead, trust = leads(table, usual)
+    losers = np.sort((lead * np.sqrt(trust))[trust > 0])[:-1]
+    squares = np.square(losers - losers.sum() / max(len(losers), 1)).sum()
+    deviation = np.sqrt((squares + _PRIOR_LOSERS * spread**2) / (max(len(losers) - 1, 0) + _PRIOR_LOSERS))
+    return np.where(trust[:, None] > 0, np.column_stack([trust * lead / deviation, trust]), -np.inf)
 
 
 def weigh(nearest: Table, typical: Table, best: int, scale: Scale) -> tuple[float, bool]:
@@ -53,7 +70,7 @@ def weigh(nearest: Table, typical: Table, best: int, scale: Scale) -> tuple[floa
     `typical` holds the mean over a writer's samples of a word, which unlike the `nearest` does not fall as they grow
     in number.
     """
-    ratios = scale.calibration.log_ratios(evidence(typical, scale.usual))
+    ratios = scale.calibration.log_ratios(evidence(typical, scale.usual, scale.spread))
     if nearest[best, np.isfinite(nearest[best])].mean() > scale.reject:
         ratios[best] = min(ratios[best], 0)
     return judge(ratios, best)
