@@ -1,26 +1,20 @@
 """The verbs that `Archive` and `Client` share: gather scans, send them, start a job, wait, and fetch its rows."""
 
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, TypedDict, TypeVar, Unpack
 
+from whosehand.collecting import Source, Sources, collected
 from whosehand.desk import Desk
 from whosehand.errors import UnusableInput, WhosehandError
-from whosehand.records.entries import LeftOut, Region
-from whosehand.records.jobs import LABELLED, Job, Kind, MethodName, Options, Plan, Request, Row
+from whosehand.records.entries import Region
+from whosehand.records.jobs import Job, Kind, MethodName, Options, Plan, Request, Row
 from whosehand.records.rows import Attribution, Change, Comparison, Figure, Finding, Match, Membership, Stored
 from whosehand.sending import send
 from whosehand.sources.found import Found
-from whosehand.sources.gather import gather
-
-Source = str | os.PathLike[str]
-Sources = Source | Iterable[Source] | None
-"""Files, folders, lists, ZIP files, manifests or addresses. None stands for the pages that the archive holds."""
 
 Progress = Callable[[Literal["sending", "reading"], int, int], None]
 """Called with the stage, how many are done and how many there are."""
@@ -103,14 +97,12 @@ class Verbs(Desk):
         region: Region | None = None,
     ) -> Job:
         """Send the scans and start a job, without waiting for it. `region` applies to each of `scans`."""
-        with self._gathered(kind, scans, known, region) as (asked, given, left_out):
-            entries = send([*asked, *given], self.missing, self._put, partial(self._report, "sending"))
+        options = options or Options()
+        with collected(kind, scans, known, self._is_own) as (asked, given, left_out):
+            found = [*(_as_sent(item, options, region) for item in asked), *(_as_sent(item, options) for item in given)]
+            entries = send(found, self.missing, self._put, partial(self._report, "sending"))
         request = Request.checked(
-            kind=kind,
-            scans=entries[: len(asked)],
-            known=entries[len(asked) :],
-            options=options or Options(),
-            left_out=left_out,
+            kind=kind, scans=entries[: len(asked)], known=entries[len(asked) :], options=options, left_out=left_out
         )
         return self.start(request)
 
@@ -118,7 +110,7 @@ class Verbs(Desk):
         """What `submit` would meet. Nothing is sent or stored."""
         from whosehand.pipeline.estimate import estimate
 
-        with self._gathered(kind, scans, known, None) as (asked, given, left_out):
+        with collected(kind, scans, known, self._is_own) as (asked, given, left_out):
             return estimate([*asked, *given], left_out, options or Options())
 
     def wait(self, job: Job | str) -> Job:
@@ -168,30 +160,6 @@ class Verbs(Desk):
             raise UnusableInput("There is nothing to export yet. Run `whosehand identify` first.")
         return ended
 
-    @contextmanager
-    def _gathered(
-        self, kind: Kind, scans: Sources, known: Sources, region: Region | None
-    ) -> Iterator[tuple[list[Found], list[Found], list[LeftOut]]]:
-        with ExitStack() as open_sources:
-            left_out: list[LeftOut] = []
-
-            def found(sources: Sources, labelled: bool) -> list[Found]:
-                if sources is None:
-                    return []
-                listed = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
-                if not listed:
-                    raise UnusableInput("The list of scans is empty.")
-                # compare gathers each side alone: a page may be compared with itself
-                groups = [[source] for source in listed] if kind == "compare" else [listed]
-                gathered = [open_sources.enter_context(gather(group, known=labelled)) for group in groups]
-                left_out.extend(file for each in gathered for file in each.left_out if not self._is_own(file.source))
-                return [item for each in gathered for item in each.found if not self._is_own(item.entry.source)]
-
-            asked = found(scans, kind in LABELLED)
-            if region is not None:
-                asked = [replace(item, entry=item.entry.model_copy(update={"region": region})) for item in asked]
-            yield asked, found(known, True), left_out
-
     def _is_own(self, source: str) -> bool:
         """Whether a file is part of the archive itself, which may lie inside a folder of scans."""
         return False
@@ -206,6 +174,12 @@ class Verbs(Desk):
     def _report(self, stage: Literal["sending", "reading"], done: int, total: int) -> None:
         if self.progress:
             self.progress(stage, done, total)
+
+
+def _as_sent(item: Found, options: Options, region: Region | None = None) -> Found:
+    """Word boxes go only to the method that uses them: those of a transcribed collection would swamp a request."""
+    words = item.entry.words if options.method == "words" else ()
+    return replace(item, entry=item.entry.model_copy(update={"words": words, "region": region or item.entry.region}))
 
 
 def _id(job: Job | str) -> str:

@@ -6,7 +6,7 @@ from tests.pages import WRITERS, page, save
 from whosehand import Archive, Choice, Options
 from whosehand.errors import NotFound, NotYet, UnusableInput
 from whosehand.records.entries import Region
-from whosehand.synthetic.pages import blank_page
+from whosehand.synthetic.pages import blank_page, write_words
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +76,32 @@ def test_another_method_signs_the_references_from_their_scans(archive, scans):
         fanned = fresh.identify(scans / "asked/writer-b.png", scans / "known", method="patterns", batch_size=40)[0]
     assert whole.nearest == "writer-b"
     assert whole.candidates == fanned.candidates
+
+
+def test_word_boxes_do_not_make_a_scan_another_page_and_new_ones_replace_the_old(tmp_path):
+    def transcribed(folder, writer, seed, marked):
+        written = write_words(writer, seed, text="quick brown foxes jump over lazy dogs")
+        save(folder / "p.png", written.grey)
+        strings = "".join(
+            f'<String CONTENT="{text}" HPOS="{x}" VPOS="{y}" WIDTH="{w}" HEIGHT="{h}"/>'
+            for text, (x, y, w, h) in written.words[marked]
+        )
+        (folder / "p.xml").write_text(
+            '<alto xmlns="http://www.loc.gov/standards/alto/ns-v4#"><Description><MeasurementUnit>pixel'
+            "</MeasurementUnit><sourceImageInformation><fileName>p.png</fileName></sourceImageInformation>"
+            f'</Description><Layout><Page WIDTH="1000" HEIGHT="{len(written.grey)}"><PrintSpace><TextBlock ID="b">'
+            f"<TextLine>{strings}</TextLine></TextBlock></PrintSpace></Page></Layout></alto>"
+        )
+        return folder
+
+    for writer in (1, 2):
+        transcribed(tmp_path / f"known/writer-{writer}", writer, 1, slice(5))
+    with Archive(workers=1) as archive:
+        archive.enrol(tmp_path / "known", method="words")
+        disjoint = archive.identify(transcribed(tmp_path / "asked", 2, 2, slice(5, None)), method="words")[0]
+        shared = archive.identify(transcribed(tmp_path / "asked", 2, 2, slice(5)), method="words")[0]
+        assert (disjoint.verdict, shared.nearest) == ("failed", "writer-2")
+        assert archive.add(tmp_path / "asked")[0].key == shared.key
 
 
 def test_one_scan_cannot_speak_for_two_writers(scans, tmp_path):

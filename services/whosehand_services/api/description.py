@@ -20,7 +20,10 @@ _FILE: dict[str, Any] = {"application/octet-stream": {}}
 @cache
 def describe(routes: Sequence[Route]) -> dict[str, Any]:
     hinted = [route.hints.get(name) for route in routes for name in ("body", "return")]
-    records = [Trouble, *(hint for hint in hinted if inspect.isclass(hint) and issubclass(hint, Record))]
+    records: list[type[Record]] = [
+        Trouble,
+        *(hint for hint in hinted if inspect.isclass(hint) and issubclass(hint, Record)),
+    ]
     found, schemas = models_json_schema(
         [(record, "validation") for record in records], ref_template="#/components/schemas/{model}"
     )

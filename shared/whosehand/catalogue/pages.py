@@ -6,24 +6,30 @@ from collections.abc import Iterable, Mapping
 from sqlalchemy import ColumnElement, Connection, select
 
 from whosehand.catalogue.database import chunks, upsert
+from whosehand.catalogue.ordering import sorts_as
 from whosehand.catalogue.schema import members, pages
 from whosehand.errors import NotFound, UsageError
 from whosehand.records.entries import Entry
 
 
 def key_of(entry: Entry) -> str:
-    """A page's key depends on all that a method sees of it, and on nothing that the user calls it."""
-    content = entry.model_dump_json(include={"checksum", "page", "region", "word", "words"}, exclude_defaults=True)
+    """A page's key depends on its bytes and its place in them, and on nothing that the user calls it."""
+    content = entry.model_dump_json(include={"checksum", "page", "region", "word"}, exclude_defaults=True)
     return hashlib.sha256(content.encode()).hexdigest()[:32]
 
 
 def add(connection: Connection, entries: Mapping[str, Entry], *, rename: bool) -> None:
     """Catalogue pages by key. Those already there keep their names, unless `rename`."""
     values = [
-        {"key": key, "checksum": entry.checksum, "entry": entry.model_dump_json(exclude_defaults=True)}
+        {"key": key, "checksum": entry.checksum, **described(entry)}
         for key, entry in sorted(entries.items())  # one order, so that two transactions cannot deadlock
     ]
-    upsert(connection, pages, values, *(("entry",) if rename else ()))
+    upsert(connection, pages, values, *(("entry", "sorts_as") if rename else ()))
+
+
+def described(entry: Entry) -> dict[str, str]:
+    """The columns that change with a page's name."""
+    return {"entry": entry.model_dump_json(exclude_defaults=True), "sorts_as": sorts_as(entry.names["id"])}
 
 
 def get(connection: Connection, key: str) -> Entry:

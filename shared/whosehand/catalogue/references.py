@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, func, select, update
 
 from whosehand.catalogue.database import chunks, lock, upsert
+from whosehand.catalogue.pages import described
 from whosehand.catalogue.schema import pages, reference_sets
 from whosehand.errors import NotFound
 from whosehand.records.entries import Entry
@@ -35,8 +36,7 @@ def enrol(connection: Connection, entries: Mapping[str, Entry]) -> None:
     )
     for chunk in chunks(sorted(entries.items())):
         connection.execute(relabel, [{"k": key, "w": entry.writer} for key, entry in chunk])
-        renamed = [{"k": key, "e": entry.model_dump_json(exclude_defaults=True)} for key, entry in chunk]
-        connection.execute(page.values(entry=bindparam("e")), renamed)
+        connection.execute(page, [{"k": key, **described(entry)} for key, entry in chunk])
 
 
 def current(connection: Connection, writer: str | None = None) -> dict[str, Entry]:

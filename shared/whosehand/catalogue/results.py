@@ -17,6 +17,8 @@ class Result(NamedTuple):
     row: Row
     page_key: str | None = None
     other_key: str | None = None
+    verdict: str | None = None
+    """What the row is listed under, if it has no verdict of its own: why it has no answer, or `change`."""
 
 
 def add(connection: Connection, job_id: str, new: Iterable[tuple[int, Result]]) -> None:
@@ -28,7 +30,7 @@ def add(connection: Connection, job_id: str, new: Iterable[tuple[int, Result]]) 
                 "position": position,
                 "page_key": result.page_key,
                 "other_key": result.other_key,
-                "verdict": getattr(result.row, "verdict", None),
+                "verdict": getattr(result.row, "verdict", result.verdict),
                 "record": result.row.model_dump_json(exclude_defaults=True),
             }
             for position, result in chunk
@@ -45,7 +47,11 @@ def make_latest(connection: Connection, attributions: Sequence[tuple[int, Attrib
     ]
     if values:
         lock(connection, "labels")
-        changes = {"answer_job": bindparam("j"), "answer_position": bindparam("p"), "doubt": bindparam("d")}
+        changes: dict[str, object] = {
+            "answer_job": bindparam("j"),
+            "answer_position": bindparam("p"),
+            "doubt": bindparam("d"),
+        }
         connection.execute(update(pages).where(pages.c.key == bindparam("k")).values(changes), values)
 
 

@@ -46,6 +46,13 @@ def arrays(connection: Connection, version: str, keys: Iterable[str]) -> dict[st
     }
 
 
+def forget(connection: Connection, method: str, keys: Iterable[str]) -> None:
+    """Drop what every version of a method made of these pages."""
+    made = delete(signatures).where(signatures.c.version.startswith(method))
+    for chunk in chunks(keys):
+        connection.execute(made.where(signatures.c.page_key.in_(chunk)))
+
+
 def forget_failures(connection: Connection) -> None:
     """Have failed pages tried again when they are next needed."""
     connection.execute(delete(signatures).where(signatures.c.verdict == "failed"))

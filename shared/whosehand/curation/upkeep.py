@@ -56,4 +56,4 @@ def check(stores: Stores, *, deep: bool, tidy: bool) -> Iterator[Problem]:
 
 def _checksum(stores: Stores, key: str) -> str:
     with stores.blobs.open(key) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]

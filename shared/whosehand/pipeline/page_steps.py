@@ -44,16 +44,18 @@ def read_scan(bench: Workbench, job: Job, task: Task) -> Outcome:
         raise PageFailed(f"There is no page {scan.entry.page}: the scan has {count}.")
     numbers = [scan.entry.page] if scan.entry.page else range(1, count + 1)
     entries = {pages.key_of(entry): entry for entry in (_named(scan.entry, number, count) for number in numbers)}
+    entries, remarked = _with_words(bench, entries)
 
     def catalogue(connection: Connection) -> None:
         scans.set_page_count(connection, checksum, count)
-        pages.add(connection, entries, rename=bool(scan.entry.id))
+        pages.add(connection, entries, rename=bool(scan.entry.id or remarked))
+        signatures.forget(connection, "words", remarked)
         opened = (Member(scan.position, scan.known, entry, key) for key, entry in entries.items())
         members.replace(connection, job.id, scan.position, opened)
         if len(entries) > 1:
             jobs.advance(connection, job.id, total=len(entries) - 1)
 
-    if len(entries) > 1:
+    if len(entries) > 1 or remarked:
         return Outcome(
             [catalogue], [NewTask(Step.SIGN_PAGE, key) for key in entries], bulk=len(entries) > URGENT_ENTRIES
         )
@@ -102,6 +104,17 @@ def combine_page(bench: Workbench, job: Job, task: Task) -> Outcome:
     return _record(job, task.subject, Reading("read"), [signature])
 
 
+def _with_words(bench: Workbench, entries: dict[str, Entry]) -> tuple[dict[str, Entry], list[str]]:
+    """A page keeps its word boxes until it is sent with others. Also gives the keys of the pages that were."""
+    with bench.catalogue.reading() as connection:
+        stored = pages.entries(connection, entries)
+    remarked = [key for key, old in stored.items() if entries[key].words not in ((), old.words)]
+    kept = {
+        key: entries[key].model_copy(update={"words": old.words}) for key, old in stored.items() if key not in remarked
+    }
+    return entries | kept, remarked
+
+
 def _sign(bench: Workbench, job: Job, key: str, entry: Entry) -> Outcome:
     with bench.catalogue.reading() as connection:
         earlier = [signatures.readings(connection, version, [key]).get(key) for version in versions(job)]
@@ -109,7 +122,7 @@ def _sign(bench: Workbench, job: Job, key: str, entry: Entry) -> Outcome:
         return Outcome([partial(jobs.advance, job_id=job.id, done=1)])
     method = method_for(job.options)
     try:
-        page, picture = bench.page(entry)
+        page, picture = bench.page(entry if method.per_document else entry.model_copy(update={"words": ()}))
         batches = method.split(page, job.options.batch_size)
         if len(batches) > 1:
             children = [NewTask(Step.DESCRIBE_BATCH, key, pack(batch)) for batch in batches]

@@ -21,10 +21,10 @@ def questions_of(job: Job, asked: Sequence[Member]) -> list[list[Member]]:
 def attribution(job: Job, member: Member, **answer: Any) -> Attribution:
     """The row for a page, or for the document that it stands for."""
     entry = member.entry
+    said: dict[str, Any] = {"id": _document(job, member) or member.names["id"], "model": "", "references": ""}
     return Attribution(
-        **member.names | {"id": _document(job, member) or member.names["id"]},
+        **member.names | said | answer,
         **{name: getattr(entry, name) for name in ("checksum", "document", "region", "canvas", "columns")},
-        **{"model": "", "references": ""} | answer,
         key=member.key,
         job=job.id,
         method=job.options.method,
@@ -43,7 +43,7 @@ def unanswered(job: Job, member: Member, verdict: str, reason: str) -> Result | 
     if "verdict" not in row_type.model_fields:
         said["reason"] = f"{verdict}: {reason}"
     columns = {name: value for name, value in said.items() if name in row_type.model_fields}
-    return Result(row_type.model_validate(member.names | columns), member.key)
+    return Result(row_type.model_validate(member.names | columns), member.key, verdict=verdict)
 
 
 def _document(job: Job, member: Member) -> str | None:

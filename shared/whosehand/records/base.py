@@ -1,15 +1,28 @@
 """What all records have in common."""
 
+import unicodedata
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from whosehand.errors import UsageError
 
 _NO_NUL = r"^[^\x00]*$"  # PostgreSQL cannot store it
 
+
+def plain_name(text: str) -> str:
+    """Names that look the same are one writer's, though macOS decomposes accents and pasting brings odd spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _not_blank(name: str) -> str:
+    if not (plain := plain_name(name)):
+        raise ValueError("a name cannot be blank")
+    return plain
+
+
 Text = Annotated[str, StringConstraints(max_length=32_767, pattern=_NO_NUL)]
-Name = Annotated[str, StringConstraints(min_length=1, max_length=500, pattern=_NO_NUL)]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=500, pattern=_NO_NUL), AfterValidator(_not_blank)]
 Checksum = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 
 

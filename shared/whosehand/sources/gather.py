@@ -1,13 +1,13 @@
 """Turns what a user names into scans, and accounts for every file that is passed over."""
 
 import os
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
 from pydantic import ValidationError
 
 from whosehand.errors import UnusableInput
+from whosehand.records.base import plain_name
 from whosehand.records.entries import Entry, LeftOut
 from whosehand.sources.connections import Connections
 from whosehand.sources.disk import printable
@@ -38,11 +38,11 @@ def gather(sources: Sequence[str | os.PathLike[str]], *, known: bool = False) ->
         used = {page.entry.source for page in found}
         left_out = [file for file in dict.fromkeys(left_out) if file.source not in used]
         if known:
-            left_out += [_without_writer(page.entry) for page in found if not page.entry.writer]
+            left_out += [without_writer(page.entry) for page in found if not page.entry.writer]
             found = [page for page in found if page.entry.writer]
             if not found:
                 raise UnusableInput(f"No page in {printable(os.fspath(sources[0]))} has a writer. {_LAY_OUT_KNOWN}")
-        _check_ids(found)
+        check_ids(found)
         return Gathered([_with_plain_writer(page) for page in found], left_out, connections.pop_all())
 
 
@@ -60,21 +60,20 @@ def _read(name: str, connections: Connections, *, known: bool) -> tuple[list[Fou
     return found, left_out
 
 
-def _without_writer(entry: Entry) -> LeftOut:
+def without_writer(entry: Entry) -> LeftOut:
     page = f"The page {entry.id}" if entry.id else "It"
     reason = f"{page} has no writer: no subfolder, row or tag names one. {entry.failure or ''}"
     return LeftOut(source=entry.source, reason=reason.strip())
 
 
 def _with_plain_writer(page: Found) -> Found:
-    """Names that look the same are one writer's, though macOS decomposes accents and pasting brings odd spaces."""
-    writer = " ".join(unicodedata.normalize("NFC", page.entry.writer or "").split())
+    writer = plain_name(page.entry.writer or "")
     if not writer or writer == page.entry.writer:
         return page
     return replace(page, entry=page.entry.model_copy(update={"writer": writer}))
 
 
-def _check_ids(found: list[Found]) -> None:
+def check_ids(found: list[Found]) -> None:
     first: dict[str, Entry] = {}
     for entry in (page.entry for page in found):
         other = first.setdefault(entry.id, entry) if entry.id else entry

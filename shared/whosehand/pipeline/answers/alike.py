@@ -87,7 +87,7 @@ def changes(bench: Workbench, roll: Roll) -> Outcome:
         region = Region.model_validate_json(str(second["region"])) if second else None
         hand = f"Hand {letters[label]}"
         row = Change(**member.names, hand=hand, change=label != before, second_hand=region, key=member.key)
-        yield Result(row, member.key)
+        yield Result(row, member.key, verdict="change" if row.change else None)
 
     return roll.close(roll.each(change))
 

@@ -45,7 +45,7 @@ class Roll:
         return [key for key in self.others if self.readings[key].verdict == "read"]
 
     def reading(self, member: Member) -> Reading:
-        if member.key in self.readings:
+        if member.key and member.key in self.readings:
             return self.readings[member.key]
         return Reading("failed", member.entry.failure or "The page could not be read. Retry the job.")
 
@@ -60,10 +60,10 @@ class Roll:
     def close(self, rows: Iterable[Result], *, unused: Sequence[Stored] = ()) -> Outcome:
         """Store the rows, account for every page and end the job."""
         answered = list(rows)
-        verdicts = {
-            (row.id, row.source, row.page, row.key): row.verdict for row, *_ in answered if isinstance(row, Stored)
+        stored = [*(row for row, *_ in answered if isinstance(row, Stored)), *unused]
+        verdicts: dict[tuple[object, ...], str] = {
+            (row.id, row.source, row.page, row.key): row.verdict for row in stored
         }
-        verdicts |= {(row.id, row.source, row.page, row.key): row.verdict for row in unused}
 
         def outcome(member: Member) -> str:
             return verdicts.get((*member.names.values(), member.key), self.reading(member).verdict)

@@ -1,0 +1,41 @@
+"""Finds the scans of one job, questioned and known."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from whosehand.errors import UnusableInput
+from whosehand.records.entries import LeftOut
+from whosehand.records.jobs import LABELLED, Kind
+from whosehand.sources.found import Found
+from whosehand.sources.gather import gather
+
+Source = str | os.PathLike[str]
+Sources = Source | Iterable[Source] | None
+"""Files, folders, lists, ZIP files, manifests or addresses. None stands for the pages that the archive holds."""
+
+
+@contextmanager
+def collected(
+    kind: Kind, scans: Sources, known: Sources, ignored: Callable[[str], bool]
+) -> Iterator[tuple[list[Found], list[Found], list[LeftOut]]]:
+    """The scans asked about, the known ones and the files left out. The scans can be fetched until the block ends."""
+    with ExitStack() as open_sources:
+        left_out: dict[LeftOut, None] = {}
+
+        def find(sources: Sources, labelled: bool) -> list[Found]:
+            if sources is None:
+                return []
+            listed = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
+            groups = [[source] for source in listed] if kind == "compare" else [listed]  # its sides may be the same
+            gathered = [open_sources.enter_context(gather(group, known=labelled)) for group in groups]
+            left_out.update(dict.fromkeys(file for each in gathered for file in each.left_out))
+            if not (found := [item for each in gathered for item in each.found if not ignored(item.entry.source)]):
+                raise UnusableInput("No scans were found. Name a place with images or PDF files.")
+            return found
+
+        asked, given = find(scans, kind in LABELLED), find(known, True)
+        used = (
+            {item.entry.source for item in (*asked, *given)} if given else set()
+        )  # each side's list omits the other's
+        yield asked, given, [file for file in left_out if file.source not in used and not ignored(file.source)]
