@@ -123,7 +123,7 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any
     statement = insert(table)
     if overwrite:
         changes = {name: statement.excluded[name] for name in overwrite}
-        connection.execute(statement.on_conflict_do_update(list(table.primary_key), set_=changes), rows)
+        connection.execute(statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes), rows)
     else:
         connection.execute(statement.on_conflict_do_nothing(), rows)
 
