@@ -37,5 +37,5 @@ def collected(
         asked, given = find(scans, kind in LABELLED), find(known, True)
         used = (
             {item.entry.source for item in (*asked, *given)} if given else set()
-        )  # each side's list omits the other's
+        )  # a list omits the other side
         yield asked, given, [file for file in left_out if file.source not in used and not ignored(file.source)]
