@@ -32,7 +32,7 @@ class Division:
         patterns, boxes = (np.concatenate([each[name] for each in described]) for name in ("patterns", "boxes"))
         kept = spread(len(patterns), MOST_WINDOWS)
         labels = frequent(cluster(patterns[kept], threshold))
-        if labels.max() + 1 < FEWEST_CLASSES:
+        if labels.max(initial=-1) + 1 < FEWEST_CLASSES:
             raise TooLittleWriting(
                 f"Fewer than {FEWEST_CLASSES} patterns come back {FREQUENT} times on this page. "
                 "Send a page with more writing."

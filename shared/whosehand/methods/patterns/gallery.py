@@ -1,12 +1,13 @@
 """The reference base: SIM against every reference, and how far the best one can be trusted."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.errors import PageFailed
-from whosehand.matching.confidence import judge
+from whosehand.matching.confidence import judge, standing
 from whosehand.methods.patterns.classes import representatives, sampled_members
 from whosehand.methods.patterns.components import spread
 from whosehand.methods.patterns.discriminant import Discriminants, Documents
@@ -16,8 +17,23 @@ from whosehand.methods.patterns.similarity import RIVALS, posteriors
 from whosehand.methods.patterns.variants import Variant
 from whosehand.methods.protocol import Arrays, Likeness, Page, Ranking, Reference
 
+_PRIOR_WRITERS = 2
+_HALF_TRUSTED = 400  # the amount of writing in about two lines
 _MOST_LIKENESSES = 12
-_LEAST_SIM = 1e-4
+
+
+@dataclass(frozen=True)
+class Weighing:
+    """SIM for each writer and each reference, and the `evidence` (writers, 3) that the calibration reads.
+
+    That is how far the amount of writing can be trusted, from 0 to 1, and two measures multiplied by it: the standing
+    of SIM among the writers, and the gap by which the question's patterns fit the reference's classes worse than their
+    own. SIM favours any reference in the question's script over a background in another; the gap does not.
+    """
+
+    writers: NDArray[np.float64]
+    references: NDArray[np.float64]
+    evidence: NDArray[np.float64]
 
 
 class PatternGallery:
@@ -31,42 +47,30 @@ class PatternGallery:
         self._writer_of = np.array([numbers[reference.writer] for reference in references])
         self._documents = Documents([reference.signature for reference in references], variant.ridge)
         self._background = Documents(model.background, variant.ridge)
-        self._variant, self._calibration, self._divide = variant, model.calibration, divide
+        self._variant, self._model, self._divide = variant, model, divide
 
     def rank(self, question: Sequence[Arrays], without: Collection[int] = ()) -> Ranking:
         (signature,) = question
-        scores, evidence = self.weigh(signature, without)
-        best = self.best_references(scores)
-        winner = int(scores[best].argmax())
-        confidence, identified = judge(self._calibration.log_ratios(evidence[best]), winner)
-        return Ranking(scores[best], scores, confidence, identified)
+        weighing = self.weigh(signature, without)
+        log_ratios = self._model.calibration.log_ratios(weighing.evidence)
+        return Ranking(weighing.writers, weighing.references, *judge(log_ratios, int(weighing.writers.argmax())))
 
-    def weigh(
-        self, signature: Arrays, without: Collection[int] = ()
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """SIM against each reference, and the evidence (references, 3) that the calibration reads."""
+    def weigh(self, signature: Arrays, without: Collection[int] = ()) -> Weighing:
+        """Everything that `rank` rests on, before calibration."""
         present = np.ones(len(self._writer_of), dtype=np.bool_)
         present[list(without)] = False
         if not present.any():
             raise PageFailed("There is no reference left to compare the page with. Enrol another page.")
         patterns = signature["members" if self._variant.members else "representatives"]
         fits = self._documents.fits(patterns)
-        scores = self._terms(patterns, fits, present).mean(axis=0)
-        own = Discriminants.of([signature], self._variant.ridge).by_document(patterns)
-        evidence = np.column_stack(
-            [
-                np.log(scores + _LEAST_SIM) if self._variant.rivals else scores,
-                (fits - own).mean(axis=0),
-                np.full(len(scores), np.log(signature["counts"].sum())),
-            ]
-        )
-        scores[~present] = evidence[~present] = -np.inf
-        return scores, evidence
-
-    def best_references(self, scores: NDArray[np.float64]) -> NDArray[np.intp]:
-        """The index of the best-scoring reference of each of `writers`."""
+        scores = np.where(present, self._terms(patterns, fits, present).mean(axis=0), -np.inf)
         order = np.argsort(-scores, kind="stable")
-        return order[np.unique(self._writer_of[order], return_index=True)[1]]
+        best = order[np.unique(self._writer_of[order], return_index=True)[1]]
+        own = Discriminants.of([signature], self._variant.ridge).by_document(patterns)
+        gaps = (fits - own).mean(axis=0)[best]
+        standings = standing(scores[best], self._model.score_mean, self._model.score_spread, _PRIOR_WRITERS)
+        trust = signature["amount"] / (signature["amount"] + _HALF_TRUSTED)
+        return Weighing(scores[best], scores, trust * np.column_stack([np.ones(len(best)), standings, gaps]))
 
     def explain(self, question: Page, reference: Page, index: int) -> list[Likeness]:
         here, there = self._divide(question), self._divide(reference)
@@ -97,4 +101,5 @@ class PatternGallery:
         if len(cohort) <= RIVALS:
             background = self._background.fits(patterns)
             rival_fits, rivals = np.hstack([rival_fits, background]), np.append(rivals, [-1] * background.shape[1])
-        return posteriors(fits, self._writer_of, rival_fits, rivals)
+        # The root keeps a few patterns that one reference wins outright from outvoting many near misses.
+        return np.cbrt(posteriors(fits, self._writer_of, rival_fits, rivals))

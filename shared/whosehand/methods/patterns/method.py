@@ -65,7 +65,10 @@ class Patterns:
         return self.split_ink(find_ink(page.grey), batch_size)
 
     def split_ink(self, ink: NDArray[np.bool_], batch_size: int | None = None) -> list[Arrays]:
-        """Batches of components. Each carries what depends on the whole page: the windows' size and spacing."""
+        """Batches of components. Each carries what depends on the whole page.
+
+        That is the windows' `size` and `spacing`, and the `amount` of writing: its outlines' length, in windows.
+        """
         components = find_components(ink)
         if not components:
             raise TooLittleWriting("The page holds no ink. Check that it is the right scan.")
@@ -73,10 +76,8 @@ class Patterns:
         size = self.settings.window or choose_window(components, outline)
         spacing = max(1, size * _CLOSEST_SPACING, outline / _STROKE_WINDOWS)
         step = batch_size or BATCH_SIZE
-        return [
-            {**pack(components[start : start + step]), "size": np.array(size), "spacing": np.array(spacing)}
-            for start in range(0, len(components), step)
-        ]
+        whole = {"size": np.array(size), "spacing": np.array(spacing), "amount": np.array(outline / size)}
+        return [{**pack(components[start : start + step]), **whole} for start in range(0, len(components), step)]
 
     def describe(self, batch: Arrays) -> Arrays:
         size, spacing = float(batch["size"]), float(batch["spacing"])
@@ -89,11 +90,16 @@ class Patterns:
             patterns.append(windows.cut(ink, corners, size, self.settings.cells or side))
             places.append(np.add(corners, (component.x, component.y)))
         boxes = np.pad(np.rint(np.concatenate(places)).astype(np.int32), ((0, 0), (0, 2)), constant_values=side)
-        return {"patterns": np.concatenate(patterns), "boxes": boxes}
+        return {"patterns": np.concatenate(patterns), "boxes": boxes, "amount": batch["amount"]}
 
     def combine(self, described: Sequence[Arrays]) -> Arrays:
         division = Division.of(described, self.settings.threshold)
-        return summarise(division.patterns, division.labels, self.settings.directions)
+        classes = summarise(division.patterns, division.labels, self.settings.directions)
+        return {**classes, "amount": described[0]["amount"]}
+
+    def sign_ink(self, ink: NDArray[np.bool_]) -> Arrays:
+        """The signature of a page whose ink has been found already."""
+        return self.combine([self.describe(batch) for batch in self.split_ink(ink)])
 
     def gallery(self, references: Sequence[Reference]) -> PatternGallery:
         return PatternGallery(references, self.settings, load_model(path_of(self.variant)), self.divide)

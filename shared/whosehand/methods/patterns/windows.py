@@ -22,14 +22,16 @@ def slide(ink: NDArray[np.bool_], size: int) -> NDArray[np.float32]:
 
 
 def follow(ink: NDArray[np.bool_], size: float, spacing: float) -> NDArray[np.float32]:
-    """Windows centred on the edge of the stroke, one for every `spacing` pixels of the way round it."""
+    """Windows centred on the edge of the stroke, one for every `spacing` pixels of the way round; none on a speck."""
     edge = outlines(ink)
-    centres = edge[np.arange(0, len(edge), spacing).astype(np.intp).clip(max=len(edge) - 1)]
+    centres = edge[np.arange(spacing / 2, len(edge) - 0.5, spacing).astype(np.intp)]
     return (centres + (1 - size) / 2).astype(np.float32)
 
 
 def cut(ink: NDArray[np.bool_], corners: NDArray[np.float32], size: float, cells: int) -> NDArray[np.uint8]:
     """What each window holds, of shape (windows, cells * cells), from 0 for paper to 255 for ink."""
+    if not len(corners):
+        return np.empty((0, cells * cells), dtype=np.uint8)
     cell = size / cells
     image, margin = ink.astype(np.uint8) * np.uint8(255), 0
     if cell > 1:
@@ -37,5 +39,6 @@ def cut(ink: NDArray[np.bool_], corners: NDArray[np.float32], size: float, cells
         image = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
         image = cv2.GaussianBlur(image, (2 * margin + 1,) * 2, _BLUR * cell, borderType=cv2.BORDER_CONSTANT)
     centres = ((np.arange(cells) + 0.5) * cell - 0.5 + margin).astype(np.float32)
-    xs, ys = corners[:, :1] + np.tile(centres, cells), corners[:, 1:] + np.repeat(centres, cells)
+    rows, columns = np.divmod(np.arange(cells * cells), cells)
+    xs, ys = corners[:, :1] + centres[columns], corners[:, 1:] + centres[rows]
     return np.asarray(cv2.remap(image, xs, ys, cv2.INTER_LINEAR), dtype=np.uint8)

@@ -1,0 +1,1 @@
+"""The commands that regenerate the tables and plots of the two papers."""
