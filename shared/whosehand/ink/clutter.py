@@ -28,7 +28,7 @@ def misshapen(blots: Blots, contrast: Contrast, size: float) -> Chosen:
     margin = 2 * int(max(2 * pen, 8) / contrast.cell) + 1
     border = cv2.dilate(contrast.off_page, np.ones((margin, margin), np.uint8))
     by_border = blots.total(border[runs.y // contrast.cell, runs.x // contrast.cell]) > 0.25 * blots.crossings
-    solid = (blots.area > 6 * pen * blots.crossings) & (blots.area > 4 * pen * blots.width)
+    solid = (blots.area > 4 * pen * blots.crossings) & (blots.area > 4 * pen * blots.width)
     splinter = (blots.height > 3 * size) & (blots.height > 7 * blots.width) & (longer > 25 * pen)
     shorter = np.minimum(blots.width, blots.height)
     band = (
@@ -78,12 +78,14 @@ def dotted(blots: Blots, among: Chosen, pen: float) -> Chosen:
 
 
 def crowded_out(blots: Blots, among: Chosen, junk: Chosen, pen: float, size: float) -> Chosen:
-    """Blots with more junk than writing around them, such as the numbers of a ruler. Margins get less benefit of doubt."""
+    """Blots with more junk than writing around them, such as a ruler's numbers. In the margins less junk will do."""
     bars = among & _bars(blots, pen)
+    bulk = np.clip(blots.area / (2 * pen * blots.crossings), 1, 3)
     reach = 3.5 * size, 2.5 * size
-    writing, rubbish = blots.around(among & ~bars, reach), blots.around(junk + 0.6 * bars, reach)
+    writing, rubbish = blots.around(among & ~bars, reach), blots.around(junk * bulk + 0.6 * bars, reach)
     writing = np.maximum(writing, 2.5 * blots.around(among & ~bars, (reach[0], 0.7 * size)))  # A line next to a ruler.
-    return among & (rubbish > np.where(_in_margin(blots), 0.45, 1) * writing)
+    others = rubbish - 0.6 * bars * blots.crossings
+    return among & (others > np.where(_in_margin(blots), 0.45, 1) * writing + size)
 
 
 def stray(blots: Blots, among: Chosen, size: float) -> Chosen:

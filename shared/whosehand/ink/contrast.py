@@ -1,6 +1,6 @@
 """How dark a page is against its own paper, and what its strokes are like."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -34,6 +34,10 @@ class Stroke:
             return False  # Pale and broad: a stain.
         return self.darkness >= (30 if self.sharpness >= 0.95 else 58)
 
+    def differs_from(self, other: "Stroke") -> bool:
+        """Whether it is so much paler, broader or finer that it would be judged wrongly by the other's standard."""
+        return self.darkness < 0.8 * other.darkness or not 0.7 < self.width / other.width < 1.4
+
 
 @dataclass(frozen=True)
 class Contrast:
@@ -52,14 +56,14 @@ class Contrast:
         rows = _sample(self.darkness)
         edges = len(runs_of(rows > self.stroke.darkness // 2)) * len(self.darkness) / len(rows)
         shaded = np.count_nonzero(rows > self.stroke.darkness // 5) > 0.6 * rows.size
-        return edges > _MOST_CROSSINGS or (shaded and self.stroke.sharpness < 0.9)
+        return bool(edges > _MOST_CROSSINGS or (shaded and self.stroke.sharpness < 0.9))
 
-    def without(self, marks: Grey) -> "Contrast":
-        """The page once `marks` (1 where there is one) and their fringes are rubbed out, with its stroke measured anew."""
-        side = 2 * int(self.stroke.width / 2) + 3
-        darkness = self.darkness * (cv2.dilate(marks, np.ones((side, side), np.uint8)) == 0)
-        rows = _sample(darkness)
-        return replace(self, darkness=darkness, stroke=_stroke(rows, np.full_like(rows, 255))[0])
+    def stroke_without(self, marks: Grey) -> Stroke:
+        """The typical stroke once `marks` (1 where there is one) and their fringes are rubbed out."""
+        rows = _sample(self.darkness) * (
+            _sample(np.asarray(cv2.dilate(marks, np.ones((5, 5), np.uint8)), np.uint8)) == 0
+        )
+        return _stroke(rows, np.full_like(rows, 255))[0]
 
 
 def as_positive(grey: Grey) -> Grey:
@@ -84,13 +88,14 @@ def contrast_of(grey: Grey) -> Contrast:
 
     rows = _sample(grey)
     rough = _paper(small, max(48, max(height, width) / 45) / cell)
-    ground = cv2.resize(rough[_sampled_rows(height) // cell], None, fx=cell, fy=1)[:, :width]
+    ground = np.asarray(cv2.resize(rough[_sampled_rows(height) // cell], None, fx=cell, fy=1), np.uint8)[:, :width]
     guess, tone = _stroke(_darkness(rows, ground), ground)
 
     paper = _paper(small, max(6 * guess.width, 16) / cell)
     middle = np.median(cv2.resize(paper, (32, 32), interpolation=cv2.INTER_NEAREST)[8:24, 8:24])
-    off_page = (paper < int(max(0.4 * tone, 0.25 * middle))).view(np.uint8)
-    paper = cv2.resize(paper * (1 - off_page), None, fx=cell, fy=cell)[:height, :width]
+    too_dark = (paper < int(max(0.4 * tone, 0.25 * middle))).view(np.uint8)
+    off_page = np.asarray(cv2.dilate(too_dark, np.ones((3, 3), np.uint8)), np.uint8)
+    paper = np.asarray(cv2.resize(paper * (1 - off_page), None, fx=cell, fy=cell), np.uint8)[:height, :width]
     darkness = _darkness(grey, paper)
     return Contrast(darkness, off_page, cell, _stroke(_sample(darkness), _sample(paper))[0])
 
@@ -107,11 +112,11 @@ def _sample(image: Grey) -> Grey:
 def _paper(small: Grey, reach: float) -> Grey:
     """The page without anything dark that is narrower than `reach`."""
     side = int(reach) | 1
-    return cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
+    return np.asarray(cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8)), np.uint8)
 
 
 def _darkness(grey: Grey, paper: Grey) -> Grey:
-    return cv2.divide(cv2.subtract(paper, grey), cv2.max(paper, _DIMMEST_PAPER), scale=255)
+    return np.asarray(cv2.divide(cv2.subtract(paper, grey), cv2.max(paper, _DIMMEST_PAPER), scale=255), np.uint8)
 
 
 def _stroke(rows: Grey, paper: Grey) -> tuple[Stroke, int]:

@@ -1,7 +1,8 @@
 """From a raw scan to its handwriting alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -29,6 +30,9 @@ class _Sorting:
     typeset: Chosen
     written: Chosen
     size: float
+    """The height of the writing."""
+    covered: int
+    """How many pixels were dark, ruled lines included."""
 
     def amount(self, chosen: Chosen) -> int:
         return int(self.blots.crossings[chosen].sum())
@@ -51,13 +55,14 @@ def find_ink(grey: NDArray[np.uint8]) -> NDArray[np.bool_]:
     if contrast.is_mottled:
         raise TooLittleWriting("the image is noise, a pattern or a picture, not writing on paper")
     marks = _sort(contrast)
-    typeset = marks.amount(marks.typeset)
-    if typeset > 0.5 * marks.amount(marks.written):
-        # The print has set the standard of darkness, which the pencil that fills in a form would not meet.
-        rest = contrast.without(marks.paint(np.zeros_like(marks.ink), marks.typeset, 1))
-        if rest.stroke.is_ink and rest.stroke.darkness < 0.8 * contrast.stroke.darkness:
-            contrast, marks = rest, _sort(rest)
+    if marks.blots.area[marks.written].sum() < 0.55 * marks.covered:
+        # Print or ruling has set the standard, which the pencil that fills in a form would not meet.
+        stroke = contrast.stroke_without(marks.paint(_binarised(contrast), marks.written | marks.faint, 0))
+        if stroke.is_ink and stroke.differs_from(contrast.stroke):
+            contrast = replace(contrast, stroke=stroke)
+            marks = _sort(contrast)
 
+    typeset = marks.amount(marks.typeset)
     written = marks.amount(marks.written)
     few_words = written < _FEW_WORDS * contrast.stroke.width
     if written < (0.5 if few_words else 0.06) * typeset:
@@ -70,9 +75,14 @@ def find_ink(grey: NDArray[np.uint8]) -> NDArray[np.bool_]:
     return marks.paint(marks.ink, ~marks.written, 0).view(np.bool_)
 
 
+def _binarised(contrast: Contrast) -> NDArray[np.uint8]:
+    return (contrast.darkness > int(_INK * contrast.stroke.darkness)).view(np.uint8)
+
+
 def _sort(contrast: Contrast) -> _Sorting:
     pen = contrast.stroke.width
-    ink = (contrast.darkness > int(_INK * contrast.stroke.darkness)).view(np.uint8)
+    ink = _binarised(contrast)
+    covered = cv2.countNonZero(ink)
     spared = erase_ruling(ink, contrast)
     blots = blots_of(ink)
     faint = clutter.faint(blots, contrast)
@@ -85,4 +95,4 @@ def _sort(contrast: Contrast) -> _Sorting:
     written &= ~clutter.dotted(blots, written, pen)
     written &= ~clutter.crowded_out(blots, written, junk, pen, size)
     written &= ~clutter.stray(blots, written, size)
-    return _Sorting(ink, blots, faint, typeset, written, size)
+    return _Sorting(ink, blots, faint, typeset, written, size, covered)

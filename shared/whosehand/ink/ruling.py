@@ -68,7 +68,7 @@ def _sections(unbroken: Grey, pen: float) -> tuple[Runs, NDArray[np.intp]]:
 
 
 def _on_course(runs: Runs, place: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Which runs belong to the line itself, rather than to a letter that branches off. `place` is their line and row."""
+    """Which runs belong to the line itself, not to a letter that branches off. `place` is their line and row."""
     places, first, counts = np.unique(place, return_index=True, return_counts=True)
     alone = counts == 1
     if not alone.any():

@@ -107,14 +107,14 @@ def _likeness(blots: Blots, tested: NDArray[np.intp], darkness: NDArray[np.uint8
 
 
 def _patches(blots: Blots, tested: NDArray[np.intp], darkness: NDArray[np.uint8]) -> NDArray[np.float32]:
-    """A unit vector of each tested glyph's pixels, framed by its centre and spread, which a ragged edge hardly moves."""
+    """A unit vector of each glyph's pixels, framed by its centre and spread, which a ragged edge hardly moves."""
     runs = blots.runs
     grid = np.mgrid[: 2 * _PATCH, : 2 * _PATCH].reshape(2, -1).astype(np.float32) / (2 * _PATCH - 1) - 0.5
     places = []
     for at, extent, offsets in ((runs.x + (runs.length - 1) / 2, runs.length, grid[1]), (runs.y, 1, grid[0])):
         centre = (blots.total(runs.length * at) / blots.area)[tested]
         square = (blots.total(runs.length * (at**2 + extent**2 / 12)) / blots.area)[tested]
-        centres, spreads = np.float32([centre, 3.6 * np.sqrt(square - centre**2)])[:, :, None]
+        centres, spreads = np.array([centre, 3.6 * np.sqrt(square - centre**2)], np.float32)[:, :, None]
         places.append(centres + spreads * offsets)
     samples = cv2.remap(darkness, places[0], places[1], cv2.INTER_LINEAR).reshape(-1, 2 * _PATCH)
     patches = cv2.pyrDown(samples).reshape(len(tested), -1).astype(np.float32)

@@ -57,7 +57,8 @@ def write_words(
     shape = round(depth * unit), width
     cover = _draw(placed, hand, unit, shape)
     density = _mottle(shape, 2 * unit, rng.uniform(170, 215), 14, rng)
-    grey = cv2.multiply(_paper(shape, rng), ~cv2.multiply(cover, density, scale=1 / 255), scale=1 / 255)
+    clear = cv2.bitwise_not(cv2.multiply(cover, density, scale=1 / 255))
+    grey = cv2.multiply(_paper(shape, rng), clear, scale=1 / 255)
     boxes = tuple((word.text, _box(word.points * unit, hand.pen * unit, shape)) for word in placed)
     return WrittenPage(np.asarray(grey, np.uint8), boxes)
 
