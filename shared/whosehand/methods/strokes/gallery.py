@@ -4,31 +4,35 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from whosehand.matching.adaptation import Adaptation
+from whosehand.matching.candidates import Candidates
+from whosehand.matching.confidence import judge
+from whosehand.matching.profiles import Labels
 from whosehand.methods.protocol import Arrays, Likeness, Page, Ranking, Reference
+from whosehand.methods.strokes.calibration import profiles, shipped
 from whosehand.methods.strokes.evidence import explain
 from whosehand.methods.strokes.space import Space
 
-_THRESHOLD = 0.25
-
 
 class StrokesGallery:
-    """Scores a page against each reference; a writer's score is that of their best reference."""
+    """Scores are natural logarithms of likelihood ratios: above 0 speaks for the writer, below 0 against."""
 
     def __init__(self, references: Sequence[Reference]) -> None:
-        self.writers = sorted({reference.writer for reference in references})
-        places = {writer: place for place, writer in enumerate(self.writers)}
-        self._labels = np.array([places[reference.writer] for reference in references])
-        signatures = [reference.signature for reference in references]
-        self._space = Space(signatures)
-        self._embedded = self._space.embed(signatures)
+        self.writers, labels = numbered([reference.writer for reference in references])
+        self._candidates = Candidates(profiles([reference.signature for reference in references]), labels)
+        _, documents = numbered([reference.document for reference in references])
+        self._adaptation = Adaptation(self._candidates, documents, shipped().calibrations)
 
     def rank(self, question: Sequence[Arrays], without: Collection[int] = ()) -> Ranking:
-        scores = self._space.similarity(self._space.embed(question), self._embedded)[0].astype(np.float64)
-        scores[list(without)] = -np.inf
-        writers = np.full(len(self.writers), -np.inf)
-        np.maximum.at(writers, self._labels, scores)
-        confidence = float(0.5 + 0.5 * np.tanh(10 * (writers.max() - _THRESHOLD)))
-        return Ranking(writers, scores, confidence, confidence >= 0.5)
+        writers, references = self._candidates.log_ratios(shipped().calibrations, profiles(question), without)
+        adapted = self._adaptation.correct(writers, set(self._candidates.labels[list(without)].tolist()))
+        return Ranking(writers, references, *judge(adapted, int(writers.argmax())))
 
     def explain(self, question: Page, reference: Page, index: int) -> list[Likeness]:
-        return explain(self._space, question, reference)
+        return explain(Space([]), question, reference)
+
+
+def numbered(names: Sequence[str]) -> tuple[list[str], Labels]:
+    """The distinct names, sorted, and the place of each given name among them."""
+    places = {name: place for place, name in enumerate(sorted(set(names)))}
+    return list(places), np.array([places[name] for name in names], np.intp)

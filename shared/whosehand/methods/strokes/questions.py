@@ -1,45 +1,56 @@
-"""An archive's questions, answered by `strokes`."""
+"""An archive's questions, answered by `strokes`. docs/confidence.md explains how."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
 
-import numpy as np
-
-from whosehand.matching.grouping import Labels, agglomerate
+from whosehand.errors import TooLittleWriting
+from whosehand.ink.handwriting import find_ink
+from whosehand.matching.audit import Doubt, find_doubts
+from whosehand.matching.comparison import comparison
+from whosehand.matching.hands import find_hands
+from whosehand.matching.profiles import Labels, evidence
+from whosehand.matching.runs import find_runs
 from whosehand.methods.protocol import Arrays, Box, Page, Reference
-from whosehand.methods.strokes.space import Space
+from whosehand.methods.strokes.calibration import profiles, shipped
+from whosehand.methods.strokes.descriptors import describe_ink
+from whosehand.methods.strokes.gallery import numbered
+from whosehand.methods.strokes.second_hand import sharpest_contrast
 from whosehand.records.rows import Comparison
 
 
-@dataclass(frozen=True)
-class Doubt:
-    kind: Literal["doubtful_label", "same_writer", "duplicate"]
-    index: int
-    other: int | None
-    statement: str
-
-
 def compare(a: Arrays, b: Arrays) -> Comparison:
-    first, second = Space([]).embed([a, b])
-    ratio = float(np.exp(np.clip(20 * (first @ second - 0.42), -6.9, 6.9)))
-    verdict: Literal["same", "different", "inconclusive"]
-    verdict = "same" if ratio > 10 else "different" if ratio < 0.1 else "inconclusive"
-    return Comparison(verdict=verdict, likelihood_ratio=ratio, statement="This ratio is not yet calibrated.")
+    """How strongly two signatures speak for one writer. Their order does not matter."""
+    pair = profiles([a, b])
+    rows = evidence(pair.vectors[0] @ pair.vectors[1], 0, pair.reliability.mean())
+    return comparison(float(shipped().calibrations[1].log_ratios(rows)), shipped().writers)
 
 
 def group(signatures: Sequence[Arrays]) -> Labels:
-    count = len(signatures)
-    return agglomerate(Space([]).embed(signatures), np.full(count, 0.27), np.ones(count, int))
+    """A hand for each page, counting from 0 in order of appearance. A page that matches nothing has its own."""
+    return find_hands(profiles(signatures), shipped().calibrations)
 
 
 def runs(signatures: Sequence[Arrays]) -> Labels:
-    return group(signatures)
+    """A hand for each page of an ordered volume without its blank leaves. A hand that returns keeps its label."""
+    return find_runs(profiles(signatures), shipped().calibrations)
 
 
 def audit(references: Sequence[Reference]) -> list[Doubt]:
-    return []
+    """Labels that look wrong, writers who may be one person, and duplicate scans."""
+    if not references:
+        return []
+    writers, labels = numbered([reference.writer for reference in references])
+    pages = profiles([reference.signature for reference in references])
+    return find_doubts(pages, labels, writers, shipped().calibrations)
 
 
 def second_hand(page: Page) -> Box | None:
-    return None
+    """The region of a page that is in another hand than the rest, if there is one."""
+    try:
+        described = describe_ink(find_ink(page.grey))
+    except TooLittleWriting:
+        return None
+    contrast, part = sharpest_contrast(described)
+    if contrast <= shipped().second_hand:
+        return None
+    (left, top), (right, bottom) = described.points[part].min(axis=0), described.points[part].max(axis=0)
+    return int(left), int(top), int(right - left) + 1, int(bottom - top) + 1

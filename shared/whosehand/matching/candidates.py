@@ -1,0 +1,76 @@
+"""Labelled pages, and how strongly a question speaks for each of their writers."""
+
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whosehand.matching.confidence import Calibrations, Floats, interpolate
+from whosehand.matching.profiles import RIVALS, Labels, Profiles, crowding, evidence, means, spread
+
+_COHORT = 256
+
+
+class Candidates:
+    """References, and the writer of each as a label that counts from 0 without a gap.
+
+    A match counts for less where other writers crowd round the question or round the reference, as those of one
+    script or one school do. A reference's crowding is measured on at most `_COHORT` writers.
+    """
+
+    def __init__(self, references: Profiles, labels: Labels) -> None:
+        self.references, self.labels = references, labels
+        self.count = int(labels.max()) + 1
+        self._cohort = spread(self.count, _COHORT)
+        self._rivals = references.vectors @ means(references.vectors, labels)[self._cohort].T
+        self._rivals[labels[:, None] == self._cohort] = -np.inf
+        self._crowding = crowding(self._rivals)
+
+    def evidence(self, question: Profiles, without: Collection[int] = ()) -> Floats:
+        """Shape (references, 3), for one page: -inf at the indices `without`, and the rest as if those were absent."""
+        shown = np.ones(len(self.labels), bool)
+        shown[list(without)] = False
+        similarity = self.references.vectors @ question.vectors[0]
+        sizes = np.bincount(self.labels, shown)
+        by_writer = np.full(self.count, -np.inf)
+        np.divide(np.bincount(self.labels, similarity * shown), sizes, out=by_writer, where=sizes > 0)
+        crowded = _crowding_of_others(by_writer)[self.labels] + self._crowding_among(shown)
+        rows = evidence(similarity, crowded / 2, (question.reliability + self.references.reliability) / 2)
+        rows[~shown] = -np.inf
+        return rows
+
+    def log_ratios(
+        self, calibrations: Calibrations, question: Profiles, without: Collection[int] = ()
+    ) -> tuple[Floats, Floats]:
+        """The log likelihood ratio of each writer and of each reference; -inf where there is nothing to compare.
+
+        A writer's ratio is the mean of their references' ratios, so that having many gives no advantage by itself.
+        """
+        rows = self.evidence(question, without)
+        sizes = np.bincount(self.labels, np.isfinite(rows[:, 0]))
+        references = interpolate(calibrations, max(int(np.count_nonzero(sizes)), 1)).log_ratios(rows)
+        with np.errstate(divide="ignore"):
+            return np.log(np.bincount(self.labels, np.exp(references)) / np.maximum(sizes, 1)), references
+
+    def _crowding_among(self, shown: NDArray[np.bool_]) -> Floats:
+        """Each reference's crowding, with every writer's mean taken over their shown references alone."""
+        if shown.all():
+            return self._crowding
+        columns = np.flatnonzero(np.isin(self._cohort, self.labels[~shown]))
+        fresh = np.full((len(shown), len(columns)), -np.inf, np.float32)
+        for place, writer in enumerate(self._cohort[columns]):
+            own = self.labels == writer
+            if (own & shown).any():
+                mean = self.references.vectors[own & shown].mean(axis=0)
+                fresh[~own, place] = (self.references.vectors @ mean)[~own]
+        rivals = self._rivals.copy()
+        rivals[:, columns] = fresh
+        return crowding(rivals)
+
+
+def _crowding_of_others(by_writer: Floats) -> Floats:
+    """For each writer, how the other writers crowd round the question."""
+    nearest = np.argpartition(-by_writer, min(RIVALS, len(by_writer) - 1))[: RIVALS + 1]
+    crowded = np.full(len(by_writer), crowding(by_writer[nearest]))
+    crowded[nearest] = crowding(np.where(np.eye(len(nearest), dtype=bool), -np.inf, by_writer[nearest]))
+    return crowded

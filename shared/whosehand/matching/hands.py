@@ -1,0 +1,50 @@
+"""Which pages share a hand, when nobody says how many hands there are."""
+
+import numpy as np
+
+from whosehand.matching.confidence import Calibration, Calibrations, Floats, interpolate
+from whosehand.matching.linkage import agglomerate
+from whosehand.matching.profiles import Labels, Profiles, Vectors, crowding, means, similarity_needed, spread
+
+CERTAIN = 0.9
+"""Pages this similar share a hand however crowded they are: else a collection by one hand would fall apart."""
+
+_COHORT = 2000
+_BLOCK = 2048
+_ROUNDS = 3
+
+
+def find_hands(pages: Profiles, calibrations: Calibrations) -> Labels:
+    """A label for each page, counting from 0 in order of appearance."""
+    certain = agglomerate(pages.vectors.copy(), np.full(len(pages), CERTAIN / 2), np.ones(len(pages), np.intp))
+    return join_hands(pages, certain, calibrations) if len(pages) else certain
+
+
+def join_hands(pages: Profiles, labels: Labels, calibrations: Calibrations) -> Labels:
+    """Join groups of pages that, on average, more likely share a writer than not.
+
+    The groups so far stand in for the writers when crowding is measured, so the joining is repeated as they improve.
+    """
+    for _ in range(_ROUNDS):
+        hands, sizes = means(pages.vectors, labels), np.bincount(labels)
+        calibration, crowded = surroundings(hands, calibrations)
+        reliability = np.bincount(labels, pages.reliability) / sizes
+        needed = similarity_needed(calibration, np.log(len(hands)), crowded, reliability)
+        joined = agglomerate(hands, np.minimum(needed, CERTAIN) / 2, sizes)
+        labels = joined[labels]
+        if joined.max() + 1 == len(hands):
+            break
+    return labels
+
+
+def surroundings(hands: Vectors, calibrations: Calibrations) -> tuple[Calibration, Floats]:
+    """The calibration for matching one hand with the others, and each one's crowding, leaving out its best match."""
+    cohort = spread(len(hands), _COHORT)
+    rivals, crowded = hands[cohort], np.empty(len(hands))
+    for start in range(0, len(hands), _BLOCK):
+        rows = np.arange(start, min(start + _BLOCK, len(hands)))
+        similarities = hands[rows] @ rivals.T
+        similarities[rows[:, None] == cohort] = -np.inf
+        similarities[rows - start, similarities.argmax(axis=1)] = -np.inf
+        crowded[rows] = crowding(similarities)
+    return interpolate(calibrations, max(len(hands) - 1, 1)), crowded

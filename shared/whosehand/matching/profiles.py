@@ -1,0 +1,81 @@
+"""Pages as vectors whose dot products mean the same for a line as for a full page, and the evidence drawn from them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from whosehand.matching.confidence import Calibration, Floats
+
+Vectors = NDArray[np.float32]
+Labels = NDArray[np.intp]
+
+RIVALS = 3
+"""How many of the nearest other writers make up a page's crowding."""
+
+_MARGIN = 0.1  # keeps closeness finite: similarities near 1 differ by noise alone
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """One row for each page.
+
+    A page's `reliability`, from 0 to 1, is the cosine to expect between it and as much other text from the same
+    sitting. Its vector has the length 1 / sqrt(reliability). So a dot product, here called a *similarity*, estimates
+    the cosine that two hands would have if there were no end of either (Spearman's correction for attenuation).
+    """
+
+    vectors: Vectors
+    reliability: Floats
+
+    @classmethod
+    def of(cls, units: Vectors, agreement: ArrayLike) -> "Profiles":
+        """From rows of length one, which are overwritten, and the cosine between the two halves of each page."""
+        halves = np.clip(agreement, 0.15, 0.995).astype(np.float64)
+        reliability = 2 * halves / (1 + halves)  # Spearman and Brown: from half of the text to all of it
+        units /= np.sqrt(reliability, dtype=np.float32)[:, None]
+        return cls(units, reliability)
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def __getitem__(self, rows: slice | Labels | list[int]) -> "Profiles":
+        return Profiles(self.vectors[rows], self.reliability[rows])
+
+
+def closeness(similarity: ArrayLike) -> Floats:
+    """A similarity on the scale on which evidence adds up: a step counts for more the nearer it is to 1."""
+    return -np.log(1 + _MARGIN - np.minimum(similarity, 1), dtype=np.float64)
+
+
+def crowding(similarities: NDArray[np.floating]) -> Floats:
+    """The mean similarity of the nearest rivals along the last axis, where -inf is no rival; 0 if there is none."""
+    nearest = np.sort(similarities, axis=-1)[..., -RIVALS:]
+    present = np.isfinite(nearest)
+    return np.where(present, nearest, 0).sum(axis=-1, dtype=np.float64) / np.maximum(present.sum(axis=-1), 1)
+
+
+def evidence(similarity: ArrayLike, crowded: ArrayLike, reliability: ArrayLike) -> Floats:
+    """Shape (..., 3), from the similarity of pairs of pages and each pair's mean crowding and mean reliability."""
+    return np.stack(np.broadcast_arrays(closeness(similarity), closeness(crowded), reliability), axis=-1)
+
+
+def similarity_needed(calibration: Calibration, log_ratio: float, crowded: Floats, reliability: Floats) -> Floats:
+    """The similarity at which pairs of pages reach a log likelihood ratio."""
+    shortfall = log_ratio - calibration.log_ratios(evidence(_MARGIN, crowded, reliability))
+    return 1 + _MARGIN - np.exp(-shortfall / calibration.weights[0])
+
+
+def means(vectors: Vectors, labels: Labels) -> Vectors:
+    """The mean row of each group, for labels that count from 0 without a gap."""
+    sizes = np.bincount(labels)
+    sums = np.zeros((len(sizes), vectors.shape[1]), np.float32)
+    for label, vector in zip(labels, vectors, strict=True):
+        sums[label] += vector
+    sums /= sizes[:, None]
+    return sums
+
+
+def spread(count: int, most: int) -> Labels:
+    """Up to `most` indices, evenly spread below `count`."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
