@@ -82,7 +82,7 @@ def _baselines(x: NDArray[np.intp], y: NDArray[np.intp], height: float) -> tuple
 def _peaks(density: NDArray[np.float64], apart: float) -> NDArray[np.intp]:
     """The summits that a valley parts from each higher neighbour. SciPy's `find_peaks` takes a second to import."""
     summits = 1 + np.flatnonzero((density[1:-1] > density[:-2]) & (density[1:-1] >= density[2:]))
-    peaks, least = [int(density.argmax())], 0.05 * density.max()
+    peaks, least = [int(density.argmax())], 0.015 * density.max()
     for summit in summits[np.argsort(-density[summits], kind="stable")].tolist():
         at = bisect(peaks, summit)
         between = [density[min(summit, peak) : max(summit, peak) + 1] for peak in peaks[max(at - 1, 0) : at + 1]]

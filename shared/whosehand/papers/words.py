@@ -1,6 +1,6 @@
 """Purkait, Kumar and Chanda's Tables 1 and 2, measured on `arabic-words`, and whole pages from `same-text`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from whosehand.exports.tables import write_csv
@@ -93,7 +93,7 @@ def _table_2(results: dict[str, WordResults]) -> Rows:
     ]
 
 
-def _beside(ours: dict[str, float], paper: dict[str, tuple[float, ...]], row: int) -> list[object]:
+def _beside(ours: dict[str, float], paper: Mapping[str, Sequence[float]], row: int) -> list[object]:
     cells = [cell for name in SETS for cell in (ours[name], paper[name][row] if row < len(paper[name]) else "")]
     return [*cells, ours["fused"]]
 

@@ -134,9 +134,9 @@ def strangers_and_known(method: Words, pages: Sequence[Signed]) -> list[tuple[in
             asked.append(unit)
 
     figures = []
+    writers = list(references)
     for size in sorted({size for size in (1, 2, 5, len(references) * 3 // 4) if 0 < size < len(references)}):
         known, strangers = [], []
-        writers = list(references)
         for start in range(len(writers)):
             enrolled = (writers * 2)[start : start + size]
             examination = Examination(method, [references[writer] for writer in enrolled])

@@ -41,7 +41,8 @@ def confidence(table, scale):
 @pytest.mark.parametrize("writers", [1, 2, 50])
 def test_confidence_grows_with_nearness_and_with_words(features, writers):
     scale = shipped(features)
-    usual = np.full((writers, 10), scale.usual)
+    usual = np.random.default_rng(0).normal(scale.usual, 2 * scale.spread, (writers, 10))
+    usual[0] = scale.usual
     near = usual.copy()
     near[0] -= 7 * scale.spread
     assert confidence(usual, scale)[0] < 0.1

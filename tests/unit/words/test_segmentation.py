@@ -60,6 +60,11 @@ def test_sloping_lines_are_followed(degrees):
     assert [len(line) for line in boxes(turned)] == [4, 4, 4]
 
 
+def test_a_last_line_of_one_letter_is_a_line():
+    ink = np.vstack([np.tile(rings(), 2), np.pad(rings((1,), lines=1), ((0, 0), (0, 560)))[40:]])
+    assert [len(line) for line in boxes(ink)] == [8, 8, 8, 1]
+
+
 def test_a_lone_word_is_one_word():
     assert boxes(rings((6,), lines=1)) == [[(29, 49, 153, 23)]]
 
@@ -83,8 +88,11 @@ def test_most_words_of_synthetic_pages_are_found_whole():
     assert np.mean(right) > 0.9
 
 
-@pytest.mark.parametrize(("file", "words"), [("w04/1.jpg", [3, 4, 4, 4, 4, 5, 3])])
+@pytest.mark.parametrize(
+    ("file", "words"), [("w04/2.jpg", [3, 3, 3, 4, 4, 3, 4]), ("w04/4.jpg", [3, 4, 4, 3, 2, 4, 1])]
+)
 def test_telugu_words_keep_their_detached_marks(data, file, words):
+    """The counts of words on each line are model-labelled."""
     ink = find_ink(cv2.imread(str(data / "telugu" / file), cv2.IMREAD_GRAYSCALE))
     lines = find_words(ink)
     assert [len(line) for line in lines] == words

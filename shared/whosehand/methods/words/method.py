@@ -18,7 +18,7 @@ from whosehand.methods.words.verdict import shipped
 MOST_WORDS = 500
 """The limit on `first`: aligning two pages takes time and memory as its square."""
 
-_REVISION = 1
+_REVISION = 2
 _BATCH_SIZE = 128
 _NO_WORDS = "No written word was found."
 

@@ -13,7 +13,7 @@ _NEAREST = 0.02  # no copy of a word counts as nearer than this, so that one can
 
 Passage = NDArray[np.intp]
 """A run of text, of shape (2, words, `LONGEST_SPAN`): read to the right and to the left, the row in `Samples` of
-each span that starts at each word, or -1."""
+each span that starts at each word, or -1. Either half is a reading."""
 
 
 class Samples:
@@ -57,14 +57,20 @@ class Samples:
         squares = np.square(other._vectors[np.asarray(rows)] - word).sum(axis=(1, 2), dtype=np.float64)
         return 0.5 * np.log(squares / unit + _NEAREST)
 
-    def spellings(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
-        """Unit vectors of how each word changes from column to column, which tells the text more than the hand.
+    def spellings(self, reading: NDArray[np.intp]) -> NDArray[np.float32]:
+        """For each span of a reading in turn, a unit vector that tells its text more than its hand.
 
-        What the given words have in common is taken away. Rows of -1 count for nothing.
+        It holds how the kinds of stroke change from column to column, apart from the mere amount of ink, less what
+        the reading's spans of that length have in common.
         """
-        changes = np.diff(self._vectors[rows].astype(np.float32)).reshape(len(rows), -1)
-        changes -= changes[rows >= 0].sum(axis=0) / (np.count_nonzero(rows >= 0) + 2)
-        return changes / np.maximum(np.linalg.norm(changes, axis=1, keepdims=True), 1)
+        vectors = self._vectors[reading].astype(np.float32)
+        amount = _unit(vectors.mean(axis=3, keepdims=True))
+        changes = np.diff(vectors)
+        changes -= amount * (amount * changes).sum(axis=2, keepdims=True)
+        changes = changes.reshape(*reading.shape, -1)
+        real = (reading >= 0)[:, :, None]
+        changes -= changes.sum(axis=0, where=real) / (real.sum(axis=0) + 2)
+        return _unit(changes).reshape(reading.size, -1)
 
     def _as_found(self, rows: list[int], length: int) -> Passage:
         row_of = dict(zip(map(tuple, self._places[rows].tolist()), rows, strict=True))
@@ -86,3 +92,7 @@ def _as_marked(rows: list[int]) -> Passage:
     passage = np.full((2, len(rows), LONGEST_SPAN), -1)
     passage[:, :, 0] = rows
     return passage
+
+
+def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    return vectors / np.linalg.norm(vectors, axis=2, keepdims=True).clip(min=1)

@@ -61,6 +61,7 @@ def evidence(table: Table, usual: float, spread: float) -> NDArray[np.float64]:
     losers = np.sort((lead * np.sqrt(trust))[trust > 0])[:-1]
     squares = np.square(losers - losers.sum() / max(len(losers), 1)).sum()
     deviation = np.sqrt((squares + _PRIOR_LOSERS * spread**2) / (max(len(losers) - 1, 0) + _PRIOR_LOSERS))
+    deviation = max(deviation, spread / 2)  # losers who are all alike, as duplicates are, prove nothing
     return np.where(trust[:, None] > 0, np.column_stack([trust * lead / deviation, trust]), -np.inf)
 
 
