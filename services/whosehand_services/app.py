@@ -1,13 +1,17 @@
 """The Flask application."""
 
 from flask import Flask, Response, request
+from werkzeug import Response as AnyResponse
 
 from whosehand.archive import Archive
 from whosehand.errors import UsageError
-from whosehand_services import api, monitoring
+from whosehand_services import api, monitoring, review
 from whosehand_services.api.problems import as_problem
+from whosehand_services.review.forms import is_from_script
+from whosehand_services.review.frame import as_page
 
 _MAX_BODY_BYTES = 2**20  # views that take more say so themselves, once the token is known to be good
+_FOR_PROGRAMS = ("/api/", "/healthz", "/readyz", "/metrics")
 
 
 def create_app(archive: Archive) -> Flask:
@@ -16,10 +20,16 @@ def create_app(archive: Archive) -> Flask:
     app.extensions["archive"] = archive
     app.before_request(_refuse_nul)
     app.after_request(_keep_private)
-    app.register_error_handler(Exception, as_problem)
+    app.register_error_handler(Exception, _refusal)
     app.register_blueprint(api.blueprint)
     app.register_blueprint(monitoring.blueprint)
+    review.add_to(app)
     return app
+
+
+def _refusal(error: Exception) -> AnyResponse:
+    """An error as a program or a person can read it."""
+    return as_problem(error) if request.path.startswith(_FOR_PROGRAMS) or is_from_script() else as_page(error)
 
 
 def _refuse_nul() -> None:

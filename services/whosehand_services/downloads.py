@@ -1,6 +1,8 @@
-"""Sends an export as a file."""
+"""Sends exports and reports as files."""
 
+from collections.abc import Callable
 from tempfile import TemporaryFile
+from typing import BinaryIO
 
 from flask import Response, send_file
 
@@ -9,13 +11,22 @@ from whosehand_services.access import archive
 
 
 def exported(format: Format, job_id: str | None) -> Response:
-    """The export is written whole before any of it is sent, so that an error cannot pass for a short file."""
+    name = f"whosehand-{job_id or 'all'}{FORMATS[format].suffix}"
+    return _sent(lambda file: archive().export(file, format, job_id), FORMATS[format].media_type, name)
+
+
+def reported(job_id: str, page: str | None) -> Response:
+    name = f"whosehand-{job_id}{'-page' if page else ''}-report.html"
+    return _sent(lambda file: archive().report(file, job_id, page), "text/html", name)
+
+
+def _sent(write: Callable[[BinaryIO], None], media_type: str, name: str) -> Response:
+    """The file is written whole before any of it is sent, so that an error cannot pass for a short file."""
     file = TemporaryFile()  # noqa: SIM115 (the response closes it)
     try:
-        archive().export(file, format, job_id)
+        write(file)
     except BaseException:
         file.close()
         raise
     file.seek(0)
-    name = f"whosehand-{job_id or 'all'}{FORMATS[format].suffix}"
-    return send_file(file, FORMATS[format].media_type, as_attachment=True, download_name=name)
+    return send_file(file, media_type, as_attachment=True, download_name=name)

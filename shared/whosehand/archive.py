@@ -6,8 +6,9 @@ import tempfile
 import weakref
 from collections.abc import Collection
 from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from natsort import natsorted
 
@@ -28,6 +29,9 @@ from whosehand.settings import MAX_ROWS_PER_REQUEST, cores
 from whosehand.sources.found import Found
 from whosehand.stores import Stores
 from whosehand.verbs import Verbs
+
+if TYPE_CHECKING:
+    from whosehand.evidence.why import Explainer
 
 
 class Archive(Verbs):
@@ -120,6 +124,18 @@ class Archive(Verbs):
         with self._catalogue.writing() as connection:
             planning.retry(connection, job_id)
         return self._poll(job_id)
+
+    def report(self, out: BinaryIO, job_id: str, page: str | None = None) -> None:
+        from whosehand.evidence.report import write_report
+
+        write_report(self.stores, self.explainer, out, job_id, page)
+
+    @cached_property
+    def explainer(self) -> "Explainer":
+        """Works out the evidence for this archive's attributions."""
+        from whosehand.evidence.why import Explainer
+
+        return Explainer(self.stores)
 
     def writers(self) -> list[Writer]:
         with self._catalogue.reading() as connection:

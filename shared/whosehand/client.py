@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 R = TypeVar("R", bound=Record)
 
 _FIRST_CONTACT_SECONDS = 3.0
+_UNHURRIED = httpx.Timeout(None, connect=5.0)  # for a deep check and a report, which read many scans
 _TRY_AGAIN = (408, 429, 502, 503, 504)
 
 
@@ -84,6 +85,10 @@ class Client(Verbs):
     def retry(self, job_id: str) -> Job:
         return self._call(Job, "POST", f"{_job_path(job_id)}/retry")
 
+    def report(self, out: BinaryIO, job_id: str, page: str | None = None) -> None:
+        path = f"{_job_path(job_id)}/report"
+        out.write(self._exchange("GET", path, params=_given(page=page), timeout=_UNHURRIED).content)
+
     def writers(self) -> list[Writer]:
         return self._call(Listing[Writer], "GET", "/writers").items
 
@@ -106,23 +111,23 @@ class Client(Verbs):
         return self._call(Listing[Removed], "POST", "/removals", Removal.checked(names=names), once=True).items
 
     def check(self, *, deep: bool = False, tidy: bool = False) -> list[Problem]:
-        unhurried = httpx.Timeout(None, connect=5.0)  # a deep check reads every scan
         return self._call(
-            Listing[Problem], "POST", "/checks", Inspection(deep=deep, tidy=tidy), timeout=unhurried
+            Listing[Problem], "POST", "/checks", Inspection(deep=deep, tidy=tidy), timeout=_UNHURRIED
         ).items
 
     def close(self) -> None:
         self._http.close()
 
-    def _call(
-        self,
-        answer: type[R],
-        method: str,
-        path: str,
-        body: Record | BinaryIO | None = None,
-        once: bool = False,
-        **more: Any,
-    ) -> R:
+    def _call(self, answer: type[R], method: str, path: str, body: Record | BinaryIO | None = None, **more: Any) -> R:
+        response = self._exchange(method, path, body, **more)
+        try:
+            return answer.model_validate_json(response.content)
+        except ValidationError:
+            raise self._foreign(response) from None
+
+    def _exchange(
+        self, method: str, path: str, body: Record | BinaryIO | None = None, once: bool = False, **more: Any
+    ) -> httpx.Response:
         """One request, with back-off. One that may be made only `once` is not repeated if it might have arrived."""
         start = 0
         if isinstance(body, Record):
@@ -136,17 +141,13 @@ class Client(Verbs):
                 body.seek(start)
             return self._request(method, path, **more)
 
-        response = tenacity.Retrying(
+        return tenacity.Retrying(
             retry=tenacity.retry_if_exception(lambda error: _is_passing(error, once)),
             stop=lambda state: (state.seconds_since_start or 0) > self._seconds_to_try(),
             wait=tenacity.wait_exponential(0.2, max=4) + tenacity.wait_random(0, 0.2),
             before_sleep=_warn,
             reraise=True,
         )(attempt)
-        try:
-            return answer.model_validate_json(response.content)
-        except ValidationError:
-            raise self._foreign(response) from None
 
     def _request(self, method: str, path: str, **more: Any) -> httpx.Response:
         try:

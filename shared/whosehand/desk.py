@@ -48,6 +48,10 @@ class Desk(ABC):
         """Answer an ended job again, reading only the pages that failed or were never reached."""
 
     @abstractmethod
+    def report(self, out: BinaryIO, job_id: str, page: str | None = None) -> None:
+        """Write one HTML file, with pictures and provenance, on an ended `identify` job or on one page of it."""
+
+    @abstractmethod
     def writers(self) -> list[Writer]:
         """The writers who have references."""
 

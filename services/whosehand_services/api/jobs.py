@@ -11,7 +11,7 @@ from whosehand.records.messages import Listing, Rows
 from whosehand.settings import MAX_ROWS_PER_REQUEST
 from whosehand_services.access import archive
 from whosehand_services.api.routing import Routes
-from whosehand_services.downloads import exported
+from whosehand_services.downloads import exported, reported
 
 routes = Routes()
 _MAX_KEY = 200
@@ -31,6 +31,10 @@ class RowsQuery(Record):
 class ExportQuery(Record):
     format: Format = "csv"
     job: str | None = Field(default=None, description="Left out: the latest answer for every page.")
+
+
+class ReportQuery(Record):
+    page: str | None = Field(default=None, description="The id, source or key of one page. Left out: the whole job.")
 
 
 @routes("POST", "/jobs", status=202, idempotency_key=True)
@@ -74,6 +78,12 @@ def cancel_job(job_id: str) -> Job:
 def retry_job(job_id: str) -> Job:
     """Answer an ended job again, reading only the pages that failed or were never reached."""
     return archive().retry(job_id)
+
+
+@routes("GET", "/jobs/<job_id>/report")
+def report(job_id: str, query: ReportQuery) -> Response:
+    """A report on an identify job or on one of its pages: one HTML file, with pictures and provenance."""
+    return reported(job_id, query.page)
 
 
 @routes("GET", "/export")

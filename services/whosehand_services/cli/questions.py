@@ -46,14 +46,20 @@ _new_file = click.Path(dir_okay=False, writable=True, path_type=Path)
 @click.option("--known", metavar="KNOWN", multiple=True, help="The references.  [default: all the archive's]")
 @method_options
 @region_option
+@click.option("--report", type=_new_file, help="Also write one HTML file with the evidence and its provenance.")
 @_job_options
-def identify(**given: Any) -> int:
+def identify(report: Path | None, **given: Any) -> int:
     """Who wrote each page?
 
     SCANS and KNOWN are files, folders, CSV or xlsx lists, ZIP files, METS, PAGE or ALTO files, IIIF manifests or S3
     prefixes. In a KNOWN folder, each subfolder is a writer. Without SCANS: the archive's unlabelled pages.
     """
-    return _run("identify", **given)
+
+    def write(verbs: Verbs, job: Job) -> None:
+        with output_file(report or Path()) as partial, partial.open("wb") as out:
+            verbs.report(out, job.id)
+
+    return _run("identify", afterwards=write if report else None, **given)
 
 
 @click.command()

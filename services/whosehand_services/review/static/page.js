@@ -1,0 +1,98 @@
+// One page: fetches its evidence, and joins the viewer to its buttons and to the crops.
+
+import { Viewer } from "./viewer.js";
+
+const one = (selector) => document.querySelector(selector);
+
+async function fetchEvidence(details) {
+  if (!details.open || details.dataset.asked) return;
+  details.dataset.asked = "yes";
+  const place = details.lastElementChild;
+  const note = place.firstElementChild;
+  const fallback = [...note.childNodes];
+  note.textContent = "Working out the evidence…";
+  const response = await fetch(details.dataset.evidence).catch(() => null);
+  if (response?.ok && !response.redirected) place.innerHTML = await response.text();
+  else note.replaceChildren("The evidence could not be fetched. ", ...fallback);
+}
+
+/** One at a time, the nearest writer first; then the next page of the queue, so that it is ready. */
+async function fetchAhead() {
+  const candidates = document.querySelectorAll("[data-evidence]");
+  for (const details of candidates) details.querySelector("summary").addEventListener("click", () => setTimeout(fetchEvidence, 0, details));
+  for (const details of candidates) await fetchEvidence(details);
+  for (const address of one("[data-ahead]")?.dataset.ahead.split(" ") ?? []) await fetch(address).catch(() => null);
+}
+
+function toggle(button, onChange) {
+  button?.addEventListener("click", () => {
+    button.ariaPressed = button.ariaPressed !== "true";
+    onChange(button.ariaPressed === "true");
+  });
+}
+
+function offerInk(hint) {
+  const ink = one(".ink");
+  toggle(one("#show-ink"), async (shown) => {
+    ink.hidden = !shown;
+    if (ink.src) return;
+    ink.src = ink.dataset.src;
+    hint.textContent = "Finding the ink…";
+    hint.textContent = await ink.decode().then(() => "", () => "The ink cannot be shown.");
+  });
+}
+
+function offerBox(viewer, hint) {
+  const form = one("#box");
+  const drawn = (box) => {
+    form.hidden = !box;
+    hint.textContent = box ? "" : "Drag a box around one person's writing. Several lines work best.";
+    if (!box) return;
+    ["x", "y", "width", "height"].forEach((side, index) => {
+      form.elements[side].value = box[index] / (index % 2 ? viewer.height : viewer.width);
+    });
+    form.elements.writer.focus({ preventScroll: true });
+  };
+  toggle(one("#draw"), (drawing) => {
+    viewer.element.classList.toggle("drawing", drawing);
+    viewer.onDrawn = drawing ? drawn : null;
+    viewer.mark(null);
+    drawn(null);
+    if (!drawing) hint.textContent = "";
+  });
+}
+
+/** A place is named by the address's fragment, or by a crop of this page that is clicked. */
+function followPlaces(viewer) {
+  const show = (text) => /^\d+(,\d+){3}$/.test(text) && viewer.show(text.split(",").map(Number));
+  show(location.hash.slice(1));
+  addEventListener("hashchange", () => show(location.hash.slice(1)));
+  document.addEventListener("click", (event) => {
+    const crop = event.target.closest(".crop");
+    if (crop?.dataset.page !== viewer.element.dataset.page || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    if (viewer.onDrawn) one("#draw").click();
+    show(crop.dataset.box);
+    viewer.element.scrollIntoView({ block: "nearest" });
+  });
+}
+
+function open(paper, hint) {
+  const viewer = new Viewer(one("#viewer"), paper.naturalWidth, paper.naturalHeight);
+  for (const button of document.querySelectorAll("[data-zoom]")) {
+    button.addEventListener("click", () => viewer.zoom(Number(button.dataset.zoom)));
+  }
+  one("#fit").addEventListener("click", () => viewer.fit());
+  offerInk(hint);
+  offerBox(viewer, hint);
+  hint.textContent = "";
+  one("#tools").hidden = false;
+  followPlaces(viewer);
+}
+
+fetchAhead();
+if (one("#viewer")) {
+  const [paper, hint] = [one(".paper"), one(".hint")];
+  hint.textContent = "Loading the scan…";
+  paper.decode().then(() => open(paper, hint), () => (hint.textContent = "The scan cannot be shown. Reload to try again."));
+}

@@ -1,0 +1,130 @@
+"""Pictures of stored pages. A box is always in pixels of the `view`, which is the size that methods work at."""
+
+import base64
+import io
+import json
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from whosehand.blobs.protocol import scan_key
+from whosehand.catalogue import shelves
+from whosehand.errors import NotFound, TooLittleWriting
+from whosehand.evidence.cache import kept
+from whosehand.methods.protocol import Box, Method
+from whosehand.pipeline.workbench import page_of
+from whosehand.reading.picture import Picture
+from whosehand.reading.scans import WORKING_SIZE, open_scan
+from whosehand.records.entries import Entry, Region
+from whosehand.stores import Stores
+
+THUMBNAIL, PREVIEW, VIEW = 400, 1000, WORKING_SIZE
+"""The longest sides of the three sizes, in pixels."""
+
+_CROP = 480, 240
+_LEAST_CONTEXT = 72  # pixels of the page from top to bottom of a crop, so that a small window is seen in its letter
+_MOST_MARKS = 500  # more would hide the ink
+_VEIL, _INK, _MARK = (255, 255, 255, 150), (0, 70, 190, 255), (200, 60, 0, 255)
+
+_decoding = threading.BoundedSemaphore(2)  # a web process has many threads, and a master takes much memory
+
+
+def picture(stores: Stores, key: str, longest: int) -> bytes:
+    """The page or region in colour, as JPEG."""
+    return kept(stores, key, ("picture", longest), lambda: _jpeg(Image.fromarray(_read(stores, key, longest).pixels)))
+
+
+def ink(stores: Stores, key: str, method: Method) -> bytes:
+    """A PNG to lay over the view: it veils the paper, colours the ink that the method uses and boxes its marks."""
+
+    def draw() -> bytes:
+        entry = _entry(stores, key)
+        with _decoding, stores.blobs.open(scan_key(entry.checksum or "")) as file, open_scan(file) as scan:
+            page = page_of(scan, entry)[0]
+            try:
+                seen = method.see(page)
+                used, marks = seen.ink, seen.marks
+            except TooLittleWriting:
+                used, marks = np.zeros(page.grey.shape, np.bool_), ()
+        layer = Image.fromarray(used.astype(np.uint8))
+        layer.putpalette([*_VEIL, *_INK, *_MARK], "RGBA")
+        for x, y, width, height in (mark.box for mark in marks) if len(marks) <= _MOST_MARKS else ():
+            ImageDraw.Draw(layer).rectangle((x, y, x + width, y + height), outline=2, width=2)
+        return _saved(layer, "PNG")
+
+    return kept(stores, key, ("ink", method.version), draw)
+
+
+def crops(stores: Stores, key: str, boxes: Sequence[Box]) -> list[str]:
+    """Each box, outlined in its surroundings, as a `data:` address. All have one shape."""
+
+    def cut() -> bytes:
+        view = picture(stores, key, VIEW)
+        with _decoding, Image.open(io.BytesIO(view)) as page:
+            return json.dumps([inline(_jpeg(_crop(page, box))) for box in boxes]).encode()
+
+    return json.loads(kept(stores, key, ("crops", VIEW, _CROP, *boxes), cut))
+
+
+def region(stores: Stores, key: str, shares: Sequence[float]) -> Region:
+    """The region of the scan under a box whose x, y, width and height are shares of the picture's sides."""
+    small = _read(stores, key, THUMBNAIL)
+    rows, columns = small.pixels.shape[:2]
+    x, y, width, height = shares
+    return small.region((x * columns, y * rows, width * columns, height * rows))
+
+
+def inline(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+
+
+def inline_grey(pixels: NDArray[np.uint8]) -> str:
+    return inline(_jpeg(Image.fromarray(pixels)))
+
+
+def _entry(stores: Stores, key: str) -> Entry:
+    """A page that has brought a worker down must not do the same to the process that shows it."""
+    with stores.catalogue.reading() as connection:
+        entry = shelves.card(connection, key).entry
+        if not shelves.was_read(connection, key):
+            raise NotFound("The page has not been read, so there is no picture of it.")
+    return entry
+
+
+def _read(stores: Stores, key: str, longest: int) -> Picture:
+    entry = _entry(stores, key)
+    with _decoding, stores.blobs.open(scan_key(entry.checksum or "")) as file, open_scan(file) as scan:
+        return scan.read(entry.page or 1, entry.region, colour=True, longest=longest)
+
+
+def _crop(page: Image.Image, box: Box) -> Image.Image:
+    x, y, width, height = box
+    aspect = _CROP[0] / _CROP[1]
+    tall = max(_LEAST_CONTEXT, 1.2 * height, 1.1 * width / aspect)
+    left, top = _start(x + width / 2, aspect * tall, page.width), _start(y + height / 2, tall, page.height)
+    zoom = _CROP[1] / tall
+    around = Image.new("RGB", (round(aspect * tall), round(tall)), "white")
+    around.paste(page, (-left, -top))
+    crop = around.resize(_CROP, Image.Resampling.LANCZOS)
+    corners = [zoom * side for side in (x - left, y - top, x + width - left, y + height - top)]
+    ImageDraw.Draw(crop).rounded_rectangle(corners, 4, outline=_MARK[:3], width=2)
+    return crop
+
+
+def _start(middle: float, length: float, room: int) -> int:
+    """Where a stretch about `middle` starts if it is to stay on the page or, if too long for that, to frame it."""
+    return round(min(max(middle - length / 2, 0), room - length) if length <= room else (room - length) / 2)
+
+
+def _jpeg(image: Image.Image) -> bytes:
+    return _saved(image, "JPEG", quality=85)
+
+
+def _saved(image: Image.Image, format: str, **settings: Any) -> bytes:
+    out = io.BytesIO()
+    image.save(out, format, **settings)
+    return out.getvalue()

@@ -1,0 +1,47 @@
+"""Verdicts, numbers and reasons as the review pages and the reports put them, for readers with no terminal."""
+
+import re
+from datetime import UTC, datetime
+
+from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader
+
+OUTCOMES = {
+    "identified": "Identified",
+    "unknown": "Unknown",
+    "enrolled": "Enrolled",
+    "added": "Stored",
+    "read": "Read",
+    "too_little_writing": "Too little writing",
+    "failed": "Failed",
+}
+
+_COMMAND_ADVICE = re.compile(r"(?<=\. )[^.`]*`whosehand [^`]*`[^.]*\.")
+_LISTED_UNDER = re.compile(r"^(failed|too_little_writing): ")
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100%, which would claim a certainty."""
+    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def plain(reason: str) -> str:
+    """A reason or an error without the sentences that advise a command."""
+    return _COMMAND_ADVICE.sub("", _LISTED_UNDER.sub("", reason)).strip()
+
+
+def in_utc(date: datetime) -> str:
+    date = date.astimezone(UTC)
+    return f"{date.day} {date:%b %Y, %H:%M} UTC"
+
+
+def furnish(environment: Environment, *own: BaseLoader) -> Environment:
+    """Give templates these words, and the macros that show an attribution."""
+    environment.loader = ChoiceLoader([*own, PackageLoader("whosehand.evidence")])
+    environment.autoescape = environment.trim_blocks = environment.lstrip_blocks = True
+    environment.filters.update(percent=percent, counted=counted, plain=plain, in_utc=in_utc)
+    environment.globals.update(OUTCOMES=OUTCOMES)
+    return environment
