@@ -8,12 +8,11 @@ from typing import Literal
 import numpy as np
 
 from whosehand.matching.candidates import Candidates
-from whosehand.matching.confidence import Calibrations, judge
+from whosehand.matching.confidence import NAMING_THRESHOLD, Calibrations, strangers
 from whosehand.matching.profiles import Labels, Profiles
 
 _UNLIKE = np.log(1 / 100)
 _DUPLICATE = 0.5
-_BLOCK = 1024
 
 
 @dataclass(frozen=True)
@@ -30,26 +29,32 @@ def find_doubts(
     references: Profiles, labels: Labels, writers: Sequence[str], calibrations: Calibrations
 ) -> list[Doubt]:
     """Every finding, by kind. `labels` holds each reference's place in `writers`."""
+    names = [writers[label] for label in labels]
     candidates = Candidates(references, labels)
-    originals = dict(_duplicates(references))
-    doubts = []
-    for index, other in originals.items():
-        statement = "These two references look like scans of the same page."
-        if labels[index] != labels[other]:
-            statement += f" They are labelled {writers[labels[index]]} and {writers[labels[other]]}: check both."
-        doubts.append(Doubt("duplicate", index, other, statement))
     lookalikes = _lookalikes(candidates, calibrations)
     twins = _twins(lookalikes, labels)
-    for index, other in twins.values():
-        names = f"{writers[labels[index]]} and {writers[labels[other]]}"
-        doubts.append(Doubt("same_writer", index, other, f"{names} may be one person: their references match."))
-    for index, other in _misfits(candidates, calibrations, lookalikes):
-        name = writers[labels[index]]
-        if other is None:
-            doubts.append(Doubt("doubtful_label", index, None, f"This page is unlike the other references of {name}."))
-        elif frozenset(labels[[index, other]].tolist()) not in twins:
-            statement = f"This page is labelled {name}, but it matches {writers[labels[other]]} better."
-            doubts.append(Doubt("doubtful_label", index, other, statement))
+    doubts = []
+    for index, other in _duplicates(references):
+        clash = f" They are labelled {names[index]} and {names[other]}." if names[index] != names[other] else ""
+        doubts.append(Doubt("duplicate", index, other, f"These look like two scans of the same page.{clash}"))
+    for index, other in twins:
+        statement = f"{names[index]} and {names[other]} may be one person: their references match."
+        doubts.append(Doubt("same_writer", index, other, statement))
+    for index, label in enumerate(labels):
+        own = np.flatnonzero(labels == label)
+        if len(own) == 1:
+            continue
+        ratios, _ = candidates.log_ratios(calibrations, references[[index]], [index])
+        rival = next(iter(lookalikes[index]), None)
+        if rival is not None and ratios[label] < 0:
+            statement = f"This page is labelled {names[index]}, but it matches {names[rival]} better."
+            doubts.append(Doubt("doubtful_label", index, rival, statement))
+        elif ratios[label] < _UNLIKE and len(own) > 2:
+            statement = f"This page is unlike the other references of {names[index]}."
+            doubts.append(Doubt("doubtful_label", index, None, statement))
+        elif ratios[label] < _UNLIKE and index == own[1] and not lookalikes[own[0]]:
+            statement = f"The two references of {names[index]} are unlike each other."
+            doubts.append(Doubt("doubtful_label", index, int(own[0]), statement))
     return doubts
 
 
@@ -63,36 +68,24 @@ def _duplicates(references: Profiles) -> Iterator[tuple[int, int]]:
             yield index, int(distances.argmin())
 
 
-def _lookalikes(candidates: Candidates, calibrations: Calibrations) -> dict[int, int]:
-    """References that would be given another writer's name if their own were not enrolled, and their best match."""
-    found = {}
+def _lookalikes(candidates: Candidates, calibrations: Calibrations) -> list[list[int]]:
+    """For each reference, the nearest reference of each other writer whom it matches well enough for a name."""
+    enough = np.log(strangers(candidates.count) * NAMING_THRESHOLD / (1 - NAMING_THRESHOLD))
+    found = []
     for index, label in enumerate(candidates.labels):
         own = np.flatnonzero(candidates.labels == label)
         writers, references = candidates.log_ratios(calibrations, candidates.references[[index]], own)
-        if judge(writers)[1]:
-            found[index] = int(np.where(candidates.labels == writers.argmax(), references, -np.inf).argmax())
+        matched = sorted(np.flatnonzero(writers >= enough), key=lambda writer: -writers[writer])
+        found.append([int(np.where(candidates.labels == writer, references, -np.inf).argmax()) for writer in matched])
     return found
 
 
-def _twins(lookalikes: dict[int, int], labels: Labels) -> dict[frozenset[int], tuple[int, int]]:
-    """Pairs of writers of whom each has most of their references taken for the other's, with one example."""
+def _twins(lookalikes: list[list[int]], labels: Labels) -> list[tuple[int, int]]:
+    """An example for each pair of writers of whom each has most of their references matching the other."""
     taken = defaultdict(list)
-    for index, other in lookalikes.items():
-        taken[int(labels[index]), int(labels[other])].append((index, other))
+    for index, others in enumerate(lookalikes):
+        for other in others:
+            taken[int(labels[index]), int(labels[other])].append((index, other))
     sizes = np.bincount(labels)
     mostly = {pair: examples[0] for pair, examples in taken.items() if 2 * len(examples) > sizes[pair[0]]}
-    return {frozenset((a, b)): example for (a, b), example in mostly.items() if a < b and (b, a) in mostly}
-
-
-def _misfits(
-    candidates: Candidates, calibrations: Calibrations, lookalikes: dict[int, int]
-) -> Iterator[tuple[int, int | None]]:
-    """References that, left out, go to another writer, or match none of two or more others of their own writer."""
-    sizes = np.bincount(candidates.labels)
-    for index, label in enumerate(candidates.labels):
-        if sizes[label] > 2 or index in lookalikes:
-            writers, _ = candidates.log_ratios(calibrations, candidates.references[[index]], [index])
-            if index in lookalikes and writers.argmax() != label and judge(writers)[1]:
-                yield index, lookalikes[index]
-            elif sizes[label] > 2 and writers[label] < _UNLIKE:
-                yield index, None
+    return [example for (a, b), example in mostly.items() if a < b and (b, a) in mostly]

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.unit.matching.made_up import CALIBRATIONS, pages
+from whosehand.matching.adaptation import LEAST_WRITERS, Adaptation
+from whosehand.matching.candidates import Candidates
+from whosehand.matching.confidence import judge
+from whosehand.matching.linkage import renumber
+
+
+def enrol(writers, **options):
+    return Candidates(pages(writers, **options), np.array(writers))
+
+
+def ask(candidates, writer, seed=1, **options):
+    return candidates.log_ratios(CALIBRATIONS, pages([writer], seed=seed, **options))[0]
+
+
+@pytest.mark.parametrize("count", [1, 2, 5, 1000])
+def test_known_writers_are_named_and_strangers_are_not(count):
+    candidates = enrol(range(count))
+    for writer in range(min(count, 10)):
+        assert ask(candidates, writer).argmax() == writer
+        assert judge(ask(candidates, writer))[1]
+    assert not any(judge(ask(candidates, stranger))[1] for stranger in range(2000, 2030))
+
+
+def test_the_same_similarity_counts_for_less_in_a_crowd():
+    apart, crowded = (ask(enrol(range(20), script=script), 0, script=script)[0] for script in (0.1, 0.8))
+    assert crowded < apart - 3
+
+
+def test_having_many_references_gives_no_advantage():
+    candidates = enrol([0] * 50 + list(range(1, 41)))
+    winners = [ask(candidates, stranger, seed=stranger).argmax() for stranger in range(100, 300)]
+    assert winners.count(0) < 15
+
+
+@given(st.lists(st.tuples(st.integers(0, 6), st.booleans()), min_size=1, max_size=20))
+def test_hidden_references_lend_nothing(rows):
+    writers, hidden = np.array([(0, False), *rows]).T
+    shown, references, question = np.flatnonzero(hidden == 0), pages(writers), pages([3], seed=1)
+    _, masked = Candidates(references, renumber(writers)).log_ratios(CALIBRATIONS, question, np.flatnonzero(hidden))
+    _, rebuilt = Candidates(references[shown], renumber(writers[shown])).log_ratios(CALIBRATIONS, question)
+    assert masked[shown] == pytest.approx(rebuilt, abs=1e-3)
+    assert np.isneginf(masked[hidden == 1]).all()
+
+
+def test_hiding_everything_gives_no_name():
+    writers, _ = enrol([0, 1]).log_ratios(CALIBRATIONS, pages([0]), [0, 1])
+    assert judge(writers) == (0, False)
+
+
+def adapted(writers, documents, **options):
+    candidates = enrol(writers, **options)
+    return candidates, Adaptation(candidates, np.array(documents), CALIBRATIONS)
+
+
+def test_labelled_pages_teach_that_hands_here_vary_more():
+    candidates, adaptation = adapted(list(range(30)) * 3, range(90), drift=0.45)
+    known, strangers = ([ask(candidates, w, w + 1, drift=0.45) for w in range(at, at + 30)] for at in (0, 100))
+    assert sum(judge(ratios)[1] for ratios in known) < 10
+    assert sum(judge(adaptation.correct(ratios))[1] for ratios in known) > 22
+    assert sum(judge(adaptation.correct(ratios))[1] for ratios in strangers) <= 1
+
+
+def test_labelled_pages_teach_caution_too():
+    shifted = {size: type(each)(each.weights, each.bias + 9) for size, each in CALIBRATIONS.items()}
+    candidates = enrol(list(range(10)) * 4)
+    stranger, _ = candidates.log_ratios(shifted, pages([99], seed=1))
+    corrected = Adaptation(candidates, np.arange(40), shifted).correct(stranger)
+    assert judge(corrected)[0] < judge(stranger)[0] / 2
+
+
+@pytest.mark.parametrize(
+    ("count", "one_document", "ignoring"), [(LEAST_WRITERS - 1, False, ()), (30, True, ()), (LEAST_WRITERS, False, [0])]
+)
+def test_nothing_is_learnt_from_few_writers_or_from_pages_of_one_document(count, one_document, ignoring):
+    writers = list(range(count)) * 3
+    _, adaptation = adapted(writers, writers if one_document else range(len(writers)), drift=0.45)
+    assert adaptation.correct(np.array([2.0, -1.0]), ignoring).tolist() == [2, -1]
