@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from whosehand.ink.runs import runs_of, weighted_median
+from whosehand.ink.runs import BAND, runs_of, weighted_median
 
 Grey = NDArray[np.uint8]
 
@@ -32,7 +32,7 @@ class Stroke:
         """Whether it is dark enough, or else sharp enough, to have been written on this side of the leaf."""
         if self.darkness < 100 and self.width > 14:
             return False  # Pale and broad: a stain.
-        return self.darkness >= (30 if self.sharpness >= 0.95 else 58)
+        return self.darkness >= (42 if self.sharpness >= 0.95 else 58)
 
     def differs_from(self, other: "Stroke") -> bool:
         """Whether it is so much paler, broader or finer that it would be judged wrongly by the other's standard."""
@@ -116,7 +116,12 @@ def _paper(small: Grey, reach: float) -> Grey:
 
 
 def _darkness(grey: Grey, paper: Grey) -> Grey:
-    return np.asarray(cv2.divide(cv2.subtract(paper, grey), cv2.max(paper, _DIMMEST_PAPER), scale=255), np.uint8)
+    darkness = np.empty(grey.shape, np.uint8)
+    for top in range(0, len(grey), BAND):
+        band = slice(top, top + BAND)
+        shade = cv2.subtract(paper[band], grey[band])
+        cv2.divide(shade, cv2.max(paper[band], _DIMMEST_PAPER), darkness[band], scale=255)
+    return darkness
 
 
 def _stroke(rows: Grey, paper: Grey) -> tuple[Stroke, int]:

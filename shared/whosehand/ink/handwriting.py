@@ -48,12 +48,12 @@ def find_ink(grey: NDArray[np.uint8]) -> NDArray[np.bool_]:
     Raises `TooLittleWriting`, with the reason, for a page without any.
     """
     if min(grey.shape) < _SMALLEST:
-        raise TooLittleWriting(f"the image is less than {_SMALLEST} pixels across")
+        raise TooLittleWriting(f"The image is less than {_SMALLEST} pixels across.")
     contrast = contrast_of(as_positive(grey))
     if not contrast.stroke.is_ink:
-        raise TooLittleWriting("the page is blank, or has only stains and marks that show through from the back")
+        raise TooLittleWriting("The page is blank, or has only stains and marks that show through from the back.")
     if contrast.is_mottled:
-        raise TooLittleWriting("the image is noise, a pattern or a picture, not writing on paper")
+        raise TooLittleWriting("The image is noise, a pattern or a picture, not writing on paper.")
     marks = _sort(contrast)
     if marks.blots.area[marks.written].sum() < 0.55 * marks.covered:
         # Print or ruling has set the standard, which the pencil that fills in a form would not meet.
@@ -66,12 +66,12 @@ def find_ink(grey: NDArray[np.uint8]) -> NDArray[np.bool_]:
     written = marks.amount(marks.written)
     few_words = written < _FEW_WORDS * contrast.stroke.width
     if written < (0.5 if few_words else 0.06) * typeset:
-        raise TooLittleWriting("the page has machine print, and little or no handwriting")
+        raise TooLittleWriting("The page has machine print, and little or no handwriting.")
     other = marks.amount(~marks.written & ~marks.faint & ~marks.typeset)
     if written <= 0.1 * other or (written < 3 * other and clutter.only_a_frame(marks.blots, marks.written)):
-        raise TooLittleWriting("the page has marks, such as edges, lines or a picture, but no handwriting")
+        raise TooLittleWriting("The page has marks, such as edges, lines or a picture, but no handwriting.")
     if few_words and grey.size > _WHOLE_LEAF * marks.size**2:
-        raise TooLittleWriting("the page is blank but for a few small marks")
+        raise TooLittleWriting("The page is blank but for a few small marks.")
     return marks.paint(marks.ink, ~marks.written, 0).view(np.bool_)
 
 

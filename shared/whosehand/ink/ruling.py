@@ -19,11 +19,14 @@ def erase_ruling(ink: Grey, contrast: Contrast) -> NDArray[np.bool_]:
     Returns the pixels of those lines that had to stay, because something touches them there.
     """
     darkness, pen = contrast.darkness, contrast.stroke.width
-    spared = np.zeros(ink.shape, np.bool_)
-    if min(ink.shape) >= 2 * _STEP:
-        level, upright = _unbroken(darkness > int(_PALE * contrast.stroke.darkness), max(2, round(3.6 * pen / _STEP)))
-        _erase(ink, spared, darkness, pen, *_sections(level, pen / _STEP))
-        _erase(ink.T, spared.T, darkness.T, pen, *_sections(upright, pen / _STEP))
+    pale = darkness > int(_PALE * contrast.stroke.darkness)
+    if min(ink.shape) < 2 * _STEP:
+        return np.zeros_like(pale)
+    level, upright = _unbroken(pale, max(2, round(3.6 * pen / _STEP)))
+    spared = pale  # Its memory is used again, which is quicker than asking for more.
+    spared.fill(False)
+    _erase(ink, spared, darkness, pen, *_sections(level, pen / _STEP))
+    _erase(ink.T, spared.T, darkness.T, pen, *_sections(upright, pen / _STEP))
     return spared
 
 

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+BAND = 128  # Rows worked on at once, few enough to stay in the processor's cache.
+
 
 @dataclass(frozen=True)
 class Runs:
@@ -36,10 +38,14 @@ class Runs:
 def runs_of(mask: NDArray[Any]) -> Runs:
     """The runs of a 2-D mask, which is bool or holds only 0 and 1."""
     height, width = mask.shape
-    changes = np.empty((height, width + 1), np.bool_)
-    changes[:, 0], changes[:, -1] = mask[:, 0], mask[:, -1]
-    np.not_equal(mask[:, 1:], mask[:, :-1], out=changes[:, 1:-1])
-    edges = np.flatnonzero(changes)
+    found = [np.empty(0, np.intp)]
+    for top in range(0, height, BAND):
+        band = mask[top : top + BAND]
+        changes = np.empty((len(band), width + 1), np.bool_)
+        changes[:, 0], changes[:, -1] = band[:, 0], band[:, -1]
+        np.not_equal(band[:, 1:], band[:, :-1], out=changes[:, 1:-1])
+        found.append(np.flatnonzero(changes) + top * (width + 1))
+    edges = np.concatenate(found)
     y = edges[::2] // (width + 1)
     return Runs(y, edges[::2] - y * (width + 1), edges[1::2] - edges[::2])
 

@@ -9,7 +9,7 @@ from whosehand.ink.runs import runs_of, weighted_median
 
 @st.composite
 def masks(draw):
-    shape = draw(st.integers(1, 60)), draw(st.integers(1, 60))
+    shape = draw(st.integers(1, 300)), draw(st.integers(1, 60))
     return (np.random.default_rng(draw(st.integers(0, 999))).random(shape) < draw(st.floats(0, 1))).astype(np.uint8)
 
 
