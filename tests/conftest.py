@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["tests.servers"]
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck)
 )

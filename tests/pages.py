@@ -49,3 +49,8 @@ def whosehand(*arguments, cwd=None, env=None):
 
 def rows(done):
     return list(csv.DictReader(io.StringIO(done.stdout)))
+
+
+def comparable(records):
+    """Records without the fields that differ from one run to the next."""
+    return [record.model_dump(exclude={"job", "date"}) for record in records]

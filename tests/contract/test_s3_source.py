@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from minio import Minio
 
-from tests.servers import minio_server  # noqa: F401
 from tests.unit.sources.samples import bag, contents, entries, fetched, left_out, scan, sources, writers, zipped
 from whosehand.errors import PageFailed, Unreachable, UnusableInput
 from whosehand.sources.gather import gather
@@ -16,7 +15,7 @@ SCANS = ["known/writer-a/2.tif", "known/writer-a/10.tif", "known/writer-b/é +%2
 
 
 @pytest.fixture(scope="module")
-def store(minio_server):  # noqa: F811
+def store(minio_server):
     client = Minio(
         endpoint=minio_server.endpoint,
         access_key=minio_server.access_key,
@@ -38,7 +37,7 @@ def store(minio_server):  # noqa: F811
 
 
 @pytest.fixture(autouse=True)
-def _variables(minio_server, store, monkeypatch, tmp_path):  # noqa: F811
+def _variables(minio_server, store, monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("AWS_ENDPOINT_URL", minio_server.url)
@@ -102,7 +101,7 @@ def test_without_keys_a_bucket_that_only_allows_reading_is_read_and_no_other_hos
         assert fetched(gathered.found[0]) == scan("public/1.png")
 
 
-def test_keys_can_come_from_the_credentials_file(minio_server, monkeypatch, tmp_path):  # noqa: F811
+def test_keys_can_come_from_the_credentials_file(minio_server, monkeypatch, tmp_path):
     keys = f"aws_access_key_id = {minio_server.access_key}\naws_secret_access_key = {minio_server.secret_key}\n"
     (tmp_path / "credentials").write_text(f"[archive]\n{keys}")
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from celery import signals
+from kombu.transport.virtual import QoS
 
 from whosehand.errors import Unreachable
 from whosehand.pipeline.execute import Executor
@@ -40,6 +41,7 @@ class Worker:
     def run(self, processes: int) -> int:
         """Work until told to stop, finishing the tasks in hand, and return an exit code."""
         wiring.prepare(self._settings)
+        QoS.restore_at_shutdown = False  # else losing Redis leaves a dump of messages that the sweep sends anyway
         signals.setup_logging.connect(_log_to_stderr)
         signals.worker_process_init.connect(self._open)
         worker = self._app.Worker(

@@ -16,7 +16,7 @@ def redis(executable: Path, folder: Path, port: int, password: str) -> Program:
     """It saves nothing: the catalogue can fill it again."""
     settings = folder / "redis.conf"
     settings.write_text(f'bind {LOOPBACK}\nport {port}\nrequirepass {password}\nsave ""\nappendonly no\n')
-    return Program("redis", [executable, settings], partial(listens, port))
+    return Program("redis", [executable, settings], partial(listens, port), is_server=True)
 
 
 def minio(executable: Path, folder: Path, objects: Path, port: int, password: str) -> Program:
@@ -28,7 +28,7 @@ def minio(executable: Path, folder: Path, objects: Path, port: int, password: st
         "MINIO_BROWSER": "off",
     }
     is_ready = partial(answers, port, "/minio/health/cluster")
-    return Program("minio", [*command, "--certs-dir", folder / "certs"], is_ready, environment)
+    return Program("minio", [*command, "--certs-dir", folder / "certs"], is_ready, environment, is_server=True)
 
 
 def intake(port: int, environment: Mapping[str, str]) -> Program:

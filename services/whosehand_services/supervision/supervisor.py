@@ -28,12 +28,14 @@ _LOG_LINES = 15
 
 @dataclass(frozen=True)
 class Program:
-    """A process to keep running. Programs are started in the order given, and stopped in the reverse."""
+    """A process to keep running."""
 
     name: str
     command: Sequence[str | Path]
     is_ready: Callable[[], bool]
     environment: Mapping[str, str] = field(default_factory=dict)
+    is_server: bool = False
+    """Servers are stopped last, so that the others can finish what they have in hand."""
 
 
 class Supervisor:
@@ -104,10 +106,12 @@ class Supervisor:
             "childlogdir": "logs",
             "minfds": "256",
         }
-        for rank, program in enumerate(self._programs):
+        for rank, (group, servers) in enumerate({"servers": True, "whosehand": False}.items()):
+            if names := [program.name for program in self._programs if program.is_server == servers]:
+                settings[f"group:{group}"] = {"programs": ",".join(names), "priority": str(rank)}
+        for program in self._programs:
             settings[f"program:{program.name}"] = {
                 "command": f"/bin/sh {self._write_script(program).name}",
-                "priority": str(rank),
                 "autorestart": "true",
                 "startsecs": "0",
                 "stopwaitsecs": str(_STOP_SECONDS),

@@ -1,0 +1,56 @@
+"""A command gives the same rows one-shot, with `--archive` and with `--server`."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.pages import comparable, lay_out, whosehand
+from whosehand import Archive
+
+
+@pytest.fixture(scope="module")
+def scans(tmp_path_factory):
+    return lay_out(tmp_path_factory.mktemp("scans"))
+
+
+def in_all_three(deployment, folder, *arguments):
+    """The exit code and the rows, once they are seen to agree."""
+
+    def run(place):
+        done = whosehand(*arguments, *place, "--format", "json", env={"WHOSEHAND_TOKEN": deployment.token})
+        assert done.stdout, done.stderr
+        return done.returncode, [row | {"job": None, "date": None} for row in json.loads(done.stdout)]
+
+    places = ["--workers", "1"], ["--workers", "1", "--archive", folder / "archive"], ["--server", deployment.url]
+    with ThreadPoolExecutor() as pool:
+        one_shot, kept, served = pool.map(run, places)
+    assert kept == one_shot
+    assert served == one_shot
+    return one_shot
+
+
+@pytest.mark.parametrize("method", ["strokes", "patterns", "words"])
+def test_identify(deployment, scans, tmp_path, method):
+    arguments = "identify", scans / "asked", "--known", scans / "known", "--method", method
+    code, rows = in_all_three(deployment, tmp_path, *arguments)
+    assert code == 4
+    assert [row["verdict"] for row in rows[:2]] == ["too_little_writing", "failed"]
+    assert [bool(row["nearest"]) for row in rows[2:]] == [True] * 3
+
+
+def test_identify_on_awkward_scans(deployment, data, scans, tmp_path):
+    files = sorted(path for path in (data / "awkward").iterdir() if path.suffix != ".csv")
+    _, rows = in_all_three(deployment, tmp_path, "identify", *files, "--known", scans / "known")
+    assert {row["source"] for row in rows if row["verdict"] != "failed"} == set(map(str, files))
+
+
+def test_the_other_questions(deployment, scans):
+    def ask(archive):
+        known, a, b = scans / "known", scans / "asked" / "writer-a.png", scans / "asked" / "writer-b.png"
+        answers = [archive.enrol(known), archive.add(scans / "asked"), archive.similar(top=3), archive.group()]
+        answers += [archive.changes(known), [archive.compare(a, b)], archive.evaluate(), archive.audit()]
+        return [comparable(rows) for rows in (*answers, archive.references(), archive.hands())]
+
+    with Archive(workers=1) as local:
+        assert ask(deployment.client) == ask(local)

@@ -1,0 +1,113 @@
+"""What every blob store must do: a folder, and a bucket in MinIO."""
+
+import hashlib
+import io
+import os
+import random
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.servers import free_ports
+from whosehand.blobs.folder import FolderStore
+from whosehand.blobs.minio import MinioStore
+from whosehand.blobs.verified import Verified
+from whosehand.errors import NotFound, PageFailed, Unreachable, UsageError
+
+LARGE = 40 * 2**20  # several parts on the way in, and a temporary file on the way out
+
+
+def bucket(server):
+    return MinioStore(f"{server.url}/test-{uuid.uuid4().hex}", server.access_key, server.secret_key)
+
+
+@pytest.fixture(params=["folder", "minio"])
+def store(request, tmp_path):
+    if request.param == "folder":
+        return FolderStore(tmp_path)
+    made = bucket(request.getfixturevalue("minio_server"))
+    made.prepare()
+    return made
+
+
+def put(store, key, data):
+    store.put(key, Verified(io.BytesIO(data), hashlib.sha256(data).hexdigest(), len(data)), len(data))
+
+
+def get(store, key):
+    with store.open(key) as file:
+        return file.read()
+
+
+@pytest.mark.parametrize("size", [0, 1, 100_000, LARGE])
+def test_bytes_come_back_in_a_seekable_file(store, size):
+    data = random.Random(size).randbytes(size)
+    put(store, "scans/a", data)
+    with store.open("scans/a") as file:
+        assert file.seek(0, os.SEEK_END) == size
+        file.seek(size // 2)
+        assert file.read(9) == data[size // 2 :][:9]
+        file.seek(0)
+        assert file.read() == data
+
+
+@pytest.mark.parametrize("size", [10, LARGE])
+@pytest.mark.parametrize("fault", ["changed", "cut"])
+def test_a_wrong_upload_leaves_the_key_as_it_was(store, size, fault):
+    put(store, "scans/a", b"good")
+    promised = bytes(size)
+    sent = promised[:-1] + (b"x" if fault == "changed" else b"")
+    for key in ("scans/a", "scans/b"):
+        with pytest.raises(PageFailed):
+            store.put(key, Verified(io.BytesIO(sent), hashlib.sha256(promised).hexdigest(), size), size)
+    assert list(store.keys("scans/")) == ["scans/a"]
+    assert get(store, "scans/a") == b"good"
+
+
+def test_keys_are_listed_by_prefix_and_deleted(store):
+    for key in ("scans/ab/1", "scans/cd/2", "derived/ab/1/small.jpg", "derived/ab/12/small.jpg"):
+        put(store, key, b"x")
+    assert sorted(store.keys("scans/")) == ["scans/ab/1", "scans/cd/2"]
+    assert list(store.keys("derived/ab/1/")) == ["derived/ab/1/small.jpg"]
+    assert list(store.keys("nothing/")) == []
+    for _ in range(2):
+        store.delete("scans/ab/1")
+    assert list(store.keys("scans/")) == ["scans/cd/2"]
+    with pytest.raises(NotFound):
+        store.open("scans/ab/1")
+
+
+def test_writers_of_one_key_do_not_mix_their_bytes(store):
+    versions = [bytes([n]) * 200_000 for n in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda data: put(store, "scans/a", data), versions))
+    assert get(store, "scans/a") in versions
+
+
+@pytest.mark.parametrize("kind", ["a file for a folder", "no server", "wrong password", "no bucket"])
+def test_a_broken_store_is_unreachable_and_never_a_missing_scan(kind, tmp_path, minio_server):
+    (tmp_path / "file").touch()
+    broken = {
+        "a file for a folder": lambda: FolderStore(tmp_path / "file"),
+        "no server": lambda: MinioStore(f"http://127.0.0.1:{free_ports(1)[0]}/bucket", "user", "not-shown"),
+        "wrong password": lambda: MinioStore(f"{minio_server.url}/bucket", minio_server.access_key, "not-shown"),
+        "no bucket": lambda: bucket(minio_server),
+    }[kind]()
+    for use in (lambda: put(broken, "scans/a", b"x"), lambda: broken.open("scans/a"), lambda: broken.delete("scans/a")):
+        with pytest.raises(Unreachable) as raised:
+            use()
+        assert "not-shown" not in str(raised.value)
+
+
+def test_many_may_make_the_bucket_at_once(minio_server):
+    store = bucket(minio_server)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: store.prepare(), range(4)))
+    assert list(store.keys("scans/")) == []
+
+
+@pytest.mark.parametrize("url", ["minio:9000", "http://minio:9000", "http://minio/A_b", "http://u:p@minio/bucket"])
+def test_a_malformed_address_is_told_its_form(url):
+    with pytest.raises(UsageError, match="http://HOST:PORT/BUCKET"):
+        MinioStore(url, "user", "password")
