@@ -6,6 +6,7 @@ and mirrored. Mirrored pages stand in for a script that is unlike the background
 """
 
 import argparse
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.matching.confidence import Calibration, Trial, fit
+from whosehand.methods.patterns.components import Component, find_components
 from whosehand.methods.patterns.gallery import PatternGallery, Weighing
 from whosehand.methods.patterns.method import Patterns
 from whosehand.methods.patterns.model import Model, path_of, save_model
@@ -25,7 +27,7 @@ from whosehand.methods.protocol import Arrays, Reference
 from whosehand.papers.patterns_pages import Sample, read_samples
 
 _REFERENCE_SHARES = (1.0, 0.5, 0.25)
-_QUESTION_SHARES = ((1.0, 0.5), (0.25, 0.12, 0.06))  # each writer is asked about with one share from each
+_QUESTION_SHARES = ((1.0, 0.5), (0.3, 0.15), (0.08, 0.04, 0.02))  # each writer is asked about with one from each
 _SCALES = (1.0, 1.0, 0.7)
 _GALLERY_SIZES = (1, 2, 5, 1000)
 
@@ -41,7 +43,8 @@ def refit(method: Patterns, samples: Sequence[Sample], rng: np.random.Generator)
     writers = sorted(pages.values(), key=len)
     count = RIVALS if method.settings.rivals else 0
     background = [method.sign_ink(each[0].ink) for each in writers[:count]]
-    scripts = [list(_hands(method, writers[count:], mirrored, rng)) for mirrored in (False, True)]
+    parts = [_parts(each, rng) for each in writers[count:]]
+    scripts = [list(_hands(method, parts, mirrored)) for mirrored in (False, True)]
 
     model = Model(Calibration((), 0.0), 0.0, 1.0, background)
     wrong = [each.writers for each, truth in _ask(method, model, scripts[0], (5,), rng) if truth is None]
@@ -50,29 +53,35 @@ def refit(method: Patterns, samples: Sequence[Sample], rng: np.random.Generator)
     return replace(model, calibration=fit([Trial(weighing.evidence, truth) for weighing, truth in asked]))
 
 
-def _hands(
-    method: Patterns, writers: Sequence[Sequence[Sample]], mirrored: bool, rng: np.random.Generator
-) -> Iterator[Hand]:
-    def sign(ink: NDArray[np.bool_], shares: Sequence[float], scale: float) -> Arrays | None:
-        share = rng.choice(shares)  # from the middle: every page starts with a label and the same sentence
-        part = _rows(ink, (1 - share) / 2, (1 + share) / 2)[:, :: -1 if mirrored else 1]
-        shades = cv2.resize(part * np.uint8(255), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        return Sample.of("", shades > 127).signature(method)
-
-    for pages in writers:
-        first, last = pages[0].ink, pages[-1].ink
-        if len(pages) == 1:
-            first, last = _rows(first, 0, 0.5), _rows(first, 0.5, 1)
-        if reference := sign(first, _REFERENCE_SHARES, 1.0):
-            questions = [sign(last, shares, rng.choice(_SCALES)) for shares in _QUESTION_SHARES]
-            yield Reference(pages[0].writer, "", reference), [question for question in questions if question]
+def _parts(pages: Sequence[Sample], rng: np.random.Generator) -> list[Sample]:
+    """A reference from a writer's first page and questions from the last; from its two halves if there is only one."""
+    first, last = find_components(pages[0].ink), find_components(pages[-1].ink)
+    if len(pages) == 1:
+        first, last = first[: len(first) // 2], first[len(first) // 2 :]
+    inks = [_middle(first, rng.choice(_REFERENCE_SHARES), 1.0)]
+    inks += [_middle(last, rng.choice(shares), rng.choice(_SCALES)) for shares in _QUESTION_SHARES]
+    return [Sample.of(pages[0].writer, ink) for ink in inks]
 
 
-def _rows(ink: NDArray[np.bool_], start: float, end: float) -> NDArray[np.bool_]:
-    """The rows between two shares of the ink, counted from the top."""
-    above = np.cumsum(np.count_nonzero(ink, axis=1))
-    top, bottom = np.searchsorted(above, [start * above[-1], end * above[-1]])
-    return ink[top : bottom + 2]
+def _middle(components: Sequence[Component], share: float, scale: float) -> NDArray[np.bool_]:
+    """The ink of the components nearest the middle, resized. The top would not do: all start with one sentence."""
+    corners = np.array([(each.y, each.x) for each in components])
+    nearest = np.argsort(np.linalg.norm(corners - np.median(corners, axis=0), axis=1))
+    kept = nearest[: math.ceil(share * len(components))]
+    starts = corners[kept] - corners[kept].min(axis=0)
+    ends = starts + [components[index].ink.shape for index in kept]
+    image = np.zeros(ends.max(axis=0), dtype=np.uint8)
+    for index, (top, left), (bottom, right) in zip(kept, starts, ends, strict=True):
+        image[top:bottom, left:right][components[index].ink] = 255
+    return cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) > 127
+
+
+def _hands(method: Patterns, writers: Sequence[Sequence[Sample]], mirrored: bool) -> Iterator[Hand]:
+    for parts in writers:
+        turned = [Sample.of(part.writer, np.fliplr(part.ink)) for part in parts] if mirrored else parts
+        reference, *questions = (part.signature(method) for part in turned)
+        if reference:
+            yield Reference(parts[0].writer, "", reference), [question for question in questions if question]
 
 
 def _ask(

@@ -16,7 +16,7 @@ PAPER, BEST = Patterns("paper"), Patterns("best")
 PUBLISHED = 13, 94
 """The paper's best window size and its accuracy there."""
 
-WINDOWS = {"paper": (7, 10, 13, 17, 21), "best": (9, 13, 21, 33, 49)}
+WINDOWS = {"paper": (9, 13, 17, 21), "best": (13, 21, 33, 49)}
 FIXED = replace(BEST, window=33)
 SCALE = 0.6
 FEW_WRITERS = (1, 2, 5)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from whosehand.ink.blots import blots_of
 from whosehand.methods.protocol import Arrays
 
 MOST_COMPONENTS = 3000
@@ -34,11 +35,13 @@ def spread(count: int, most: int) -> NDArray[np.intp]:
 
 def find_components(ink: NDArray[np.bool_]) -> list[Component]:
     """The 8-connected components from the top of the page down; of a dense page, an even sample of them."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink.astype(np.uint8), connectivity=8)
-    x, y, width, height, area = stats[1:].T
-    order = np.lexsort((area, height, width, x, y))
+    blots = blots_of(ink.astype(np.uint8))
+    x, y, width, height = blots.left, blots.top, blots.width, blots.height
+    labels = np.zeros(ink.shape, dtype=np.int32)
+    labels[blots.runs.pixels()] = np.repeat(blots.owner + 1, blots.runs.length)
+    order = np.lexsort((blots.area, height, width, x, y))
     order = order[spread(len(order), MOST_COMPONENTS)]
-    pixels = width.astype(np.int64) * height
+    pixels = width * height
     while len(order) > 1 and pixels[order].sum() > MOST_PIXELS:
         order = order[::2]
     return [

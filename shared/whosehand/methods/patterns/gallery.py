@@ -18,18 +18,14 @@ from whosehand.methods.patterns.variants import Variant
 from whosehand.methods.protocol import Arrays, Likeness, Page, Ranking, Reference
 
 _PRIOR_WRITERS = 2
-_HALF_TRUSTED = 400  # the amount of writing in about two lines
+_HALF_COMPANY = 12
+_HALF_AMOUNT = 100  # about half a line of writing
 _MOST_LIKENESSES = 12
 
 
 @dataclass(frozen=True)
 class Weighing:
-    """SIM for each writer and each reference, and the `evidence` (writers, 3) that the calibration reads.
-
-    That is how far the amount of writing can be trusted, from 0 to 1, and two measures multiplied by it: the standing
-    of SIM among the writers, and the gap by which the question's patterns fit the reference's classes worse than their
-    own. SIM favours any reference in the question's script over a background in another; the gap does not.
-    """
+    """SIM for each writer and each reference, and the `evidence` (writers, 5) that the calibration reads."""
 
     writers: NDArray[np.float64]
     references: NDArray[np.float64]
@@ -67,10 +63,8 @@ class PatternGallery:
         order = np.argsort(-scores, kind="stable")
         best = order[np.unique(self._writer_of[order], return_index=True)[1]]
         own = Discriminants.of([signature], self._variant.ridge).by_document(patterns)
-        gaps = (fits - own).mean(axis=0)[best]
-        standings = standing(scores[best], self._model.score_mean, self._model.score_spread, _PRIOR_WRITERS)
-        trust = signature["amount"] / (signature["amount"] + _HALF_TRUSTED)
-        return Weighing(scores[best], scores, trust * np.column_stack([np.ones(len(best)), standings, gaps]))
+        gaps = (fits - own).mean(axis=0)
+        return Weighing(scores[best], scores, self._evidence(scores[best], gaps[best], float(signature["amount"])))
 
     def explain(self, question: Page, reference: Page, index: int) -> list[Likeness]:
         here, there = self._divide(question), self._divide(reference)
@@ -87,6 +81,19 @@ class PatternGallery:
             counterpart = there.nearest(here.patterns[window])
             likenesses.append(Likeness(here.box(window), there.box(counterpart), float(weights[label]), str(label + 1)))
         return likenesses
+
+    def _evidence(self, scores: NDArray[np.float64], gaps: NDArray[np.float64], amount: float) -> NDArray[np.float64]:
+        """The standing of each writer's SIM, and the gap by which the patterns fit that writer worse than their own page.
+
+        SIM favours any reference in the question's script over a background in another, so a standing counts for
+        more the more writers it is taken among. The gap depends on nobody else. With little writing, all counts less.
+        """
+        standings = standing(scores, self._model.score_mean, self._model.score_spread, _PRIOR_WRITERS)
+        others = np.isfinite(scores).sum() - 1
+        company = np.full(len(scores), others / (others + _HALF_COMPANY))
+        with np.errstate(invalid="ignore"):  # 0 × -inf: a writer who is set aside stays out either way
+            columns = [np.ones(len(scores)), standings, gaps, company, company * standings]
+        return amount / (amount + _HALF_AMOUNT) * np.column_stack(columns)
 
     def _terms(
         self, patterns: NDArray[np.uint8], fits: NDArray[np.float64], present: NDArray[np.bool_]
