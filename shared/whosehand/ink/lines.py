@@ -7,6 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from whosehand.errors import PageFailed
+
+MOST_COMPONENTS = 20_000
+
 _SLOPES = np.tan(np.radians(np.arange(-10, 10.25, 0.5)))
 _SAMPLE = 30_000  # pixels, which are enough to place the lines
 _REFITS = 4
@@ -29,11 +33,13 @@ def find_lines(ink: NDArray[np.bool_]) -> list[Line]:
     """Split one column of handwriting (True is ink) into lines, top first. Each may slope by up to 10 degrees.
 
     A component goes whole to the line that most of it lies on, so descenders and detached marks stay with their
-    line. Only one that joins two lines is cut.
+    line. Only one that joins two lines is cut. Raises `PageFailed` past `MOST_COMPONENTS`.
     """
     count, labels, stats, _ = cv2.connectedComponentsWithStats(ink.astype(np.uint8))
     if count == 1:
         return []
+    if count - 1 > MOST_COMPONENTS:
+        raise PageFailed(f"The page has over {MOST_COMPONENTS:,} separate marks, too many to find its lines. Crop it.")
     y, x = np.nonzero(ink)
     component = np.asarray(labels[y, x], np.int32)
     heights = stats[:, cv2.CC_STAT_HEIGHT]

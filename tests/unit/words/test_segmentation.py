@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from whosehand.errors import PageFailed
 from whosehand.ink.handwriting import find_ink
 from whosehand.ink.lines import find_lines
 from whosehand.ink.segmentation import find_words
@@ -63,6 +64,13 @@ def test_sloping_lines_are_followed(degrees):
 def test_a_last_line_of_one_letter_is_a_line():
     ink = np.vstack([np.tile(rings(), 2), np.pad(rings((1,), lines=1), ((0, 0), (0, 560)))[40:]])
     assert [len(line) for line in boxes(ink)] == [8, 8, 8, 1]
+
+
+def test_a_page_of_specks_is_refused_by_the_limit():
+    ink = np.zeros((300, 300), bool)
+    ink[::2, ::2] = True
+    with pytest.raises(PageFailed, match="20,000"):
+        find_words(ink)
 
 
 def test_a_lone_word_is_one_word():

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 Table = NDArray[np.float64]
 
+_UNSEEN_WORDS = 3  # average words added to a writer's habit, so that few words do not win by luck
+
 
 def log_probabilities(table: Table, sharpness: float) -> Table:
     """For each word, the log probability of each writer: inversely as their distance to the power `sharpness`.
@@ -20,7 +22,9 @@ def log_probabilities(table: Table, sharpness: float) -> Table:
     habit = np.zeros((len(table), 1))
     for _ in range(1 if known.all() else 20):  # each word's level and each writer's habit, fitted in turn
         level = ((values - habit) * known).sum(axis=0) / known.sum(axis=0)
-        habit = ((values - level) * known).sum(axis=1, keepdims=True) / (known.sum(axis=1, keepdims=True) + 0.5)
+        habit = ((values - level) * known).sum(axis=1, keepdims=True) / (
+            known.sum(axis=1, keepdims=True) + _UNSEEN_WORDS
+        )
     logits = -sharpness * np.where(known, table, level + habit)
     logits[~known.any(axis=1)] = -np.inf
     return logits - np.logaddexp.reduce(logits, axis=0)
