@@ -95,6 +95,13 @@ def test_bytes_that_miss_their_checksum_are_not_kept(client):
     assert client.check() == []
 
 
+def test_a_scan_may_be_far_larger_than_other_requests(client):
+    scan = bytes(20 * 2**20)
+    checksum = hashlib.sha256(scan).hexdigest()
+    client.store(io.BytesIO(scan), checksum, len(scan))
+    assert client.missing([checksum]) == set()
+
+
 def test_a_scan_past_the_limit_is_refused_before_it_is_sent(service):
     with socket.create_connection(("127.0.0.1", service.port), timeout=60) as connection:
         head = f"PUT /api/v1/scans/{'0' * 64} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {service.token}\r\n"

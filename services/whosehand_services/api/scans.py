@@ -27,7 +27,8 @@ def put_scan(checksum: str) -> Receipt:
     The body streams to the store. The answer comes once it is stored and catalogued.
     """
     receipt = Receipt.checked(checksum=checksum)
-    archive().store(request.stream, checksum, _announced_size())  # type: ignore[arg-type]
+    size = _announced_size()  # before the stream is opened, which fixes its limit
+    archive().store(request.stream, checksum, size)  # type: ignore[arg-type]
     return receipt
 
 
