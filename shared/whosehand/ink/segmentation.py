@@ -15,6 +15,7 @@ _MARK_REACH = 1.0
 _NARROWEST_SPACE = 0.25
 _WIDEST_GAP = 3.0  # a wider gap says no more about how the writer spaces words
 _LONG_WORD = 5.0  # a longer one is split at a gap that is not quite a space
+_LONGEST_MEAN_WORD = 16.0  # with its space
 _UPRIGHT = 0.7
 _BANDS = 8  # rows per letter height in which gaps are measured
 
@@ -46,7 +47,8 @@ def find_words(ink: NDArray[np.bool_]) -> list[list[Piece]]:
     if not lines:
         return []
     gaps = [_gaps(letters, line.letter_height) for line, letters, _ in lines]
-    space = _space(np.concatenate(gaps))
+    length = sum(np.ptp(line.x) / line.letter_height for line, _, _ in lines)
+    space = _space(np.concatenate(gaps), length / _LONGEST_MEAN_WORD - len(lines))
     found = []
     for (line, letters, marks), between in zip(lines, gaps, strict=True):
         words = _words(letters, between, space, line.letter_height)
@@ -91,8 +93,11 @@ def _gaps(letters: list[Piece], height: float) -> NDArray[np.float64]:
     return gaps
 
 
-def _space(gaps: NDArray[np.float64]) -> float:
-    """The width that best parts the gaps into narrow and wide ones (Otsu's criterion)."""
+def _space(gaps: NDArray[np.float64], fewest: float) -> float:
+    """The width that best parts the gaps into narrow and wide ones (Otsu's criterion), which are the spaces.
+
+    If that gives fewer spaces than `fewest`, they were gaps before marks in the margin, and the rest are parted again.
+    """
     if len(gaps) < 2:
         return _WIDEST_GAP / 4
     gaps = np.sort(gaps)
@@ -100,6 +105,8 @@ def _space(gaps: NDArray[np.float64]) -> float:
     sums = np.cumsum(gaps)[:-1]
     low, high = sums / narrow, (gaps.sum() - sums) / narrow[::-1]
     best = np.argmax(narrow * narrow[::-1] * (high - low) ** 2)
+    if narrow[::-1][best] < fewest and (space := _space(gaps[: best + 1], 0)) < gaps[best]:
+        return space
     return float(np.clip((low[best] + high[best]) / 2, _NARROWEST_SPACE, _WIDEST_GAP / 2))
 
 

@@ -73,6 +73,14 @@ def test_a_page_of_specks_is_refused_by_the_limit():
         find_words(ink)
 
 
+def test_marks_in_the_margin_do_not_hide_narrow_spaces():
+    ink = np.zeros((280, 1100), np.uint8)
+    for line, letter in np.ndindex(3, 32):
+        cv2.circle(ink, (40 + 25 * letter + 9 * (letter // 4), 60 + 80 * line), 10, 1, 2)
+        ink[50 + 80 * line : 70 + 80 * line, 1090] = 1
+    assert [len(line) for line in boxes(ink)] == [9, 9, 9]
+
+
 def test_a_lone_word_is_one_word():
     assert boxes(rings((6,), lines=1)) == [[(29, 49, 153, 23)]]
 
