@@ -29,4 +29,6 @@ def _sent(write: Callable[[BinaryIO], None], media_type: str, name: str) -> Resp
         file.close()
         raise
     file.seek(0)
-    return send_file(file, media_type, as_attachment=True, download_name=name)
+    response = send_file(file, media_type, as_attachment=True, download_name=name)
+    response.headers["Cache-Control"] = "no-store"
+    return response

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 from flask import Blueprint, Response, g, make_response, redirect, render_template, request, url_for
 from werkzeug import Response as AnyResponse
 
-from whosehand.catalogue import jobs, references, shelves
+from whosehand.catalogue import answers, jobs, references, shelves
 from whosehand.catalogue.shelves import Shelf
 from whosehand.errors import NotAllowed
 from whosehand_services.access import archive
@@ -23,11 +23,13 @@ _RECENT_JOBS = 6
 @blueprint.get("/")
 def home() -> str:
     with archive().stores.catalogue.reading() as connection:
+        latest = jobs.latest(connection, _RECENT_JOBS)
         return render_template(
             "home.html",
             has_references=references.exist(connection),
             pages=Shelf().count(connection),
-            jobs=jobs.latest(connection, _RECENT_JOBS),
+            jobs=latest,
+            openings=answers.openings(connection, latest),
         )
 
 

@@ -34,8 +34,10 @@ class _Export(Record):
 
 @blueprint.get("/jobs")
 def index() -> str:
-    found = archive().jobs(_JOBS + 1, request.args.get("before"))
-    return render_template("jobs.html", jobs=found[:_JOBS], more=len(found) > _JOBS)
+    with archive().stores.catalogue.reading() as connection:
+        found = jobs.latest(connection, _JOBS + 1, request.args.get("before"))
+        openings = answers.openings(connection, found)
+    return render_template("jobs.html", jobs=found[:_JOBS], openings=openings, more=len(found) > _JOBS)
 
 
 @blueprint.get("/jobs/<job_id>")

@@ -1,5 +1,6 @@
 """Pages: their list, one page with its verdict and evidence, and the queue of those that wait for a person."""
 
+import threading
 from typing import Any
 
 from flask import Blueprint, redirect, render_template, request, url_for
@@ -15,6 +16,8 @@ from whosehand_services.access import archive
 from whosehand_services.review import deciding, sheets
 
 blueprint = Blueprint("pages", __name__)
+
+_explaining = threading.BoundedSemaphore(4)  # someone who leafs through the queue must not occupy every thread
 
 
 @blueprint.get("/pages")
@@ -35,16 +38,24 @@ def show(key: str) -> str:
 
 
 @blueprint.get("/pages/<key>/why/<int(max=100):rank>")
-def why(key: str, rank: int) -> str:
-    """The evidence for the candidate at a rank, counted from 1. With `bare`, only the part that a page fetches."""
+def why(key: str, rank: int) -> str | Response:
+    """The evidence for the candidate at a rank, counted from 1.
+
+    With `bare`, only the part that a page fetches, or the status 202 if the page should ask again shortly.
+    """
     with archive().stores.catalogue.reading() as connection:
         found = answers.for_page(connection, key, request.args.get("job"))
     if found is None or not 1 <= rank <= len(found[1].candidates):
         raise NotFound("There is no such answer for this page. Its job may be running again.")
     position, row = found
-    evidence = archive().explainer.why(position, row, row.candidates[rank - 1])
-    template = "evidence.html" if "bare" in request.args else "why.html"
-    return render_template(template, key=key, row=row, why=evidence, place=_place)
+    bare = "bare" in request.args
+    if not _explaining.acquire(blocking=not bare):
+        return Response(status=202)
+    try:
+        evidence = archive().explainer.why(position, row, row.candidates[rank - 1])
+    finally:
+        _explaining.release()
+    return render_template("evidence.html" if bare else "why.html", key=key, row=row, why=evidence, place=_place)
 
 
 @blueprint.get("/queue")

@@ -19,7 +19,15 @@ def thumbnail(key: str) -> Response:
     try:
         return _jpeg(key, pictures.THUMBNAIL)
     except UnusableInput:
-        return current_app.blueprints["review"].send_static_file("no_picture.svg")
+        return _no_picture()
+
+
+@blueprint.get("/pages/<key>/specimen")
+def specimen(key: str) -> Response:
+    try:
+        return _sent(key, "specimen", "image/jpeg", lambda: pictures.specimen(archive().stores, key))
+    except UnusableInput:
+        return _no_picture()
 
 
 @blueprint.get("/pages/<key>/scan")
@@ -34,6 +42,10 @@ def ink(key: str) -> Response:
     with archive().stores.catalogue.reading() as connection:
         method = method_for(jobs.get(connection, job, lists=False).options if job else Options())
     return _sent(key, method.version, "image/png", lambda: pictures.ink(archive().stores, key, method))
+
+
+def _no_picture() -> Response:
+    return current_app.blueprints["review"].send_static_file("no_picture.svg")
 
 
 def _jpeg(key: str, longest: int) -> Response:

@@ -10,7 +10,7 @@ from whosehand.curation.overlay import as_decided
 from whosehand_services.review.paging import Part
 
 SIZE = 48
-GROUPS, SAMPLES = 12, 4
+GROUPS, SAMPLES = 12, 3
 """How many hands or writers a list shows at a time, and how many pages of each."""
 
 

@@ -1,6 +1,6 @@
 """A job's rows as a person looks through them: a few at a time, by verdict, or by page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
@@ -44,6 +44,13 @@ def batches(connection: Connection, job: Job) -> Iterator[list[Line]]:
     while batch := lines(connection, job, _AT_A_TIME, span=_ALL[start:]):
         yield batch
         start = batch[-1].position + 1
+
+
+def openings(connection: Connection, listed: Sequence[Job]) -> dict[str, str]:
+    """The id of each job's first page, by which a person can tell jobs apart."""
+    first = select(members.c.name).where(members.c.job_id == jobs.c.id).order_by(members.c.position, members.c.number)
+    found = select(jobs.c.id, first.limit(1).scalar_subquery()).where(jobs.c.id.in_([job.id for job in listed]))
+    return {job_id: name or "" for job_id, name in connection.execute(found)}
 
 
 def end(connection: Connection, job: Job) -> int:

@@ -101,6 +101,9 @@ members = Table(
     Column("question", Integer),  # the position of the row that answers for it
     Column("outcome", Text),
     Index("ix_members_question", "job_id", "question"),
+    # A name may be longer than PostgreSQL allows in an ordinary index.
+    Index("ix_members_name", "name", postgresql_using="hash"),
+    Index("ix_members_source", "source", postgresql_using="hash"),
 )
 
 results = Table(

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
@@ -26,6 +27,7 @@ THUMBNAIL, PREVIEW, VIEW = 400, 1000, WORKING_SIZE
 """The longest sides of the three sizes, in pixels."""
 
 _CROP = 480, 240
+_SPECIMEN_FROM = 1400
 _LEAST_CONTEXT = 72  # pixels of the page from top to bottom of a crop, so that a small window is seen in its letter
 _MOST_MARKS = 500  # more would hide the ink
 _VEIL, _INK, _MARK = (255, 255, 255, 150), (0, 70, 190, 255), (200, 60, 0, 255)
@@ -36,6 +38,18 @@ _decoding = threading.BoundedSemaphore(2)  # a web process has many threads, and
 def picture(stores: Stores, key: str, longest: int) -> bytes:
     """The page or region in colour, as JPEG."""
     return kept(stores, key, ("picture", longest), lambda: _jpeg(Image.fromarray(_read(stores, key, longest).pixels)))
+
+
+def specimen(stores: Stores, key: str) -> bytes:
+    """A square of the page, as large as a thumbnail but near enough to show the letters, as JPEG."""
+
+    def cut() -> bytes:
+        pixels = _read(stores, key, _SPECIMEN_FROM).pixels
+        side = min(THUMBNAIL, *pixels.shape[:2])
+        top, left = _busiest(pixels, side)
+        return _jpeg(Image.fromarray(pixels[top : top + side, left : left + side]))
+
+    return kept(stores, key, ("specimen", THUMBNAIL, _SPECIMEN_FROM), cut)
 
 
 def ink(stores: Stores, key: str, method: Method) -> bytes:
@@ -99,6 +113,16 @@ def _read(stores: Stores, key: str, longest: int) -> Picture:
     entry = _entry(stores, key)
     with _decoding, stores.blobs.open(scan_key(entry.checksum or "")) as file, open_scan(file) as scan:
         return scan.read(entry.page or 1, entry.region, colour=True, longest=longest)
+
+
+def _busiest(pixels: NDArray[np.uint8], side: int) -> tuple[int, int]:
+    """The top and left of a square that is full of thin dark lines, and away from the stamps at the edges."""
+    lines = cv2.morphologyEx(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.MORPH_BLACKHAT, np.ones((7, 7), np.uint8))
+    sums = cv2.integral(np.minimum(lines, 40))
+    amount = sums[side:, side:] - sums[:-side, side:] - sums[side:, :-side] + sums[:-side, :-side]
+    down, across = (1 - np.linspace(-0.7, 0.7, length) ** 2 for length in amount.shape)
+    top, left = np.unravel_index(np.argmax(amount * np.outer(down, across)), amount.shape)
+    return int(top), int(left)
 
 
 def _crop(page: Image.Image, box: Box) -> Image.Image:

@@ -11,7 +11,10 @@ async function fetchEvidence(details) {
   const note = place.firstElementChild;
   const fallback = [...note.childNodes];
   note.textContent = "Working out the evidence…";
-  const response = await fetch(details.dataset.evidence).catch(() => null);
+  let response;
+  while ((response = await fetch(details.dataset.evidence).catch(() => null))?.status === 202) {
+    await new Promise((resolve) => setTimeout(resolve, 700));
+  }
   if (response?.ok && !response.redirected) place.innerHTML = await response.text();
   else note.replaceChildren("The evidence could not be fetched. ", ...fallback);
 }
@@ -19,9 +22,13 @@ async function fetchEvidence(details) {
 /** One at a time, the nearest writer first; then the next page of the queue, so that it is ready. */
 async function fetchAhead() {
   const candidates = document.querySelectorAll("[data-evidence]");
-  for (const details of candidates) details.querySelector("summary").addEventListener("click", () => setTimeout(fetchEvidence, 0, details));
+  for (const details of candidates) {
+    details.firstElementChild.addEventListener("click", () => setTimeout(fetchEvidence, 0, details));
+  }
   for (const details of candidates) await fetchEvidence(details);
-  for (const address of one("[data-ahead]")?.dataset.ahead.split(" ") ?? []) await fetch(address).catch(() => null);
+  for (const address of one("[data-ahead]")?.dataset.ahead.split(" ") ?? []) {
+    await fetch(address).then((response) => response.blob()).catch(() => null);
+  }
 }
 
 function toggle(button, onChange) {
@@ -62,9 +69,14 @@ function offerBox(viewer, hint) {
   });
 }
 
-/** A place is named by the address's fragment, or by a crop of this page that is clicked. */
+/** The address's fragment names a place, in pixels or in shares of the whole scan; so does a clicked crop. */
 function followPlaces(viewer) {
-  const show = (text) => /^\d+(,\d+){3}$/.test(text) && viewer.show(text.split(",").map(Number));
+  const show = (text) => {
+    const [, shares, numbers] = text.match(/^(shares=)?([\d.]+(,[\d.]+){3})$/) ?? [];
+    if (!numbers || (shares && !("whole" in viewer.element.dataset))) return;
+    const unit = (index) => (shares ? [viewer.width, viewer.height][index % 2] : 1);
+    viewer.show(numbers.split(",").map((number, index) => number * unit(index)));
+  };
   show(location.hash.slice(1));
   addEventListener("hashchange", () => show(location.hash.slice(1)));
   document.addEventListener("click", (event) => {

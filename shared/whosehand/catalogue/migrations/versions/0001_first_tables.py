@@ -182,8 +182,10 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("job_id", "position", "number"),
     )
     op.create_index(op.f("ix_members_checksum"), "members", ["checksum"], unique=False)
+    op.create_index("ix_members_name", "members", ["name"], unique=False, postgresql_using="hash")
     op.create_index(op.f("ix_members_page_key"), "members", ["page_key"], unique=False)
     op.create_index("ix_members_question", "members", ["job_id", "question"], unique=False)
+    op.create_index("ix_members_source", "members", ["source"], unique=False, postgresql_using="hash")
     op.create_table(
         "results",
         sa.Column("job_id", sa.Text(), nullable=False),
