@@ -1,8 +1,9 @@
 """Thumbnails, scans and ink layers. A browser may keep them, but must ask again before it shows one."""
 
 from collections.abc import Callable
+from importlib.resources import files
 
-from flask import Blueprint, Response, current_app, request
+from flask import Blueprint, Response, request
 
 from whosehand.catalogue import jobs, shelves
 from whosehand.errors import UnusableInput
@@ -45,7 +46,7 @@ def ink(key: str) -> Response:
 
 
 def _no_picture() -> Response:
-    return current_app.blueprints["review"].send_static_file("no_picture.svg")
+    return Response((files(__package__) / "static/no_picture.svg").read_bytes(), mimetype="image/svg+xml")
 
 
 def _jpeg(key: str, longest: int) -> Response:
