@@ -13,11 +13,12 @@ from whosehand.synthetic.pages import blank_page, write_page
 
 COMMAND = [sys.executable, "-m", "whosehand_services"]
 WRITERS = {"writer-a": 1, "writer-b": 2, "writer-c": 3}
+PASSAGE = "these are the words that every clerk had to copy out before being given his desk and pen " * 3
 
 
 @cache
-def page(writer, seed):
-    return write_page(writer, seed, lines=10)
+def page(writer, seed, text=None):
+    return write_page(writer, seed, lines=10, text=text)
 
 
 def save(path, *pages):
@@ -28,12 +29,12 @@ def save(path, *pages):
     return path
 
 
-def lay_out(folder):
+def lay_out(folder, text=None):
     """`known/` with two pages by each writer, and `asked/` with one more by each, a blank and a broken file."""
     for name, writer in WRITERS.items():
         for seed in (1, 2):
-            save(folder / "known" / name / f"{seed}.png", page(writer, seed))
-        save(folder / "asked" / f"{name}.png", page(writer, 3))
+            save(folder / "known" / name / f"{seed}.png", page(writer, seed, text))
+        save(folder / "asked" / f"{name}.png", page(writer, 3, text))
     save(folder / "asked" / "blank.png", blank_page(1))
     (folder / "asked" / "broken.png").write_bytes((folder / "asked" / "writer-a.png").read_bytes()[:5000])
     return folder

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.pages import comparable, lay_out, whosehand
+from tests.pages import PASSAGE, comparable, lay_out, whosehand
 from whosehand import Archive
 
 
 @pytest.fixture(scope="module")
 def scans(tmp_path_factory):
-    return lay_out(tmp_path_factory.mktemp("scans"))
+    return lay_out(tmp_path_factory.mktemp("scans"), PASSAGE)
 
 
 def in_all_three(deployment, folder, *arguments):

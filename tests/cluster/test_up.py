@@ -50,7 +50,8 @@ def test_its_servers_descend_from_it_and_listen_on_loopback_only(service):
     assert counts == {"worker": 2, "serve": 1, "flower": 1, "minio": 1, "redis-server": 1}
     sockets = [each for child in service.process.children(recursive=True) for each in child.net_connections()]
     addresses = {each.laddr for each in sockets if each.status == psutil.CONN_LISTEN}
-    assert [address.ip for address in addresses] == ["127.0.0.1"] * 4
+    assert {address.ip for address in addresses} <= {"127.0.0.1", "::1"}
+    assert len({address.port for address in addresses}) == 4
 
 
 def test_its_secrets_are_private(service, folder):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.pages import WRITERS, comparable, lay_out, page, save
+from tests.pages import PASSAGE, WRITERS, comparable, lay_out, page, save
 from whosehand import Archive
 from whosehand.catalogue import metrics
 from whosehand.errors import UnusableInput
@@ -12,7 +12,7 @@ from whosehand_workers.wiring import open_archive
 
 @pytest.fixture(scope="module")
 def scans(tmp_path_factory):
-    return lay_out(tmp_path_factory.mktemp("scans"))
+    return lay_out(tmp_path_factory.mktemp("scans"), PASSAGE)
 
 
 @pytest.fixture(params=["local", "celery"])

@@ -1,7 +1,6 @@
 """The Celery application."""
 
 from celery import Celery
-from kombu import Queue
 
 QUEUES = {True: "interactive", False: "bulk"}
 """The queue for urgent tasks and the one for the rest, in the order that workers look at them."""
@@ -27,7 +26,7 @@ def create_app(redis_url: str) -> Celery:
             "socket_keepalive": True,
             "max_retries": 0,  # of a sender: the sweep sends again
         },
-        task_queues=[Queue(name, routing_key=name) for name in QUEUES.values()],
+        task_queues={name: {"routing_key": name} for name in QUEUES.values()},
         task_default_queue=QUEUES[False],
         task_publish_retry=False,
         task_ignore_result=True,

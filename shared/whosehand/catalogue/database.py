@@ -1,5 +1,6 @@
 """Connections and transactions."""
 
+import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -93,14 +94,25 @@ def _revision(connection: Connection) -> str | None:
 
 def _sqlite(url: URL, durable: bool) -> Engine:
     engine = create_engine(url, connect_args={"timeout": 60, "isolation_level": None}, max_overflow=-1)
-    pragmas = ("journal_mode=WAL", f"synchronous={'FULL' if durable else 'OFF'}", "foreign_keys=ON", "secure_delete=ON")
+    pragmas = (f"synchronous={'FULL' if durable else 'OFF'}", "foreign_keys=ON", "secure_delete=ON")
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
+        _use_write_ahead_log(connection)
         for pragma in pragmas:
             connection.execute(f"PRAGMA {pragma}")
 
     return engine
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """Of two processes that both switch a new file over, SQLite refuses one at once rather than let it wait."""
+    try:
+        connection.execute("PRAGMA journal_mode=WAL")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            raise
+        connection.executescript("BEGIN IMMEDIATE; COMMIT; PRAGMA journal_mode=WAL")  # this does wait for the other
 
 
 def _postgresql(url: URL) -> Engine:
