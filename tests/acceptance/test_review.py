@@ -1,6 +1,7 @@
 import io
 import json
 import re
+import threading
 import zipfile
 
 import pytest
@@ -163,6 +164,14 @@ def test_a_picture_is_made_once(rows, visitor, monkeypatch):
     assert visitor.http.get(address).data == first.data
     assert visitor.http.get(address, headers={"If-None-Match": first.headers["ETag"]}).status_code == 304
     assert visitor.http.get(f"/pages/{rows[1].key}/thumbnail").mimetype == "image/svg+xml"  # the broken file
+
+
+def test_evidence_is_put_off_while_too_much_is_being_worked_out(rows, visitor, monkeypatch):
+    address, turns = f"/pages/{rows[-1].key}/why/1?bare=1", threading.BoundedSemaphore(1)
+    monkeypatch.setattr("whosehand_services.review.pages._explaining", turns)
+    with turns:
+        assert visitor.http.get(address).status_code == 202
+    assert visitor.open(address).find_class("crop")
 
 
 def test_files_can_be_attached_as_a_zip_file_whose_folders_name_writers(archive, scans, visitor):

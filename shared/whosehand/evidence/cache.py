@@ -3,27 +3,26 @@
 import hashlib
 import io
 from collections.abc import Callable
+from contextlib import suppress
 
 from whosehand.blobs.protocol import derived_prefix
 from whosehand.catalogue import pages
-from whosehand.errors import NotFound
+from whosehand.errors import NotFound, Unreachable
 from whosehand.stores import Stores
 
 
 def kept(stores: Stores, key: str, recipe: tuple[object, ...], make: Callable[[], bytes]) -> bytes:
     """What `make` gives for the page `key`. The recipe starts with a name, and holds all else that it depends on."""
-    name = f"{derived_prefix(key)}{recipe[0]}-{digest(recipe)}"
+    digest = hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
+    name = f"{derived_prefix(key)}{recipe[0]}-{digest}"
     try:
         with stores.blobs.open(name) as file:
             return file.read()
     except NotFound:
         made = make()
-    stores.blobs.put(name, io.BytesIO(made), len(made))
+    with suppress(Unreachable):  # a full store must not keep people from looking
+        stores.blobs.put(name, io.BytesIO(made), len(made))
     with stores.catalogue.reading() as connection:
         if not pages.exists(connection, key):  # it was removed while this was being made
             stores.blobs.delete(name)
     return made
-
-
-def digest(recipe: tuple[object, ...]) -> str:
-    return hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]

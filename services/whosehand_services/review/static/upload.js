@@ -38,7 +38,7 @@ function showChosen() {
   one("#chosen").hidden = !items.length && !collecting;
   one("#summary").textContent = collecting ? "Looking through the folders…" : `${counted(items.length)}, ${megabytes(sizeOf(items))}`;
   one("#start").disabled = one("#without").disabled = one("#clear").disabled = sending || collecting > 0;
-  list(one("#names"), items.map((item) => item.path));
+  list(one("#names"), items.map((item) => item.path).sort(new Intl.Collator("en", { numeric: true }).compare));
 }
 
 function offerLists() {
