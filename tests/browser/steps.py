@@ -11,6 +11,7 @@ def sign_in(page, service, token=None):
     page.get_by_label("Token").fill(token or service.token)
     press(page, "Sign in")
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    page.wait_for_load_state()
 
 
 def press(page, name):
