@@ -46,9 +46,10 @@ def refit(method: Patterns, samples: Sequence[Sample], rng: np.random.Generator)
     parts = [_parts(each, rng) for each in writers[count:]]
     scripts = [list(_hands(method, parts, mirrored)) for mirrored in (False, True)]
 
-    model = Model(Calibration((), 0.0), 0.0, 1.0, background)
-    wrong = [each.writers for each, truth in _ask(method, model, scripts[0], (5,), rng) if truth is None]
-    model = replace(model, score_mean=float(np.mean(wrong)), score_spread=float(np.std(wrong)))
+    model = Model(Calibration((), 0.0), 0.0, 0.0, background)
+    wrong = [(each.writers, each.gaps) for each, truth in _ask(method, model, scripts[0], (5,), rng) if truth is None]
+    score, gap = np.mean(wrong, axis=(0, 2)).tolist()
+    model = replace(model, typical_score=score, typical_gap=gap)
     asked = [answer for hands in scripts for answer in _ask(method, model, hands, _GALLERY_SIZES, rng)]
     return replace(model, calibration=fit([Trial(weighing.evidence, truth) for weighing, truth in asked]))
 

@@ -113,7 +113,7 @@ def _window_sizes(curves: Mapping[str, Sequence[float]]) -> Table:
     by_size = [dict(zip(WINDOWS[name], curve, strict=True)) for name, curve in curves.items()]
     rows = [[str(size), *(each.get(size, "") for each in by_size)] for size in sorted(set().union(*by_size))]
     header = ["Window (pixels)", *(f"`{name}`" for name in curves)]
-    return Table("figure-4", "Figure 4: top-1 (%) on iam by window size", header, rows)  # type: ignore[arg-type]
+    return Table("figure-4", "Figure 4: top-1 (%) on iam by window size", header, rows)
 
 
 def _other_writing(collections: Mapping[str, Collection]) -> Table:

@@ -7,6 +7,7 @@ from scipy.stats import multivariate_normal
 from whosehand.methods.patterns.classes import covariance, representative, summarise
 from whosehand.methods.patterns.clustering import cluster, frequent
 from whosehand.methods.patterns.discriminant import Discriminants, Documents
+from whosehand.methods.patterns.evidence import lead
 from whosehand.methods.patterns.similarity import RIVALS, posteriors
 
 
@@ -96,3 +97,8 @@ def test_posteriors_survive_discriminants_that_lie_far_apart():
     found = posteriors(np.array([[0, -5000.0]]), np.array([0, 1]), np.array([[-5000.0]]), np.array([2]))
     assert found[0, 0] == 1
     assert 0 <= found[0, 1] <= 0.5
+
+
+def test_a_lead_is_over_the_three_nearest_rivals_and_typical_ones_stand_in_for_any_that_are_missing():
+    assert lead(np.array([9.0, 0, 6, 5, 4, 0]), 1)[0] == 4
+    assert lead(np.array([9.0, 7]), 1)[0] == 6

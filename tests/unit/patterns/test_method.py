@@ -70,9 +70,10 @@ def test_the_writer_is_more_credible_than_any_stranger_however_few_are_enrolled(
     assert not any(each.identified for each in strangers)
 
 
-def test_a_word_alone_names_nobody():
-    word = sign(BEST, Page(write_page(0, 1, text="handwriting", size=1.5)))
-    assert not gallery([0]).rank([word]).identified
+@both
+def test_a_word_or_two_name_nobody_however_well_they_fit(method):
+    scrap = {**signature(0, 0, method), "amount": np.array(25.0)}
+    assert not gallery([0], method).rank([scrap]).identified
 
 
 @both
@@ -97,8 +98,18 @@ def test_a_writer_scores_as_their_best_reference():
     assert ranking.writers.tolist() == ranking.references[[2, 0]].tolist()
 
 
-@both
-def test_marks_lie_on_the_ink_and_are_numbered_like_the_classes(method):
+def test_windows_that_follow_the_stroke_are_marked_side_by_side_over_most_of_the_ink():
+    seen = BEST.see(page(0, 0))
+    layers = np.zeros(seen.ink.shape, int)
+    for x, y, width, height in (mark.box for mark in seen.marks):
+        layers[y : y + height, x : x + width] += 1
+    assert layers.max() == 1
+    assert layers[seen.ink].mean() > 0.5
+    assert all(mark.label for mark in seen.marks)
+
+
+def test_sliding_windows_are_all_marked_and_numbered_like_the_classes():
+    method = Patterns("paper")
     seen = method.see(page(0, 0))
     assert all(min(x, y) >= 0 and seen.ink[y : y + h, x : x + w].any() for x, y, w, h in (m.box for m in seen.marks))
     numbers = [int(mark.label) for mark in seen.marks if mark.label]

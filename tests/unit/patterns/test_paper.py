@@ -6,6 +6,7 @@ import pytest
 
 from whosehand.errors import UnusableInput
 from whosehand.fitting.patterns import refit
+from whosehand.methods.patterns.evidence import evidence
 from whosehand.methods.patterns.method import Patterns
 from whosehand.methods.patterns.model import load_model, save_model
 from whosehand.papers import patterns
@@ -46,10 +47,11 @@ def test_a_folder_without_the_set_is_refused_by_name(tmp_path):
         patterns.reproduce(tmp_path, tmp_path / "out")
 
 
-def test_a_refitted_model_favours_a_high_standing_and_survives_storage(tmp_path):
+def test_a_refitted_model_favours_a_close_fit_and_survives_storage(tmp_path):
     write_set(tmp_path / "set", [(writer, "", write_page(writer, 0, lines=12)) for writer in range(6)])
     model = refit(Patterns(rivals=False), read_samples(tmp_path / "set"), np.random.default_rng(0))
-    assert model.calibration.weights[1] > 0
+    near, far = evidence(np.array([1, 2]) * model.typical_score, np.array([1, 2]) * model.typical_gap, 500, -9, -9)
+    assert model.calibration.log_ratios(near) > model.calibration.log_ratios(far)
     save_model(model, tmp_path / "model.npz")
     assert load_model(tmp_path / "model.npz") == model
 

@@ -79,6 +79,12 @@ def test_hatching_is_sampled_so_that_its_boxes_stay_within_the_limit(monkeypatch
     assert 50_000 < sum(each.ink.size for each in find_components(hatching)) <= 200_000
 
 
+def test_a_line_along_a_whole_scroll_is_no_component():
+    scroll = np.zeros((5, 40_000), bool)
+    scroll[0] = scroll[3, 7] = True
+    assert [(each.x, each.y) for each in find_components(scroll)] == [(7, 3)]
+
+
 @pytest.mark.parametrize(("count", "expected"), [(0, []), (3, [0, 1, 2]), (8, [0, 2, 4, 6]), (5, [0, 1, 2, 3])])
 def test_spread(count, expected):
     assert spread(count, 4).tolist() == expected

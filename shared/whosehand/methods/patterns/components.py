@@ -14,6 +14,7 @@ MOST_COMPONENTS = 3000
 MOST_PIXELS = 30_000_000
 """In all the components' boxes together. The boxes of hatching overlap, and can cover a page many times."""
 
+_LONGEST = 32_000  # no word is so long, and OpenCV resamples nothing much longer
 _WINDOW_PER_SIZE = 2.4
 _WINDOW_LIMITS = (5.0, 200.0)
 
@@ -40,6 +41,7 @@ def find_components(ink: NDArray[np.bool_]) -> list[Component]:
     labels = np.zeros(ink.shape, dtype=np.int32)
     labels[blots.runs.pixels()] = np.repeat(blots.owner + 1, blots.runs.length)
     order = np.lexsort((blots.area, height, width, x, y))
+    order = order[np.maximum(width, height)[order] <= _LONGEST]
     order = order[spread(len(order), MOST_COMPONENTS)]
     pixels = width * height
     while len(order) > 1 and pixels[order].sum() > MOST_PIXELS:

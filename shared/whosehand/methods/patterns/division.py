@@ -49,6 +49,18 @@ class Division:
         x, y, width, height = self.boxes[window].tolist()
         return x, y, width, height
 
+    def apart(self) -> list[int]:
+        """Windows of frequent classes, taken in order, that overlap none taken before."""
+        taken = np.zeros((self.boxes[:, :2] + self.boxes[:, 2:]).max(axis=0)[::-1], dtype=np.bool_)
+        windows = []
+        for window in np.flatnonzero(self.labels >= 0).tolist():
+            x, y, width, height = self.box(window)
+            place = taken[y : y + height, x : x + width]
+            if not place.any():
+                place[:] = True
+                windows.append(window)
+        return windows
+
     def nearest(self, pattern: NDArray[np.uint8]) -> int:
         """The window, of those in a frequent class, that correlates best with a pattern."""
         correlations = standardised(self.patterns) @ standardised(pattern[None])[0]

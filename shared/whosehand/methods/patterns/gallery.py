@@ -7,28 +7,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.errors import PageFailed
-from whosehand.matching.confidence import judge, standing
+from whosehand.matching.confidence import judge
 from whosehand.methods.patterns.classes import representatives, sampled_members
 from whosehand.methods.patterns.components import spread
 from whosehand.methods.patterns.discriminant import Discriminants, Documents
 from whosehand.methods.patterns.division import Division
+from whosehand.methods.patterns.evidence import cautious, evidence
 from whosehand.methods.patterns.model import Model
 from whosehand.methods.patterns.similarity import RIVALS, posteriors
 from whosehand.methods.patterns.variants import Variant
 from whosehand.methods.protocol import Arrays, Likeness, Page, Ranking, Reference
 
-_PRIOR_WRITERS = 2
-_HALF_COMPANY = 12
-_HALF_AMOUNT = 100  # about half a line of writing
 _MOST_LIKENESSES = 12
 
 
 @dataclass(frozen=True)
 class Weighing:
-    """SIM for each writer and each reference, and the `evidence` (writers, 5) that the calibration reads."""
+    """SIM for each writer and each reference, each writer's gap, and the evidence that the calibration reads."""
 
     writers: NDArray[np.float64]
     references: NDArray[np.float64]
+    gaps: NDArray[np.float64]
     evidence: NDArray[np.float64]
 
 
@@ -48,7 +47,7 @@ class PatternGallery:
     def rank(self, question: Sequence[Arrays], without: Collection[int] = ()) -> Ranking:
         (signature,) = question
         weighing = self.weigh(signature, without)
-        log_ratios = self._model.calibration.log_ratios(weighing.evidence)
+        log_ratios = cautious(self._model.calibration.log_ratios(weighing.evidence), float(signature["amount"]))
         return Ranking(weighing.writers, weighing.references, *judge(log_ratios, int(weighing.writers.argmax())))
 
     def weigh(self, signature: Arrays, without: Collection[int] = ()) -> Weighing:
@@ -63,8 +62,9 @@ class PatternGallery:
         order = np.argsort(-scores, kind="stable")
         best = order[np.unique(self._writer_of[order], return_index=True)[1]]
         own = Discriminants.of([signature], self._variant.ridge).by_document(patterns)
-        gaps = (fits - own).mean(axis=0)
-        return Weighing(scores[best], scores, self._evidence(scores[best], gaps[best], float(signature["amount"])))
+        gaps, model = (fits - own).mean(axis=0)[best], self._model
+        rows = evidence(scores[best], gaps, float(signature["amount"]), model.typical_score, model.typical_gap)
+        return Weighing(scores[best], scores, gaps, rows)
 
     def explain(self, question: Page, reference: Page, index: int) -> list[Likeness]:
         here, there = self._divide(question), self._divide(reference)
@@ -81,19 +81,6 @@ class PatternGallery:
             counterpart = there.nearest(here.patterns[window])
             likenesses.append(Likeness(here.box(window), there.box(counterpart), float(weights[label]), str(label + 1)))
         return likenesses
-
-    def _evidence(self, scores: NDArray[np.float64], gaps: NDArray[np.float64], amount: float) -> NDArray[np.float64]:
-        """The standing of each writer's SIM, and the gap by which the patterns fit that writer worse than their own page.
-
-        SIM favours any reference in the question's script over a background in another, so a standing counts for
-        more the more writers it is taken among. The gap depends on nobody else. With little writing, all counts less.
-        """
-        standings = standing(scores, self._model.score_mean, self._model.score_spread, _PRIOR_WRITERS)
-        others = np.isfinite(scores).sum() - 1
-        company = np.full(len(scores), others / (others + _HALF_COMPANY))
-        with np.errstate(invalid="ignore"):  # 0 × -inf: a writer who is set aside stays out either way
-            columns = [np.ones(len(scores)), standings, gaps, company, company * standings]
-        return amount / (amount + _HALF_AMOUNT) * np.column_stack(columns)
 
     def _terms(
         self, patterns: NDArray[np.uint8], fits: NDArray[np.float64], present: NDArray[np.bool_]

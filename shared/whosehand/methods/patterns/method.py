@@ -26,7 +26,7 @@ BATCH_SIZE = 3000
 
 WINDOW_SIZES = range(3, 65)
 
-_REVISION = 1
+_REVISION = 2
 _STROKE_WINDOWS = 3000
 _CLOSEST_SPACING = 1 / 16  # of a window: nearer ones would be copies, and make any pattern look frequent
 
@@ -109,11 +109,15 @@ class Patterns:
         return self._divide_ink(find_ink(page.grey))
 
     def see(self, page: Page) -> Seen:
-        """Windows are labelled with the rank of their class, as on the pattern sheet; those of rare ones are not."""
+        """Windows are labelled with the rank of their class, as on the pattern sheet; those of rare ones are not.
+
+        Windows that follow the stroke lie many deep, so only some that do not overlap are marked.
+        """
         ink = find_ink(page.grey)
         division = self._divide_ink(ink)
         labels = [str(label + 1) if label >= 0 else "" for label in division.labels]
-        return Seen(ink, tuple(Mark(division.box(window), label) for window, label in enumerate(labels)))
+        shown = division.apart() if self.settings.follow_stroke else range(len(labels))
+        return Seen(ink, tuple(Mark(division.box(window), labels[window]) for window in shown))
 
     def _divide_ink(self, ink: NDArray[np.bool_]) -> Division:
         division = Division.of([self.describe(batch) for batch in self.split_ink(ink)], self.settings.threshold)

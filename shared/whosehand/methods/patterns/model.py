@@ -14,11 +14,11 @@ from whosehand.methods.protocol import Arrays
 
 @dataclass(frozen=True)
 class Model:
-    """`python -m whosehand.fitting.patterns` fits it. The mean and spread are those of SIM for wrong writers."""
+    """`python -m whosehand.fitting.patterns` fits it. What is typical is so for a wrong writer."""
 
     calibration: Calibration
-    score_mean: float
-    score_spread: float
+    typical_score: float
+    typical_gap: float
     background: Sequence[Arrays]
 
 
@@ -33,7 +33,7 @@ def save_model(model: Model, path: Path) -> None:
         allow_pickle=False,
         weights=model.calibration.weights,
         bias=model.calibration.bias,
-        scores=(model.score_mean, model.score_spread),
+        typical=(model.typical_score, model.typical_gap),
         writers=len(model.background),
         **arrays,
     )
@@ -44,7 +44,7 @@ def load_model(path: Path) -> Model:
     with np.load(path) as stored:
         return Model(
             Calibration(tuple(stored["weights"].tolist()), float(stored["bias"])),
-            float(stored["scores"][0]),
-            float(stored["scores"][1]),
+            float(stored["typical"][0]),
+            float(stored["typical"][1]),
             [{name: stored[f"{name}_{index}"] for name in CLASS_ARRAYS} for index in range(stored["writers"])],
         )

@@ -33,7 +33,8 @@ def cut(ink: NDArray[np.bool_], corners: NDArray[np.float32], size: float, cells
     if not len(corners):
         return np.empty((0, cells * cells), dtype=np.uint8)
     cell = size / cells
-    image, margin = ink.astype(np.uint8) * np.uint8(255), 0
+    image: cv2.typing.MatLike = ink.astype(np.uint8) * np.uint8(255)
+    margin = 0
     if cell > 1:
         margin = int(np.ceil(3 * _BLUR * cell))
         image = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
