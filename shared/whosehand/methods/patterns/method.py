@@ -22,7 +22,7 @@ from whosehand.methods.patterns.variants import VARIANTS, Variant
 from whosehand.methods.protocol import Arrays, Mark, Page, Reference, Seen
 
 BATCH_SIZE = 3000
-"""Components in a batch. Windowing a whole page costs about as much as handing out a few tasks."""
+"""Components in a batch. Windowing a whole page costs about as much as handing out two tasks."""
 
 WINDOW_SIZES = range(3, 65)
 
