@@ -1,5 +1,6 @@
 """What every catalogue must do: SQLite, and PostgreSQL."""
 
+import random
 import sys
 import time
 import uuid
@@ -18,7 +19,7 @@ from tests.servers import free_ports
 from whosehand.catalogue import database, jobs, metrics, outbox, scans, schema, tasks
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.tasks import NewTask
-from whosehand.errors import Unreachable, UnusableInput
+from whosehand.errors import TooLarge, Unreachable, UnusableInput
 from whosehand.records.jobs import Request
 
 
@@ -192,6 +193,26 @@ def test_no_step_time_is_lost_between_workers(catalogue):
     at_once(16, lambda n: write(catalogue, metrics.count_run, "step", 0.25 if n % 2 else 5000.0))
     runs, seconds = write(catalogue, metrics.times)["step"]
     assert (runs[metrics.BOUNDS.index(0.3)], runs[-1], sum(runs), seconds) == (8, 8, 16, 40_002)
+
+
+@pytest.mark.parametrize("url", ["postgresql"], indirect=True)
+def test_a_large_job_after_small_ones_is_not_scanned_for_each_task(catalogue):
+    _, few = plant(catalogue, 20)
+    write(catalogue, lambda connection: connection.execute(text("ANALYZE")))
+    for task_id in few:
+        write(catalogue, tasks.claim, task_id)
+    _, many = plant(catalogue, 3000)
+    rows_scanned = text("SELECT seq_tup_read FROM pg_stat_xact_user_tables WHERE relname = 'tasks'")
+    with catalogue.writing() as connection:
+        before = connection.scalar(rows_scanned)
+        tasks.claim(connection, many[-1])
+        assert connection.scalar(rows_scanned) == before
+
+
+@pytest.mark.parametrize("url", ["postgresql"], indirect=True)
+def test_a_value_too_long_for_an_index_is_no_outage(catalogue):
+    with pytest.raises(TooLarge):
+        write(catalogue, scans.add, random.Random(0).randbytes(4000).hex(), 1)
 
 
 def test_a_database_that_is_away_is_unreachable_and_its_password_is_not_shown(tmp_path):

@@ -26,6 +26,8 @@ def minio(executable: Path, folder: Path, objects: Path, port: int, password: st
         "MINIO_ROOT_PASSWORD": password,
         "MINIO_UPDATE": "off",
         "MINIO_BROWSER": "off",
+        "MINIO_MEMLIMIT": "256MiB",  # else its buffers grow with each upload, up to 2 GiB
+        "MINIO_API_REQUESTS_MAX": "1024",  # which it would otherwise work out from that limit
     }
     is_ready = partial(answers, port, "/minio/health/cluster")
     return Program("minio", [*command, "--certs-dir", folder / "certs"], is_ready, environment, is_server=True)

@@ -10,12 +10,14 @@ from typing import Any, TypeVar
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, inspect, make_url, select, text
 
 from whosehand.catalogue.schema import locks
-from whosehand.errors import Unreachable, UnusableInput
+from whosehand.errors import TooLarge, Unreachable, UnusableInput
 
 T = TypeVar("T")
 
 REVISION = "0001"
 """The newest migration. Knowing it spares every start the import of Alembic."""
+
+_PAST_A_LIMIT = "54000"  # PostgreSQL's code for, among others, a value too long for an index
 
 
 class Catalogue:
@@ -40,8 +42,11 @@ class Catalogue:
         except (exc.IntegrityError, exc.ProgrammingError, exc.DataError):
             raise
         except (exc.DBAPIError, exc.TimeoutError) as error:
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]
-            raise Unreachable(f"The catalogue at {self._engine.url} cannot be used: {cause}") from error
+            cause = getattr(error, "orig", error)
+            said = str(cause).partition("\n")[0]
+            if getattr(cause, "sqlstate", None) == _PAST_A_LIMIT:  # no outage: it would be tried again for ever
+                raise TooLarge(f"A value is too long for the catalogue: {said}") from error
+            raise Unreachable(f"The catalogue at {self._engine.url} cannot be used: {said}") from error
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
@@ -116,11 +121,12 @@ def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
 
 
 def _postgresql(url: URL) -> Engine:
-    patience = {
-        "connect_timeout": 5,
-        "tcp_user_timeout": 30_000,
-        "options": "-c idle_in_transaction_session_timeout=60s",  # a frozen worker must not hold a job's lock
-    }
+    session = (
+        "idle_in_transaction_session_timeout=60s",  # a frozen worker must not hold a job's lock
+        "plan_cache_mode=force_custom_plan",  # a plan made for an empty table of tasks would scan a full one
+    )
+    options = " ".join(f"-c {setting}" for setting in session)
+    patience = {"connect_timeout": 5, "tcp_user_timeout": 30_000, "options": options}
     return create_engine(url.set(drivername="postgresql+psycopg"), connect_args=patience, pool_pre_ping=True)
 
 
