@@ -1,34 +1,65 @@
 """Look-alikes among unlabelled pages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
+from whosehand.matching.neighbours import Neighbours
+from whosehand.matching.profiles import Labels, Vectors, spread
+from whosehand.matching.whitening import Whitening
 from whosehand.methods.protocol import Arrays
-from whosehand.methods.strokes.space import Space
+from whosehand.methods.strokes.model import shipped
+
+_SAMPLE = 1200
+_AXES = 1024
+_BLOCK = 1024
+_BACKGROUND = 8  # how many pages the shipped background counts for
+_LEARNT_AT = 50  # pages at which the collection is trusted half
+_ONE_HAND = 0.5  # vectors with a higher cosine are taken to be of one hand
+_EVEN_AMOUNT = 400  # letters on a page at which their shapes count for as much as the texture of the line
 
 
 class Collection:
-    """Pages made ready to be searched."""
+    """Pages made ready to be searched, by the shapes of their letters and the texture of their line.
+
+    Both are whitened with the collection itself. The more writing its pages hold, the surer the shapes are, and the
+    less is left to the texture, which a pen or a scanner can share between writers.
+    """
 
     def __init__(self, signatures: Sequence[Arrays]) -> None:
-        self.space = Space(signatures)
-        self.embedded = self.space.embed(signatures)
+        model = shipped()
+        sample = [signatures[int(index)] for index in spread(len(signatures), _SAMPLE)]
+        vectors, textures = _stacked(sample, "vector"), _stacked(sample, "texture")
 
-    def neighbours(
-        self, indices: Sequence[int], top: int, rerank: bool = True
-    ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-        """The other pages most like each page in `indices`, best first, and their scores.
+        # A hand with many pages counts as a few, or it would be whitened away like a script.
+        weights = np.minimum(1, 4 / np.maximum((vectors @ vectors.T > _ONE_HAND).sum(axis=1), 1))
+        known = len(model.background_vectors)
+        weights = np.append(weights, [_BACKGROUND / known] * known).astype(np.float32)
+        # The shipped whitening gives way to the collection's own, as far as there are pages to learn that from.
+        learnt = float(weights.sum() / (weights.sum() + _LEARNT_AT))
+        unwhitened = model.spreads**learnt
+        shapes = Whitening.of(np.vstack([vectors, model.background_vectors]) * unwhitened, weights, 1, _AXES)
+        lines = Whitening.of(np.vstack([textures, model.background_textures]), weights, 0.3, _AXES)
+        amount = float(np.median(_stacked(sample, "amount")))
+        share = amount / (amount + learnt**2 * _EVEN_AMOUNT)
+
+        rows = np.empty((len(signatures), len(shapes.axes) + len(lines.axes)), np.float32)
+        stream = iter(signatures)
+        for start in range(0, len(rows), _BLOCK):
+            block = list(islice(stream, _BLOCK))
+            by_shape, by_line = shapes(_stacked(block, "vector") * unwhitened), lines(_stacked(block, "texture"))
+            rows[start : start + _BLOCK] = np.hstack([share**0.5 * by_shape, (1 - share) ** 0.5 * by_line])
+        self.embedded: Vectors = rows
+        self._neighbours = Neighbours(rows)
+
+    def neighbours(self, indices: Sequence[int], top: int, rerank: bool = True) -> tuple[Labels, Vectors]:
+        """The other pages most like each page in `indices`, best first, and their scores from -1 to 1.
 
         Both arrays have the shape (len(indices), min(top, pages - 1)).
         """
-        top = min(top, len(self.embedded) - 1)
-        found, scores = np.empty((len(indices), top), np.intp), np.empty((len(indices), top), np.float32)
-        for row, index in enumerate(indices):
-            alike = self.embedded @ self.embedded[index]
-            alike[index] = -np.inf
-            best = np.argpartition(-alike, top)[:top]
-            found[row] = best[np.argsort(-alike[best], kind="stable")]
-            scores[row] = alike[found[row]]
-        return found, scores
+        return self._neighbours.find(indices, top, rerank)
+
+
+def _stacked(signatures: Iterable[Arrays], name: str) -> Vectors:
+    return np.array([signature[name] for signature in signatures], np.float32)

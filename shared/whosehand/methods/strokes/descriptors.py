@@ -6,18 +6,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from whosehand.errors import TooLittleWriting
 from whosehand.methods.protocol import Arrays
-from whosehand.methods.strokes import model
-from whosehand.methods.strokes.patches import cut
+from whosehand.methods.strokes import gradients
+from whosehand.methods.strokes.geometry import PITCH, standardise
+from whosehand.methods.strokes.model import shipped
+from whosehand.methods.strokes.pooling import Coded
+
+_LEAST_AMOUNT = 3
+_STROKE_PER_LETTER = 4.5  # the height of all the strokes of an average letter, in pitches
+_SQUARE = 20  # pitches: the side of the squares of a chequerboard that parts a page into two halves
 
 
 @dataclass(frozen=True)
 class Descriptors:
-    """What the method takes from the ink of one page."""
+    """What the method takes from the shapes of the letters on one page."""
 
-    values: NDArray[np.float32]
-    """One row for each point."""
-    points: NDArray[np.float32]
+    coded: Coded
+    points: NDArray[np.float64]
     """x and y of each point, in pixels of the page."""
     pitch: float
     """Pixels from one stroke to the next: about half a letter's width."""
@@ -25,18 +31,27 @@ class Descriptors:
     """How much writing the page holds, roughly in letters, whatever the resolution."""
 
     def signature(self, subset: NDArray[Any] | slice = slice(None)) -> Arrays:
-        """The signature of the page or, cheaply, of the points that `subset` picks (a mask or indices)."""
-        values, parts = self.values[subset], model.parts()
-        blocks = (self.points[subset] // (16 * self.pitch)).sum(axis=1) % 2 == 0
-        halves = [model.aggregate(values[half], parts) - parts["background"].mean(0) for half in (blocks, ~blocks)]
+        """The signature, less its texture, of the page or of the points that `subset` picks (a mask or indices)."""
+        model, chosen = shipped(), np.arange(len(self.points))[subset]
+        places = self.points[chosen] - self.points[chosen].min(axis=0)
+        black = (places // min(_SQUARE * self.pitch, 1 + places.max() / 2)).sum(axis=1) % 2 == 0
+        one, other = (model.codebook.pool(self.coded[chosen[half]]) for half in (black, ~black))
+        whole, one, other = model.vectors(np.stack([one + other, one, other]))
         return {
-            "agreement": np.array(model.unit(halves[0]) @ model.unit(halves[1]), np.float32),
-            "vector": model.aggregate(values, model.parts()).astype(np.float16),
-            "amount": np.array(self.amount * len(values) / len(self.values), np.float32),
+            "vector": whole.astype(np.float16),
+            "agreement": np.array(one @ other, np.float32),
+            "amount": np.array(self.amount * len(chosen) / len(self.points), np.float32),
         }
 
 
 def describe_ink(ink: NDArray[np.bool_]) -> Descriptors:
     """Describe the handwriting in a mask (True is ink). Raises `TooLittleWriting`."""
-    patches = cut(ink)
-    return Descriptors(model.encode(patches.pixels, model.parts()), patches.points, patches.pitch, patches.amount)
+    if ink.any():
+        standard = standardise(ink.view(np.uint8))
+        solid = standard.cover > 64
+        amount = np.count_nonzero(solid[:, 1:] > solid[:, :-1]) / (PITCH * _STROKE_PER_LETTER)
+        if amount >= _LEAST_AMOUNT:
+            points, descriptors = gradients.describe(standard.cover)
+            on_page = points @ standard.to_page[:, :2].T + standard.to_page[:, 2]
+            return Descriptors(shipped().codebook.code(descriptors), on_page, standard.pitch, amount)
+    raise TooLittleWriting("The page holds no more than a letter or two.")

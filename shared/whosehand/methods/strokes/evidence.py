@@ -1,23 +1,66 @@
 """The places on two pages that did most for their score."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from whosehand.ink.handwriting import find_ink
+from whosehand.matching.profiles import Vectors, spread
 from whosehand.methods.protocol import Box, Likeness, Page
 from whosehand.methods.strokes.descriptors import describe_ink
-from whosehand.methods.strokes.space import Space
+from whosehand.methods.strokes.model import shipped
+
+_WORD = np.array([10, 5])  # the width and height of a crop, in pitches
+_CANDIDATES = 300
+_PAIRS = 8
 
 
-def explain(space: Space, question: Page, reference: Page, count: int = 6) -> list[Likeness]:
-    """Pairs of word-sized crops, the weightiest first."""
-    sides = []
-    for page in (question, reference):
-        described = describe_ink(find_ink(page.grey))
-        size = np.array([8, 5]) * described.pitch
-        cells, members = np.unique(described.points // size, axis=0, return_inverse=True)
-        boxes: list[Box] = [(int(x), int(y), int(size[0]), int(size[1])) for x, y in cells * size]
-        sides.append((boxes, space.embed([described.signature(members == cell) for cell in range(len(cells))])))
-    (here, a), (there, b) = sides
-    alike = space.similarity(a, b)
-    best = np.argsort(-alike.max(1))[:count]
-    return [Likeness(here[cell], there[alike[cell].argmax()], float(alike[cell].max())) for cell in best]
+class _Crops:
+    """Word-sized crops all over the writing of a page, and what the page's vector loses without each."""
+
+    def __init__(self, page: Page) -> None:
+        model, described = shipped(), describe_ink(find_ink(page.grey))
+        points, extent = described.points, np.array(page.grey.shape[::-1])
+        self._size = np.minimum(np.ceil(_WORD * described.pitch), extent).astype(np.intp)
+        centres = points[spread(len(points), _CANDIDATES)]
+        for _ in range(2):  # off the tips of strokes, and onto the middle of the line
+            near = self._holding(centres - self._size / 2, points)
+            centres = near @ points / near.sum(axis=1, keepdims=True)
+        self._corners = np.clip(centres - self._size / 2, 0, extent - self._size).astype(np.intp)
+        whole = model.codebook.pool(described.coded)
+        parts = np.array([model.codebook.pool(described.coded[held]) for held in self._holding(self._corners, points)])
+        self.vector: Vectors = model.vectors(whole[None])[0]
+        self.losses: Vectors = self.vector - model.vectors(whole - parts)
+
+    def _holding(self, corners: NDArray[np.number], points: NDArray[np.float64]) -> NDArray[np.bool_]:
+        offsets = points - corners[:, None]
+        return ((offsets >= 0) & (offsets < self._size)).all(axis=-1)
+
+    def weightiest(self, other: Vectors, most: int) -> list[int]:
+        """Crops that do not overlap, by how much the cosine with `other` falls without them."""
+        chosen: list[int] = []
+        for crop in np.argsort(-self.losses @ other):
+            if (np.abs(self._corners[chosen] - self._corners[crop]) >= self._size).any(axis=1).all():
+                chosen.append(int(crop))
+        return chosen[:most]
+
+    def box(self, crop: int) -> Box:
+        (x, y), (width, height) = self._corners[crop].tolist(), self._size.tolist()
+        return x, y, width, height
+
+
+def likenesses(question: Page, reference: Page) -> list[Likeness]:
+    """Pairs of crops, the weightiest first. A weight is how much the pages' cosine falls without the question's crop.
+
+    Its counterpart is the one, among the reference's weightiest, that pulls its page's vector most nearly the same way.
+    """
+    here, there = _Crops(question), _Crops(reference)
+    free = there.weightiest(here.vector, 2 * _PAIRS)
+    pairs = []
+    for crop in here.weightiest(there.vector, min(_PAIRS, len(free))):
+        partner = free.pop(int(np.argmax(there.losses[free] @ here.losses[crop])))
+        pairs.append(Likeness(here.box(crop), there.box(partner), float(here.losses[crop] @ there.vector)))
+    return [pair for pair in pairs if pair.weight > 0]
+
+
+def explain(space: object, question: Page, reference: Page) -> list[Likeness]:
+    return likenesses(question, reference)

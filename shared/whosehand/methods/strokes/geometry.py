@@ -1,31 +1,78 @@
 """How large and how tilted the writing on a page is, so that neither counts as evidence."""
 
+from dataclasses import dataclass
+
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-_LONGEST_PITCH = 1000
+PITCH = 8
+"""The pitch of all writing once it is standardised."""
+
+_MARGIN = 32  # pixels of paper around standardised writing: no descriptor reaches further
+_MOST_ZOOM = 1.5
+_LOG_GAPS = np.log(np.arange(1, 1000))
 _ANGLES = np.radians(np.arange(-10, 10.01, 0.5))
+
+
+@dataclass(frozen=True)
+class Standard:
+    """Writing that is level and of one size."""
+
+    cover: NDArray[np.uint8]
+    """255 is ink and 0 is paper. Its height and width are even."""
+    to_page: NDArray[np.float64]
+    """The 2 x 3 affine map from x and y in `cover` to those on the page."""
+    pitch: float
+    """As it was on the page."""
 
 
 def pitch(ink: NDArray[np.uint8]) -> float:
     """The typical distance in pixels from one stroke to the next along a line of `ink` (1 is ink).
 
-    It is measured from left edge to left edge, so the width of the pen does not change it.
+    It is measured from left edge to left edge, so the width of the pen hardly changes it.
     """
-    rows = ink[:: 1 + ink.size // 1_500_000]
+    rows = ink[:: 1 + ink.size // 1_000_000]
     gaps = np.diff(np.flatnonzero(rows[:, 1:] > rows[:, :-1]))
-    lengths = np.arange(3, _LONGEST_PITCH)
-    counts = np.bincount(gaps[gaps < _LONGEST_PITCH], minlength=_LONGEST_PITCH)[3:] + 1e-9
-    logs = np.log(lengths)
-    centre = np.average(logs, weights=counts)
-    for _ in range(8):  # mean shift: neither grain nor the gaps between words and columns pull it far
-        centre = np.average(logs, weights=counts * np.exp(-0.5 * (logs - centre) ** 2))
+    counts = np.bincount(gaps[gaps <= len(_LOG_GAPS)], minlength=len(_LOG_GAPS) + 1)[1:] + 1e-9
+    centre = counts @ _LOG_GAPS / counts.sum()
+    for _ in range(12):  # mean shift, with a window that shuts out both pinholes and the spaces between words
+        away = _LOG_GAPS - centre
+        weights = counts * np.exp(-away - away**2 / 2) / (1 + np.exp(-6 * (away + 0.7)))
+        centre = weights @ _LOG_GAPS / weights.sum()
     return float(np.exp(centre))
 
 
-def skew(points: NDArray[np.float32]) -> float:
-    """The angle in radians at which the lines fall to the right, from (n, 2) x and y of ink, counted in pitches."""
-    heights = 4 * (np.outer(np.cos(_ANGLES), points[:, 1]) - np.outer(np.sin(_ANGLES), points[:, 0]))
+def skew(points: NDArray[np.floating]) -> float:
+    """The angle in radians at which the lines fall to the right, from (n, 2) x and y of ink, counted in pitches.
+
+    A few words on one line have no skew that can be told from the shapes of their letters.
+    """
+    if np.ptp(points[:, 0]) < 15:
+        return 0.0
+    heights = 3 * (np.outer(np.cos(_ANGLES), points[:, 1]) - np.outer(np.sin(_ANGLES), points[:, 0]))
     rows = (heights - heights.min()).astype(np.intp)
     sharpness = [np.square(np.convolve(np.bincount(row), [1, 2, 3, 2, 1])).sum() for row in rows]
     return float(_ANGLES[np.argmax(sharpness)])
+
+
+def standardise(ink: NDArray[np.uint8]) -> Standard:
+    """Crop, resize and level `ink` (1 is ink; there must be some)."""
+    left, top, width, height = cv2.boundingRect(ink)
+    ink = ink[top : top + height, left : left + width]
+    found = pitch(ink)
+    zoom = min(PITCH / found, _MOST_ZOOM)
+    cover, reduced = ink * np.uint8(255), 1
+    while zoom * reduced < 0.6 and min(cover.shape) > 1:
+        cover, reduced = np.asarray(cv2.resize(cover, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)), 2 * reduced
+
+    y, x = np.divmod(np.flatnonzero(cover[::2, ::2] > 0), (cover.shape[1] + 1) // 2)
+    points = 2 * np.column_stack([x, y])[:: 1 + len(x) // 3000]
+    angle = skew(points * reduced / found) if len(points) else 0.0
+    turn = zoom * reduced * np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * cover.shape[::-1] @ turn.T
+    forward = np.column_stack([turn, _MARGIN - corners.min(axis=0)])
+    size = [2 * (int(side) // 2 + _MARGIN) for side in np.ptp(corners, axis=0)]
+    to_page = reduced * np.asarray(cv2.invertAffineTransform(forward), np.float64)
+    to_page[:, 2] += left, top
+    return Standard(np.asarray(cv2.warpAffine(cover, forward, size), np.uint8), to_page, found)

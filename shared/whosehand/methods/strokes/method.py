@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from whosehand.ink.handwriting import find_ink
 from whosehand.methods.protocol import Arrays, Gallery, Page, Reference, Seen
 from whosehand.methods.strokes import model
 from whosehand.methods.strokes.descriptors import describe_ink
 from whosehand.methods.strokes.gallery import StrokesGallery
+from whosehand.methods.strokes.texture import texture
 
-_REVISION = 1  # raise it with any change to the ink or the code here that changes signatures
+_REVISION = 2  # raise it with any change to the ink or the code here that changes signatures
 
 
 class Strokes:
@@ -21,7 +24,9 @@ class Strokes:
         return f"strokes-{_REVISION}-{model.digest()}"
 
     def split(self, page: Page, batch_size: int | None = None) -> list[Arrays]:
-        return [describe_ink(find_ink(page.grey)).signature()]
+        ink = find_ink(page.grey)
+        shapes = describe_ink(ink).signature()
+        return [{**shapes, "texture": texture(ink.view(np.uint8), model.shipped().ferns).astype(np.float16)}]
 
     def describe(self, batch: Arrays) -> Arrays:
         return batch

@@ -1,58 +1,73 @@
-"""The fitted parts that ship with the method."""
+"""The fitted parts that ship with the method. `python -m whosehand.fitting.strokes` makes them."""
 
 import hashlib
-import io
+from dataclasses import dataclass, fields
 from functools import cache
-from importlib.resources import files
-from typing import Any
+from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-_FILE = files(__package__) / "model.npz"
+from whosehand.matching.profiles import Vectors
+from whosehand.matching.whitening import unit
+from whosehand.methods.strokes.pooling import Codebook, temper
+
+FILE = Path(__file__).with_name("model.npz")
+
+
+@dataclass(frozen=True)
+class Model:
+    codebook: Codebook
+    mean: Vectors
+    """The mean of tempered sums."""
+    projection: Vectors
+    """(length of a vector, length of a sum): the principal axes of tempered sums, whitened."""
+    spreads: Vectors
+    """How widely pages were spread along each of those axes before whitening."""
+    ferns: NDArray[np.int8]
+    background_vectors: Vectors
+    background_textures: Vectors
+    """The signatures of some pages, to make up the numbers of a small collection."""
+
+    def vectors(self, sums: Vectors) -> Vectors:
+        """Rows of `Codebook.pool` as rows of length one, whose dot products compare hands."""
+        return unit((self.projection @ (temper(sums) - self.mean).T).T)
+
+    def save(self, path: Path) -> None:
+        """The projection, which is most of the file, is kept in eight bits."""
+        steps = np.abs(self.projection).max(axis=1, keepdims=True) / 127
+        np.savez(
+            path,
+            **vars(self.codebook),
+            mean=self.mean,
+            projection=np.round(self.projection / steps).astype(np.int8),
+            steps=steps,
+            spreads=self.spreads,
+            ferns=self.ferns,
+            background_vectors=self.background_vectors.astype(np.float16),
+            background_textures=self.background_textures.astype(np.float16),
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> "Model":
+        with np.load(path) as stored:
+            return cls(
+                Codebook(*(stored[field.name] for field in fields(Codebook))),
+                stored["mean"],
+                stored["projection"] * stored["steps"],
+                stored["spreads"],
+                stored["ferns"],
+                stored["background_vectors"].astype(np.float32),
+                stored["background_textures"].astype(np.float32),
+            )
+
+
+@cache
+def shipped() -> Model:
+    return Model.load(FILE)
 
 
 @cache
 def digest() -> str:
-    """Tells one fitted model from another."""
-    return hashlib.sha256(_FILE.read_bytes()).hexdigest()[:12]
-
-
-@cache
-def parts() -> dict[str, NDArray[np.float32]]:
-    """The model's arrays, by name."""
-    with np.load(io.BytesIO(_FILE.read_bytes())) as stored:
-        return {name: stored[name].astype(np.float32) for name in stored}
-
-
-def unit(rows: NDArray[Any]) -> NDArray[np.float32]:
-    """Scale each row to length one."""
-    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9)
-
-
-def gradients(pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
-    """Histograms of eight gradient directions in 4 x 4 cells of each patch."""
-    count, side, _ = pixels.shape
-    tall = cv2.GaussianBlur(pixels.reshape(-1, side), (3, 3), 0)
-    dx, dy = (cv2.Sobel(tall, cv2.CV_32F, i, 1 - i) for i in (1, 0))
-    cells = []
-    for angle in np.arange(4) * np.pi / 4:
-        along = cv2.addWeighted(dx, np.cos(angle), dy, np.sin(angle), 0)
-        across = np.abs(cv2.addWeighted(dx, -np.sin(angle), dy, np.cos(angle), 0))
-        for response in (along - across, -along - across):
-            cells.append(cv2.resize(np.maximum(response, 0), (4, 4 * count), interpolation=cv2.INTER_AREA))
-    return unit(np.sqrt(np.stack(cells, -1).reshape(count, -1)))
-
-
-def encode(pixels: NDArray[np.uint8], model: dict[str, NDArray[np.float32]]) -> NDArray[np.float32]:
-    """One descriptor for each patch."""
-    return unit((gradients(pixels) - model["mean"]) @ model["whiten"])
-
-
-def aggregate(descriptors: NDArray[np.float32], model: dict[str, NDArray[np.float32]]) -> NDArray[np.float32]:
-    """VLAD on unit residuals, with a signed square root."""
-    centres = model["centres"]
-    nearest = (descriptors @ centres.T - 0.5 * np.square(centres).sum(1)).argmax(1)
-    sums = (np.eye(len(centres), dtype=np.float32)[nearest].T @ unit(descriptors - centres[nearest])).ravel()
-    return unit(np.sign(sums) * np.sqrt(np.abs(sums)))
+    """Tells one shipped model from another."""
+    return hashlib.sha256(FILE.read_bytes()).hexdigest()[:12]

@@ -1,0 +1,57 @@
+"""From many local descriptors to one vector: VLAD (Jégou and others), with soft assignment."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whosehand.matching.profiles import Vectors
+from whosehand.matching.whitening import unit
+
+_SHARPNESS = 25
+_POWER = 0.4
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Descriptors in the terms of a codebook. Both arrays have one row for each scale and, in it, for each point."""
+
+    codes: Vectors
+    shares: Vectors
+    """How much of the point belongs to each centre."""
+
+    def __getitem__(self, points: NDArray[Any]) -> "Coded":
+        return Coded(self.codes[:, points], self.shares[:, points])
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """The common local shapes of handwriting. Every array has one row for each scale."""
+
+    axes: Vectors
+    """(scales, 72, length): the principal axes of descriptors, partly whitened."""
+    origin: Vectors
+    """(scales, 1, length): the mean descriptor along those axes."""
+    centres: Vectors
+    """(scales, centres, length)"""
+    means: Vectors
+    """(scales, centres, length): the mean of what is assigned to each centre."""
+
+    def code(self, descriptors: Vectors) -> Coded:
+        """From descriptors of shape (scales, points, 72)."""
+        codes = unit(descriptors @ self.axes - self.origin)
+        shares = _SHARPNESS * self.centres @ codes.mT
+        shares -= _SHARPNESS / 2 * np.square(self.centres).sum(axis=-1, keepdims=True)
+        np.exp(shares, out=shares)  # no overflow: codes have length one
+        shares /= shares.sum(axis=1, keepdims=True)
+        return Coded(codes, shares.mT)
+
+    def pool(self, coded: Coded) -> Vectors:
+        """How the points differ from the mean at each centre, as one flat sum: those of disjoint sets of points add."""
+        return (coded.shares.mT @ coded.codes - coded.shares.sum(axis=1)[..., None] * self.means).ravel()
+
+
+def temper(sums: Vectors) -> Vectors:
+    """Stop a shape that comes very often from drowning the others, and bring each row to length one."""
+    return unit(np.copysign(np.abs(sums) ** _POWER, sums))
