@@ -1,11 +1,11 @@
 """Erasing pages, and every row that speaks of them."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, or_, select, tuple_, update
+from sqlalchemy import Connection, Row, Table, bindparam, delete, exists, or_, select, update
 
 from whosehand.catalogue import jobs as job_table
 from whosehand.catalogue import pages as page_table
@@ -41,10 +41,8 @@ def erase(connection: Connection, names: Collection[str]) -> Erased:
         if job_table.get(connection, job_id, lock=True).state == "running":
             raise NotYet(f"Job {job_id} is still at work on these pages. Wait for it, or cancel it.")
 
-    for answers in chunks((row.job_id, row.question) for row in doomed.values() if row.question is not None):
-        connection.execute(delete(results).where(tuple_(results.c.job_id, results.c.position).in_(answers)))
-    for places in chunks(doomed, 200):
-        connection.execute(delete(members).where(tuple_(*members.primary_key).in_(places)))
+    _delete(connection, results, {(row.job_id, row.question) for row in doomed.values() if row.question is not None})
+    _delete(connection, members, doomed)
     for chunk in chunks(keys):
         connection.execute(delete(pages).where(pages.c.key.in_(chunk)))
     for job_id in touched:
@@ -53,6 +51,14 @@ def erase(connection: Connection, names: Collection[str]) -> Erased:
     _unlist(connection, keys, {entry.source for entry in entries})
     checksums = _drop_unused_scans(connection, {*names, *(entry.checksum for entry in entries if entry.checksum)})
     return Erased(entries, keys, checksums)
+
+
+def _delete(connection: Connection, table: Table, primary_keys: Iterable[tuple[object, ...]]) -> None:
+    """Row by row: to match a list of tuples, SQLite would read the whole table."""
+    names = table.primary_key.columns.keys()
+    statement = delete(table).where(*(table.c[name] == bindparam(name) for name in names))
+    for chunk in chunks(primary_keys):
+        connection.execute(statement, [dict(zip(names, key, strict=True)) for key in chunk])
 
 
 def _named(connection: Connection, names: Collection[str]) -> list[Row[*tuple[Any, ...]]]:
