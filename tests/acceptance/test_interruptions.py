@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import sys
 import time
 
 import psutil
@@ -72,3 +73,16 @@ def test_a_page_that_always_kills_its_worker_costs_that_page(scans, tmp_path, de
     assert [row["nearest"] for row in rows(done)] == ["writer-a", "", "writer-c"]
     assert said in rows(done)[1]["reason"]
     assert [row["nearest"] for row in rows(whosehand(*arguments))] == ["writer-a", "writer-b", "writer-c"]
+
+
+def test_workers_that_die_on_starting_end_the_command(scans, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(POISON.partition("    from")[0] + "    os.kill(os.getpid(), 9)")
+    done = whosehand("add", scans / "asked/writer-a.png", env={"PYTHONPATH": str(tmp_path)})
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "workers die" in done.stderr
+
+
+def test_a_worker_that_cannot_be_started_ends_the_wait(scans, monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/no/such/python")
+    with Archive(workers=1) as archive, pytest.raises(FileNotFoundError):
+        archive.add(scans / "asked/writer-a.png")

@@ -5,6 +5,7 @@ user's script guard its own top level.
 """
 
 import threading
+from collections import Counter
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -12,8 +13,9 @@ from filelock import BaseFileLock, FileLock, Timeout
 from whosehand.catalogue import jobs, tasks
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.tasks import Ready
-from whosehand.errors import WhosehandError
+from whosehand.errors import UsageError, WhosehandError
 from whosehand.pipeline.child import Child
+from whosehand.settings import MAX_ATTEMPTS
 
 _PAUSE_SECONDS = 1.0
 
@@ -27,13 +29,16 @@ class LocalRunner:
         self._changed = threading.Condition()
         self._jobs: dict[str, BaseFileLock] = {}
         self._busy: set[int] = set()
+        self._deaths: Counter[int] = Counter()
         self._children: list[Child] = []
         self._threads: list[threading.Thread] = []
-        self._trouble: WhosehandError | None = None
+        self._trouble: Exception | None = None
         self._closed = threading.Event()
 
     def start(self, job_id: str) -> None:
         """Also raises any trouble that has held the job up since the last call."""
+        if self._closed.is_set():
+            raise UsageError("This archive has been closed. Open it again to run a job.")
         with self._changed:
             trouble, self._trouble = self._trouble, None
             if job_id not in self._jobs:
@@ -74,7 +79,7 @@ class LocalRunner:
             try:
                 if task := self._take():
                     self._run(child, task)
-            except WhosehandError as error:
+            except Exception as error:  # whatever ended this thread would leave the job waiting for ever
                 self._trouble = error
                 self._closed.wait(_PAUSE_SECONDS)
         child.reap()
@@ -109,6 +114,9 @@ class LocalRunner:
             if not child.run(task) and not self._closed.is_set():
                 with self._catalogue.writing() as connection:
                     tasks.crashed(connection, task.id)
+                self._deaths[task.id] += 1
+                if self._deaths[task.id] > 2 * MAX_ATTEMPTS:  # it would have been given up, had a worker got that far
+                    raise WhosehandError("The workers die before they can work. This machine may be short of memory.")
         finally:
             with self._changed:
                 self._busy.discard(task.id)
