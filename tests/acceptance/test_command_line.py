@@ -66,6 +66,9 @@ def test_a_bad_file_and_a_missing_one_cost_a_row_each_and_nothing_is_kept(scans,
         ("add {scans}/asked --archive {empty} --server http://127.0.0.1:1", 2, "not both"),
         ("add {scans}/asked --archive {scans}/asked/blank.png", 5, "archive folder"),
         ("jobs", 2, "--archive"),
+        ("identify {scans}/asked --known {scans}/known --report {empty}/gone/report.html", 2, "not a folder"),
+        ("export -o {scans}/asked/blank.png/out.csv", 2, "not a folder"),
+        ("evaluate {scans}/known --plot {empty}/plot.gif", 2, ".png or .svg"),
     ],
 )
 def test_unusable_input_gets_a_message_and_an_exit_code(scans, tmp_path, arguments, code, said):
@@ -116,6 +119,46 @@ def test_an_archive_from_enrolment_to_erasure(scans, tmp_path):
     assert [row["id"] for row in rows(run("remove", "asked/writer-a.png"))] == ["asked/writer-a.png"]
     assert len(rows(run("export"))) == 4
     assert run("check").returncode == 0
+
+
+@pytest.fixture(scope="module")
+def answered(scans, tmp_path_factory):
+    """The environment for an archive that has answered for a scan whose name is in Latin-1, and that scan."""
+    folder = tmp_path_factory.mktemp("answered")
+    scan = save(folder / os.fsdecode(b"caf\xe9.png"), page(1, 3))
+    env = {"WHOSEHAND_ARCHIVE": str(folder / "archive"), "WHOSEHAND_PERSON": "Ōe"}
+    assert whosehand("identify", scan, "--known", scans / "known", "--workers", 1, env=env).returncode == 0
+    return env, scan
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have neither such names nor /dev/full")
+class TestOrdinaryMistakes:
+    def test_a_name_that_is_not_utf_8_can_be_typed_and_any_name_shown(self, answered):
+        env, scan = answered
+        done = whosehand("decide", "confirm", scan, env=env | {"PYTHONIOENCODING": "latin-1"})
+        assert (done.returncode, "\\u014ce" in done.stdout) == (0, True)
+        assert whosehand("remove", f"{scan}x", env=env).returncode == 3
+
+    def test_a_closed_pipe_and_a_full_disk_are_not_our_fault(self, answered):
+        def export(out):
+            done = subprocess.run(
+                [*COMMAND, "export"], stdout=out, stderr=subprocess.PIPE, env=os.environ | answered[0]
+            )
+            os.close(out)
+            return done.returncode, done.stderr.partition(b".")[0]
+
+        reader, writer = os.pipe()
+        os.close(reader)
+        assert export(writer) == (141, b"")
+        assert export(os.open("/dev/full", os.O_WRONLY)) == (5, b"Error: No space left on device")
+
+    def test_an_output_that_is_a_link_or_a_pipe_stays_one(self, answered, tmp_path):
+        (link := tmp_path / "link.csv").symlink_to(tmp_path / "real.csv")
+        os.mkfifo(pipe := tmp_path / "pipe")
+        reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+        assert [whosehand("export", "-o", path, env=answered[0]).returncode for path in (link, pipe)] == [0, 0]
+        assert os.read(reader, 2**16) == (tmp_path / "real.csv").read_bytes() != b""
+        os.close(reader)
 
 
 def test_evaluate_reports_figures_and_draws_their_reliability(scans, tmp_path):

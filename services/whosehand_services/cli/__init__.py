@@ -1,16 +1,34 @@
 """The `whosehand` command. Its modules import the library inside their functions, so that `--help` starts at once."""
 
+import os
 import signal
 import sys
+from typing import Any
 
 import click
 
-from whosehand.errors import WhosehandError
+from whosehand.errors import Unreachable, WhosehandError
 from whosehand_services.cli import cluster, curating, keeping, looking, questions, serving
 from whosehand_services.cli.output import say
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+class _Commands(click.Group):
+    """A closed pipe or a full disk is no fault of ours, though click and Python would give it that exit code."""
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            code = super().invoke(context)
+            sys.stdout.flush()
+            return code
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it ends
+            if isinstance(error, BrokenPipeError):
+                return 128 + signal.SIGPIPE
+            cause = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}"
+            raise Unreachable(f"{cause}. Check that the output, the archive and TMPDIR can be written.") from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="whosehand")
 def cli() -> None:
     """Tells an archive who wrote each scanned page.

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from whosehand_services.cli.options import format_option, opened, place_options
+from whosehand_services.cli.options import format_option, opened, place_options, typed_name
 from whosehand_services.cli.output import show
 
 _COLUMNS = ("id", "action", "pages", "hands", "writer", "reference", "person", "date", "undone", "undone_by")
@@ -18,7 +18,7 @@ _by = click.option(
 
 @click.command()
 @click.argument("action", type=click.Choice(["confirm", "reject", "name", "merge", "split"]))
-@click.argument("pages", nargs=-1)
+@click.argument("pages", type=typed_name, nargs=-1)
 @click.option("--hand", "hands", multiple=True, help="The hand to name; twice or more, the hands to merge.")
 @click.option("--writer", help="[default for confirm and reject: the nearest writer]")
 @click.option("--reference", is_flag=True, help="Also make the page a reference of that writer.")
@@ -66,7 +66,7 @@ def decisions(limit: int, before: int | None, format: str, **where: Any) -> None
 
 
 @click.command()
-@click.argument("writer", required=False)
+@click.argument("writer", type=typed_name, required=False)
 @place_options
 @format_option
 def writers(writer: str | None, format: str, **where: Any) -> None:

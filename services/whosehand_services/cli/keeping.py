@@ -11,11 +11,13 @@ import click
 from whosehand.errors import UsageError
 from whosehand_services.cli.following import account, conclude, progress_shown
 from whosehand_services.cli.options import (
+    NewFile,
     format_option,
     no_wait_option,
     opened,
     output_file,
     place_options,
+    typed_name,
     workers_option,
 )
 from whosehand_services.cli.output import say, show
@@ -25,7 +27,7 @@ _JOB_COLUMNS = ("id", "kind", "state", "created", "done", "total", "account", "e
 
 @click.command()
 @click.argument("action", type=click.Choice(["list", "show", "follow", "cancel", "retry"]), default="list")
-@click.argument("job", required=False)
+@click.argument("job", type=typed_name, required=False)
 @click.option("--limit", type=click.IntRange(1, 1000), default=50, show_default=True, help="How many jobs to list.")
 @place_options
 @format_option
@@ -68,13 +70,13 @@ def jobs(action: str, job: str | None, limit: int, format: str, no_wait: bool, *
 
 
 @click.command()
-@click.argument("job", required=False)
+@click.argument("job", type=typed_name, required=False)
 @click.option(
     "--format",
     type=click.Choice(["csv", "xlsx", "jsonl", "iiif"], case_sensitive=False),
     help="[default: by the file's ending, else csv]",
 )
-@click.option("--output", "--out", "-o", type=click.Path(dir_okay=False, path_type=Path), help="[default: stdout]")
+@click.option("--output", "--out", "-o", type=NewFile(), help="[default: stdout]")
 @place_options
 def export(job: str | None, format: Any, output: Path | None, **where: Any) -> None:
     """Take attributions out, with provenance and your own columns.
@@ -97,7 +99,7 @@ def export(job: str | None, format: Any, output: Path | None, **where: Any) -> N
 
 
 @click.command()
-@click.argument("pages", nargs=-1, required=True)
+@click.argument("pages", type=typed_name, nargs=-1, required=True)
 @place_options
 @format_option
 def remove(pages: tuple[str, ...], format: str, **where: Any) -> None:

@@ -10,7 +10,7 @@ import click
 
 from whosehand.errors import UsageError
 from whosehand_services.cli import output
-from whosehand_services.cli.options import format_option, method_options, options_from, output_file
+from whosehand_services.cli.options import NewFile, format_option, method_options, options_from, output_file
 
 
 @click.command()
@@ -18,9 +18,7 @@ from whosehand_services.cli.options import format_option, method_options, option
 @click.option("--page", type=click.IntRange(min=1), default=1, show_default=True, help="Which page of a file or list.")
 @method_options
 @click.option("--known", metavar="KNOWN", multiple=True, help="words: print each word's probability for these writers.")
-@click.option(
-    "--output", "-o", "path", type=click.Path(dir_okay=False, path_type=Path), required=True, help="A PNG file."
-)
+@click.option("--output", "-o", "path", type=NewFile(".png"), required=True, help="A PNG file.")
 @format_option
 def show(scan: str, page: int, known: tuple[str, ...], path: Path, format: str, **tuning: Any) -> None:
     """Draw what a method sees on a page.
@@ -34,8 +32,6 @@ def show(scan: str, page: int, known: tuple[str, ...], path: Path, format: str, 
     options = options_from(tuning)
     if known and options.method != "words":
         raise UsageError("--known goes with --method words. For the other methods, `identify --report` shows why.")
-    if path.suffix.lower() != ".png":
-        raise UsageError("The picture is a PNG. Give --output a name that ends in .png.")
     shown = showing.show(scan, page, options, known)
     with output_file(path) as partial:
         Image.fromarray(shown.picture).save(partial)

@@ -32,6 +32,27 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
+def typed_name(text: str) -> str:
+    """A name as rows spell it. The shell completes a file's name with its raw bytes, which need not be UTF-8."""
+    return os.fsencode(text).decode("utf-8", "backslashreplace")
+
+
+class NewFile(click.Path):
+    """A file to write. A mistake in its name is told before the work, whose result might not be kept."""
+
+    def __init__(self, *suffixes: str) -> None:
+        super().__init__(dir_okay=False, readable=False, path_type=Path)
+        self._suffixes = suffixes
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        path = Path(super().convert(value, param, ctx))  # type: ignore[arg-type]
+        if self._suffixes and path.suffix.lower() not in self._suffixes:
+            self.fail(f"end its name in {' or '.join(self._suffixes)}", param, ctx)
+        if not os.access(path, os.W_OK) and not os.access(f"{path.parent}/", os.W_OK):
+            self.fail(f"{path.parent} is not a folder that you can write in", param, ctx)
+        return path
+
+
 def _parse_region(context: click.Context, parameter: click.Parameter, text: str | None) -> Region | None:
     if text is None:
         return None
@@ -126,11 +147,18 @@ def opened(
 @contextmanager
 def output_file(path: Path) -> Iterator[Path]:
     """A file to write in place of `path`. It gets that name only once it is whole."""
-    partial = path.with_name(f".{os.getpid()}.{path.name}")
     try:
-        yield partial
-        partial.replace(path)
+        if path.exists() and not path.is_file():  # a pipe or a device must stay what it is
+            yield path
+            return
+        target = path.resolve()
+        partial = target.with_name(f".whosehand-{os.getpid()}{path.suffix}")
+        try:
+            yield partial
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise UnusableInput(f"{path} cannot be written: {error.strerror}.") from error
-    finally:
-        partial.unlink(missing_ok=True)

@@ -24,6 +24,7 @@ def say(message: str) -> None:
 def show(rows: Iterable[Record], columns: Sequence[str], format: str) -> None:
     """JSON has every field of the rows; the table and CSV have `columns`."""
     if format == "table":
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         _table(columns, [[_cell(getattr(row, name)) for name in columns] for row in rows])
         return
     sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]

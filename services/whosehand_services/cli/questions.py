@@ -11,6 +11,7 @@ import click
 from whosehand.errors import UsageError
 from whosehand_services.cli.following import conclude, progress_shown, show_plan
 from whosehand_services.cli.options import (
+    NewFile,
     format_option,
     method_options,
     no_wait_option,
@@ -38,7 +39,6 @@ _job_options = together(
 )
 _scans = click.argument("scans", nargs=-1)
 _known = click.argument("scans", metavar="[KNOWN]...", nargs=-1)
-_new_file = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
 @click.command()
@@ -46,7 +46,7 @@ _new_file = click.Path(dir_okay=False, writable=True, path_type=Path)
 @click.option("--known", metavar="KNOWN", multiple=True, help="The references.  [default: all the archive's]")
 @method_options
 @region_option
-@click.option("--report", type=_new_file, help="Also write one HTML file with the evidence and its provenance.")
+@click.option("--report", type=NewFile(), help="Also write one HTML file with the evidence and its provenance.")
 @_job_options
 def identify(report: Path | None, **given: Any) -> int:
     """Who wrote each page?
@@ -125,7 +125,9 @@ def compare(**given: Any) -> int:
 @click.command()
 @_known
 @method_options
-@click.option("--plot", type=_new_file, help="Draw how reliable the confidence is, as .png, .svg or .pdf.")
+@click.option(
+    "--plot", type=NewFile(".png", ".svg", ".pdf"), help="Draw how reliable the confidence is, as .png, .svg or .pdf."
+)
 @_job_options
 def evaluate(plot: Path | None, **given: Any) -> int:
     """How well does it work on my labelled pages?
