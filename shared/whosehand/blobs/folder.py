@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from whosehand.blobs.protocol import Readable
+from whosehand.blobs.protocol import PARTIAL, Readable
 from whosehand.errors import NotFound, Unreachable
 
 
@@ -19,7 +19,7 @@ class FolderStore:
         self._root = root
 
     def put(self, key: str, stream: Readable, size: int) -> None:
-        path, partial = self._root / key, self._root / "partial" / uuid.uuid4().hex
+        path, partial = self._root / key, self._root / PARTIAL / uuid.uuid4().hex
         with self._reaching():
             for folder in (path.parent, partial.parent):
                 folder.mkdir(parents=True, exist_ok=True)

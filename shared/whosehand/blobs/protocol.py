@@ -5,6 +5,8 @@ from typing import BinaryIO, Protocol
 
 SCANS = "scans/"
 DERIVED = "derived/"
+PARTIAL = "partial/"
+"""Where a store may keep what is still being written."""
 
 
 class Readable(Protocol):

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterator
 
-from whosehand.blobs.protocol import DERIVED, SCANS, derived_prefix, scan_key
+from whosehand.blobs.protocol import DERIVED, PARTIAL, SCANS, derived_prefix, scan_key
 from whosehand.catalogue import erasure, pages, scans
 from whosehand.catalogue.database import lock
 from whosehand.curation.hands import refresh
@@ -46,6 +46,7 @@ def check(stores: Stores, *, deep: bool, tidy: bool) -> Iterator[Problem]:
         strays = [stored[checksum] for checksum in scans.missing(connection, stored)]
         known_pages = set(pages.keys(connection))
     strays += [key for key in derived if key.split("/")[2] not in known_pages]
+    strays += stores.blobs.keys(PARTIAL) if tidy else ()  # no problem in themselves: they may be on their way in
     for key in sorted(strays):
         if tidy:
             stores.blobs.delete(key)
