@@ -39,7 +39,8 @@ def answer_job(bench: Workbench, job: Job, task: Task) -> Outcome:
         readings = [signatures.readings(connection, version, needed) for version in versions(job)]
     unsigned = [key for key in needed if any(key not in found for found in readings)]
     if not unsigned:
-        return _ANSWERS[job.kind](bench, Roll(job, own, others, readings[0]))
+        unread = {key: reading for found in readings for key, reading in found.items() if reading.verdict != "read"}
+        return _ANSWERS[job.kind](bench, Roll(job, own, others, readings[0] | unread))
     return Outcome(
         [partial(jobs.advance, job_id=job.id, total=len(unsigned))],
         children=[NewTask(Step.SIGN_PAGE, key) for key in unsigned],

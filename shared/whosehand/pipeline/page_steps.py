@@ -48,7 +48,7 @@ def read_scan(bench: Workbench, job: Job, task: Task) -> Outcome:
 
     def catalogue(connection: Connection) -> None:
         scans.set_page_count(connection, checksum, count)
-        pages.add(connection, entries, rename=bool(scan.entry.id or remarked))
+        pages.add(connection, entries, rename=bool(scan.entry.id or scan.entry.columns or remarked))
         signatures.forget(connection, "words", remarked)
         opened = (Member(scan.position, scan.known, entry, key) for key, entry in entries.items())
         members.replace(connection, job.id, scan.position, opened)
