@@ -57,7 +57,7 @@ class Archive(Verbs):
             stores.catalogue.migrate()
             runner = LocalRunner(path, stores.catalogue, workers or cores(), durable=folder is not None)
             self._attach(stores, runner, resources.pop_all())
-        self._folder, self._temporary = path, folder is None
+        self._temporary = folder is None
 
     @classmethod
     def over(cls, stores: Stores, runner: Runner) -> "Archive":
@@ -67,7 +67,6 @@ class Archive(Verbs):
         archive._attach(stores, runner, resources)
         return archive
 
-    _folder: Path | None = None
     _temporary = False
 
     def _attach(self, stores: Stores, runner: Runner, resources: ExitStack) -> None:
@@ -99,6 +98,11 @@ class Archive(Verbs):
     def job(self, job_id: str) -> Job:
         with self._catalogue.reading() as connection:
             return jobs.get(connection, job_id)
+
+    def kind(self, job_id: str) -> Kind:
+        """What a job asks, which is quicker to tell than the whole job with its lists."""
+        with self._catalogue.reading() as connection:
+            return jobs.get(connection, job_id, lists=False).kind
 
     def jobs(self, limit: int = 50, before: str | None = None, kind: Kind | None = None) -> list[Job]:
         with self._catalogue.reading() as connection:
@@ -175,9 +179,6 @@ class Archive(Verbs):
     def _catalogue_scan(self, checksum: str, size: int) -> None:
         with self._catalogue.writing() as connection:
             scans.add(connection, checksum, size)
-
-    def _is_own(self, source: str) -> bool:
-        return self._folder is not None and Path(source).absolute().is_relative_to(self._folder / "blobs")
 
     def _put(self, found: Found, path: Path, checksum: str) -> None:
         if self._temporary and found.path and isinstance(self.stores.blobs, FolderStore):

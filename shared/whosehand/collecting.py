@@ -1,12 +1,13 @@
 """Finds the scans of one job, questioned and known."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from whosehand.errors import UnusableInput
+from whosehand.errors import TooLarge, UsageError
 from whosehand.records.entries import LeftOut
 from whosehand.records.jobs import LABELLED, Kind
+from whosehand.settings import MAX_JOB_ENTRIES
 from whosehand.sources.found import Found
 from whosehand.sources.gather import gather
 
@@ -16,9 +17,7 @@ Sources = Source | Iterable[Source] | None
 
 
 @contextmanager
-def collected(
-    kind: Kind, scans: Sources, known: Sources, ignored: Callable[[str], bool]
-) -> Iterator[tuple[list[Found], list[Found], list[LeftOut]]]:
+def collected(kind: Kind, scans: Sources, known: Sources) -> Iterator[tuple[list[Found], list[Found], list[LeftOut]]]:
     """The scans asked about, the known ones and the files left out. The scans can be fetched until the block ends."""
     with ExitStack() as open_sources:
         left_out: dict[LeftOut, None] = {}
@@ -30,12 +29,16 @@ def collected(
             groups = [[source] for source in listed] if kind == "compare" else [listed]  # its sides may be the same
             gathered = [open_sources.enter_context(gather(group, known=labelled)) for group in groups]
             left_out.update(dict.fromkeys(file for each in gathered for file in each.left_out))
-            if not (found := [item for each in gathered for item in each.found if not ignored(item.entry.source)]):
-                raise UnusableInput("No scans were found. Name a place with images or PDF files.")
+            found = [item for each in gathered for item in each.found]
+            if len(found) > MAX_JOB_ENTRIES:
+                raise TooLarge(
+                    f"{len(found):,} scans are past the limit of {MAX_JOB_ENTRIES:,} a job. Send them in parts."
+                )
+            if kind == "compare" and len(found) != 2:
+                raise UsageError(f"compare takes two pages, not {len(found)}.")
             return found
 
         asked, given = find(scans, kind in LABELLED), find(known, True)
-        used = (
-            {item.entry.source for item in (*asked, *given)} if given else set()
-        )  # a list omits the other side
-        yield asked, given, [file for file in left_out if file.source not in used and not ignored(file.source)]
+        # A list takes the other side's scans for files without a row.
+        used = {item.entry.source for item in (*asked, *given)} if given else set()
+        yield asked, given, [file for file in left_out if file.source not in used]

@@ -11,7 +11,7 @@ from whosehand.collecting import Source, Sources, collected
 from whosehand.desk import Desk
 from whosehand.errors import UnusableInput, WhosehandError
 from whosehand.records.entries import Region
-from whosehand.records.jobs import Job, Kind, MethodName, Options, Plan, Request, Row
+from whosehand.records.jobs import NO_REFERENCES, Job, Kind, MethodName, Options, Plan, Request, Row
 from whosehand.records.rows import Attribution, Change, Comparison, Figure, Finding, Match, Membership, Stored
 from whosehand.sending import send
 from whosehand.sources.found import Found
@@ -98,7 +98,9 @@ class Verbs(Desk):
     ) -> Job:
         """Send the scans and start a job, without waiting for it. `region` applies to each of `scans`."""
         options = options or Options()
-        with collected(kind, scans, known, self._is_own) as (asked, given, left_out):
+        with collected(kind, scans, known) as (asked, given, left_out):
+            if kind == "identify" and not given and not self.writers():
+                raise UnusableInput(NO_REFERENCES)  # before hours are spent on sending
             found = [*(_as_sent(item, options, region) for item in asked), *(_as_sent(item, options) for item in given)]
             entries = send(found, self.missing, self._put, partial(self._report, "sending"))
         request = Request.checked(
@@ -110,7 +112,7 @@ class Verbs(Desk):
         """What `submit` would meet. Nothing is sent or stored."""
         from whosehand.pipeline.estimate import estimate
 
-        with collected(kind, scans, known, self._is_own) as (asked, given, left_out):
+        with collected(kind, scans, known) as (asked, given, left_out):
             return estimate([*asked, *given], left_out, options or Options())
 
     def wait(self, job: Job | str) -> Job:
@@ -139,7 +141,7 @@ class Verbs(Desk):
     def attributions(self, job: Job | str | None = None) -> Iterable[Attribution]:
         """The rows of one `identify` job or else, from all that have ended, each page's latest."""
         if job is None:
-            return _latest(row for each in reversed(self._ended("identify")) for row in self.attributions(each))
+            return _latest(row for each in self._ended("identify") for row in self.attributions(each))
         if (kind := self.job(_id(job)).kind) != "identify":
             raise UnusableInput(f"Job {_id(job)} is a {kind} job. Only identify jobs have attributions to export.")
         return (row for row in self.rows(job) if isinstance(row, Attribution))
@@ -153,16 +155,13 @@ class Verbs(Desk):
         export(self.attributions(job), format, out)
 
     def _ended(self, kind: Kind) -> list[Job]:
+        """In the order in which they ended, since an old job may have been answered again."""
         found: list[Job] = []
         while more := self.jobs(200, found[-1].id if found else None, kind):
             found += more
         if not (ended := [job for job in found if job.state != "running"]):
             raise UnusableInput("There is nothing to export yet. Run `whosehand identify` first.")
-        return ended
-
-    def _is_own(self, source: str) -> bool:
-        """Whether a file is part of the archive itself, which may lie inside a folder of scans."""
-        return False
+        return sorted(ended, key=lambda job: job.finished or job.created)
 
     def _put(self, found: Found, path: Path, checksum: str) -> None:
         with path.open("rb") as file:
@@ -187,15 +186,18 @@ def _id(job: Job | str) -> str:
 
 
 def _latest(rows: Iterable[Attribution]) -> Sequence[Attribution]:
-    """A later answer replaces an earlier one for the same page under the same name. A failure replaces no answer."""
-    kept: dict[tuple[object, ...], Attribution] = {}
-    checksums: dict[tuple[object, ...], set[str | None]] = {}
+    """A later answer takes the place of an earlier one for the same page and name. A failure replaces no answer."""
+    named: dict[tuple[object, ...], dict[str | None, Attribution]] = {}
     for row in rows:
-        name = row.id, row.page, row.region
+        is_derived = row.id.startswith((f"{row.source}#", f"{row.source}@"))  # a scan that failed whole has neither
+        kept = named.setdefault((row.source if is_derived else row.id, row.page, row.region), {})
         if row.verdict != "failed":
-            kept.pop((*name, row.source), None)
-            kept[*name, row.key] = row
-            checksums.setdefault(name, set()).add(row.checksum)
-        elif row.checksum not in checksums.get(name, ()):
-            kept[*name, row.source] = row
-    return list(kept.values())
+            kept.pop(row.source, None)
+            kept[row.key] = row
+        elif not any(old.verdict != "failed" and _is_same_scan(old, row) for old in kept.values()):
+            kept[row.source] = row
+    return [row for kept in named.values() for row in kept.values()]
+
+
+def _is_same_scan(old: Attribution, new: Attribution) -> bool:
+    return old.checksum == new.checksum if new.checksum else old.source == new.source

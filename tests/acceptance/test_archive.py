@@ -1,10 +1,12 @@
+import hashlib
 import shutil
 
 import pytest
+from sqlalchemy import Engine, event
 
 from tests.pages import WRITERS, page, save
-from whosehand import Archive, Choice, Options
-from whosehand.errors import NotFound, NotYet, UnusableInput
+from whosehand import Archive, Choice, Options, collecting
+from whosehand.errors import NotFound, NotYet, TooLarge, UnusableInput, UsageError
 from whosehand.records.entries import Region
 from whosehand.synthetic.pages import blank_page, write_words
 
@@ -70,6 +72,58 @@ def test_a_good_copy_replaces_a_failed_one_in_the_export(archive, scans, tmp_pat
     assert [row.nearest for row in archive.attributions()] == ["writer-a"]
 
 
+def test_the_export_has_one_row_a_page_in_its_first_place_whatever_failed_before_or_after(archive, scans, tmp_path):
+    volume = shutil.copy(scans / "asked/broken.png", tmp_path / "volume.tif")
+    letter = shutil.copy(scans / "asked/writer-c.png", tmp_path / "letter.png")
+    (listed := tmp_path / "list.csv").write_text("file\nvolume.tif\nletter.png\n")
+    archive.identify(listed)
+    save(volume, page(1, 3), page(2, 3))
+    letter.unlink()
+    archive.identify(listed)
+    assert [(row.id, row.nearest) for row in archive.attributions()] == [
+        (f"{volume}#1", "writer-a"),
+        (str(letter), "writer-c"),
+        (f"{volume}#2", "writer-b"),
+    ]
+
+
+def test_the_export_has_the_answer_of_a_retry_and_the_columns_of_a_later_list(archive, scans, tmp_path):
+    scan = scans / "asked/writer-a.png"
+    first = archive.identify(scan).job
+    (listed := tmp_path / "list.csv").write_text(f"file,folio\n{scan},1r\n")
+    archive.add(listed)
+    archive.identify()
+    assert [row.columns for row in archive.attributions()] == [{"folio": "1r"}]
+    archive.wait(archive.retry(first.id))
+    assert [row.job for row in archive.attributions()] == [first.id]
+
+
+def test_a_signed_page_that_changes_cannot_read_again_costs_that_page(archive, folder, scans):
+    checksum = hashlib.sha256((scans / "known/writer-a/2.png").read_bytes()).hexdigest()
+    next(folder.rglob(checksum)).unlink()
+    rows = archive.changes(scans / "known/writer-a")
+    assert [row.hand for row in rows] == ["Hand A", None]
+    assert rows.job.account == {"failed": 1, "read": 1}
+
+
+def test_a_job_that_will_be_refused_stores_no_scan(scans, tmp_path, monkeypatch):
+    with Archive(tmp_path) as archive:
+        with pytest.raises(UnusableInput, match="no references"):
+            archive.identify(scans / "asked")
+        with pytest.raises(UsageError, match="two pages, not 6"):
+            archive.compare(scans / "asked", scans / "known/writer-a/1.png")
+        monkeypatch.setattr(collecting, "MAX_JOB_ENTRIES", 4)
+        with pytest.raises(TooLarge, match="limit of 4 a job"):
+            archive.add(scans / "asked")
+    assert not (tmp_path / "blobs").exists()
+
+
+def test_a_closed_archive_refuses_a_job_that_nothing_would_run(archive, scans):
+    archive.close()
+    with pytest.raises(UsageError, match="closed"):
+        archive.add(scans / "asked/writer-a.png")
+
+
 def test_another_method_signs_the_references_from_their_scans(archive, scans):
     whole = archive.identify(scans / "asked/writer-b.png", method="patterns")[0]
     with Archive(workers=1) as fresh:
@@ -121,8 +175,13 @@ def test_references_that_are_all_blank_are_unusable(scans, tmp_path):
 
 def test_an_archive_inside_the_scans_is_not_read_as_scans(scans, tmp_path):
     shutil.copy(scans / "asked/writer-a.png", tmp_path)
+    (tmp_path / "list.csv").write_text("file\nwriter-a.png\n")
     with Archive(tmp_path / "archive", workers=1) as archive:
-        assert [len(archive.add(tmp_path)) for _ in range(2)] == [1, 1]
+        archive.add(tmp_path)
+        with Archive(workers=1) as other:
+            plans = [each.dry_run("add", tmp_path / name) for each in (archive, other) for name in ("", "list.csv")]
+    assert [plan.pages for plan in plans] == [1] * 4
+    assert {file.source for plan in plans for file in plan.left_out} == {str(tmp_path / "list.csv")}
 
 
 def test_a_cancelled_job_accounts_for_every_page_and_can_be_retried(archive, scans):
@@ -217,11 +276,28 @@ def test_remove_leaves_no_trace(archive, folder, tmp_path):
         assert b"confidential" not in file.read_bytes()
 
 
+def test_remove_finds_its_rows_by_index(archive, scans):
+    asked, plans = archive.identify(scans / "asked"), []
+
+    def explain(connection, cursor, statement, parameters, context, many):
+        if statement.startswith("DELETE"):
+            plans.extend(cursor.execute(f"EXPLAIN QUERY PLAN {statement}", parameters[0] if many else parameters))
+
+    event.listen(Engine, "before_cursor_execute", explain)
+    try:
+        assert len(archive.remove(*(row.id for row in asked))) == 5
+    finally:
+        event.remove(Engine, "before_cursor_execute", explain)
+    assert {step.split()[0] for *_, step in plans} & {"SEARCH", "SCAN"} == {"SEARCH"}
+
+
 def test_check_finds_missing_and_stray_files(archive, folder):
     blob = next(path for path in (folder / "blobs/scans").rglob("*") if path.is_file())
     blob.rename(blob.with_name("0" * 64))
     assert [problem.problem for problem in archive.check()] == ["missing scan", "stray file"]
+    (cut_short := folder / "blobs/partial/upload").write_bytes(b"half a scan")
     archive.check(tidy=True)
+    assert not cut_short.exists()
     assert [problem.subject for problem in archive.check()] == [blob.name]
 
 

@@ -13,7 +13,7 @@ from whosehand.catalogue.tasks import NewTask
 from whosehand.errors import UnusableInput
 from whosehand.pipeline.outcome import Step
 from whosehand.pipeline.unanswered import questions_of, unanswered
-from whosehand.records.jobs import LABELLED, Job, Request, State
+from whosehand.records.jobs import LABELLED, NO_REFERENCES, Job, Request, State
 from whosehand.settings import URGENT_ENTRIES
 
 
@@ -27,7 +27,7 @@ def submit(connection: Connection, request: Request, key: str | None = None) -> 
     if absent := scans.missing(connection, (e.checksum for e in (*request.scans, *request.known) if e.checksum)):
         raise UnusableInput(f"No scan has the checksum {min(absent)}. Store each scan before the job that names it.")
     if request.kind == "identify" and not request.known and not references.exist(connection):
-        raise UnusableInput("There are no references to compare with. Give --known KNOWN, or `whosehand enrol` some.")
+        raise UnusableInput(NO_REFERENCES)
     asked = [Member(i, False, entry) for i, entry in enumerate(request.scans)] or _stored(connection, request)
     planned = [*asked, *(Member(len(asked) + i, True, entry) for i, entry in enumerate(request.known))]
     members.add(connection, job_id, planned)

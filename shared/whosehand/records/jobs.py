@@ -29,6 +29,7 @@ ROW_TYPES: dict[Kind, type[Row]] = {
 }
 LABELLED: frozenset[Kind] = frozenset({"enrol", "evaluate", "audit"})
 """The kinds whose scans each need a writer."""
+NO_REFERENCES = "There are no references to compare with. Give --known KNOWN, or `whosehand enrol` some."
 
 
 class Options(Record):
@@ -58,7 +59,7 @@ class Request(Record):
         description="identify: enrol these, and compare with them alone rather than with all the archive's references.",
     )
     options: Options = Options()
-    left_out: tuple[LeftOut, ...] = Field(default=(), max_length=MAX_JOB_ENTRIES)
+    left_out: tuple[LeftOut, ...] = ()
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:

@@ -77,7 +77,7 @@ class Disk(Folder):
         folders: dict[str, Folder] = {}
         try:
             with os.scandir(self.path) as children:
-                for child in children:
+                for child in (child for child in children if not _is_of_an_archive(child)):
                     name, is_link = printable(child.name), child.is_symlink()
                     if os.path.isdir(child):  # noqa: PTH112 (it alone takes a circle of links calmly)
                         folders[name] = self._subfolder(child.name, is_link=is_link)
@@ -88,6 +88,14 @@ class Disk(Folder):
                 Names({}), Names({}), f"The folder cannot be listed ({error.strerror}). Check its permissions."
             )
         return Listing(Names(files), Names(folders))
+
+
+def _is_of_an_archive(child: os.DirEntry[str]) -> bool:
+    """An archive may lie among the scans. Even a look into its catalogue would cost this process SQLite's locks."""
+    if child.name in ("blobs", "locks"):
+        folder = Path(child).parent
+        return (folder / "catalogue.sqlite").exists() and os.path.isdir(folder / "blobs" / "scans")  # noqa: PTH112
+    return child.name in ("catalogue.sqlite", "catalogue.sqlite-wal", "catalogue.sqlite-shm")
 
 
 def _stream(path: Path) -> Chunks:
