@@ -90,7 +90,7 @@ def report(label, rows):
 
 
 def naming(pages):
-    """Each writer's first page is enrolled. Small galleries take every writer in turn, with writers listed near them."""
+    """Each writer's first page is enrolled. Small galleries take every writer in turn, with those listed next."""
     for name in SETS:
         writers, strangers = list(by_writer(pages.load(name)).values()), pages.load(f"{name}-strangers")
         others = [page for own in writers for page in own[1:]]

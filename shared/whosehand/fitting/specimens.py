@@ -18,7 +18,7 @@ from whosehand.methods.strokes.geometry import pitch
 Mask = NDArray[np.uint8]
 """255 is ink and 0 is paper, at `_PITCH` pixels from one stroke to the next."""
 
-_PITCH = 16
+_PITCH = 13
 _PIECES = 4
 
 

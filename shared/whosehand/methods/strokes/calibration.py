@@ -5,18 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from itertools import islice
 
 import numpy as np
 
 from whosehand.matching.confidence import Calibration, Calibrations
 from whosehand.matching.profiles import Profiles
 from whosehand.methods.protocol import Arrays
-from whosehand.methods.strokes.space import Space
+from whosehand.methods.strokes import model
 
 FILE = files(__package__) / "calibration.json"
-
-_BLOCK = 2048
 
 
 @dataclass(frozen=True)
@@ -42,17 +39,10 @@ def shipped() -> Shipped:
     return Shipped(**stored | {"calibrations": calibrations})
 
 
-@cache
-def _space() -> Space:
-    return Space([])
-
-
 def profiles(signatures: Sequence[Arrays]) -> Profiles:
     """One row for each signature, which depends on no other. The sequence is read once, in order."""
-    space, stream = _space(), iter(signatures)
-    vectors = np.empty((len(signatures), space.embed([]).shape[1]), np.float32)
-    agreement: list[float] = []
-    while block := list(islice(stream, _BLOCK)):
-        vectors[len(agreement) : len(agreement) + len(block)] = space.embed(block)
-        agreement += [float(signature["agreement"]) for signature in block]
+    vectors = np.empty((len(signatures), len(model.shipped().spreads)), np.float32)
+    agreement = np.empty(len(signatures))
+    for row, signature in enumerate(signatures):
+        vectors[row], agreement[row] = signature["vector"], signature["agreement"]
     return Profiles.of(vectors, agreement)

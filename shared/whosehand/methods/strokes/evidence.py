@@ -60,7 +60,3 @@ def likenesses(question: Page, reference: Page) -> list[Likeness]:
         partner = free.pop(int(np.argmax(there.losses[free] @ here.losses[crop])))
         pairs.append(Likeness(here.box(crop), there.box(partner), float(here.losses[crop] @ there.vector)))
     return [pair for pair in pairs if pair.weight > 0]
-
-
-def explain(space: object, question: Page, reference: Page) -> list[Likeness]:
-    return likenesses(question, reference)

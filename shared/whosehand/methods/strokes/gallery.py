@@ -10,8 +10,7 @@ from whosehand.matching.confidence import judge
 from whosehand.matching.profiles import Labels
 from whosehand.methods.protocol import Arrays, Likeness, Page, Ranking, Reference
 from whosehand.methods.strokes.calibration import profiles, shipped
-from whosehand.methods.strokes.evidence import explain
-from whosehand.methods.strokes.space import Space
+from whosehand.methods.strokes.evidence import likenesses
 
 
 class StrokesGallery:
@@ -29,7 +28,7 @@ class StrokesGallery:
         return Ranking(writers, references, *judge(adapted, int(writers.argmax())))
 
     def explain(self, question: Page, reference: Page, index: int) -> list[Likeness]:
-        return explain(Space([]), question, reference)
+        return likenesses(question, reference)
 
 
 def numbered(names: Sequence[str]) -> tuple[list[str], Labels]:
