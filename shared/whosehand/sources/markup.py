@@ -1,6 +1,7 @@
 """XML, parsed so that no entity is followed and nothing is fetched."""
 
-from typing import TYPE_CHECKING, TypeAlias
+from types import SimpleNamespace
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 from whosehand.errors import TooLarge, UnusableInput
 from whosehand.sources import limits
@@ -24,13 +25,28 @@ def parse_xml(file: File) -> Element:
     try:
         root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
-        if "depth" in error.msg.lower():
-            raise TooLarge(f"{file.source} nests deeper than the limit of {limits.MAX_XML_DEPTH} levels.") from error
+        _refuse_depth(error.msg, file.source)
         raise UnusableInput(f"{file.source} is not well-formed XML ({error.msg}). Export it again.") from error
     declarations = root.getroottree().docinfo.internalDTD
     if declarations is not None and declarations.entities():  # type: ignore[union-attr]
         raise UnusableInput(f"{file.source} declares XML entities, which are not followed. Export it without them.")
     return root
+
+
+def check_depth(stream: IO[bytes], source: str) -> None:
+    """For what goes to a parser that has no such limit. It builds no tree, and passes over any other fault."""
+    from lxml import etree
+
+    nothing: Any = SimpleNamespace(close=lambda: None)
+    try:
+        etree.parse(stream, etree.XMLParser(resolve_entities=False, no_network=True, target=nothing))
+    except etree.XMLSyntaxError as error:
+        _refuse_depth(error.msg, source)
+
+
+def _refuse_depth(complaint: str, source: str) -> None:
+    if "depth" in complaint.lower():
+        raise TooLarge(f"{source} nests deeper than the limit of {limits.MAX_XML_DEPTH} levels.")
 
 
 def tag(element: Element) -> str:

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from datetime import date, datetime, time
 from typing import Any
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from whosehand.errors import TooLarge, UnusableInput, WhosehandError
 from whosehand.sources import limits
-from whosehand.sources.files import File
+from whosehand.sources.files import CHUNK_BYTES, File
+from whosehand.sources.markup import check_depth
 from whosehand.sources.tables import Row, Table, filled_rows, find_table, no_file_column
 
 
@@ -36,12 +37,24 @@ def read_workbook(file: File) -> Table:
     return tables.popitem()[1]
 
 
-def _tables(data: io.BytesIO, source: str) -> Iterator[tuple[str, Table]]:
-    from openpyxl import load_workbook
-
+def _check_limits(data: io.BytesIO, source: str) -> None:
+    """openpyxl unpacks a part in one piece, whatever size it declares, and lets it nest to any depth."""
     with ZipFile(data) as packed:
         if sum(member.file_size for member in packed.infolist()) > limits.MAX_TEXT_BYTES:
             raise TooLarge(f"{source} cannot be unpacked. {limits.too_large(limits.MAX_TEXT_BYTES)}")
+        for member in packed.infolist():
+            if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # zipfile cannot bound the memory of the others
+                raise BadZipFile("a part is packed by a method other than Deflate")
+            with packed.open(member) as part:
+                check_depth(part, source)
+                while part.read(CHUNK_BYTES):  # one that is longer than it declares fails its checksum
+                    pass
+
+
+def _tables(data: io.BytesIO, source: str) -> Iterator[tuple[str, Table]]:
+    from openpyxl import load_workbook
+
+    _check_limits(data, source)
     with closing(load_workbook(data, read_only=True, data_only=True, keep_links=False)) as book:
         for sheet in book.worksheets:
             if sheet.sheet_state == "visible" and (table := find_table(filled_rows(_rows(sheet), source))):

@@ -71,7 +71,7 @@ def measure(path, *, cap=1_000_000_000, region=None, colour=False):
     return json.loads(run.stdout)
 
 
-def _status(field):
+def status(field):
     lines = Path("/proc/self/status").read_text().splitlines()
     return next(int(line.split()[1]) * 1024 for line in lines if line.startswith(field))
 
@@ -81,7 +81,7 @@ def _read_under_cap(path, cap, region, colour):
     import whosehand.reading.tiffs  # noqa: F401  (loaded before the clock starts)
 
     cv2.setNumThreads(1)
-    resource.setrlimit(resource.RLIMIT_AS, (_status("VmSize") + cap,) * 2)
+    resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + cap,) * 2)
     start, pages, reason = time.process_time(), 0, None
     try:
         with Path(path).open("rb") as file, open_scan(file) as scan:
@@ -89,7 +89,7 @@ def _read_under_cap(path, cap, region, colour):
                 scan.read(pages, region and Region(**region), colour=colour)
     except PageFailed as error:
         reason = str(error)
-    return {"pages": pages, "reason": reason, "seconds": time.process_time() - start, "peak": _status("VmHWM")}
+    return {"pages": pages, "reason": reason, "seconds": time.process_time() - start, "peak": status("VmHWM")}
 
 
 if __name__ == "__main__":
