@@ -27,8 +27,8 @@ _CENTRES = 64
 _CODE_LENGTH = 36
 _VECTOR_LENGTH = 1536
 _WHITENING = 1.4  # past 1, which is plain whitening: the rare ways in which hands differ tell them apart best
-_FERNS = 8
-_PROBES = 9
+_FERNS = 16
+_PROBES = 8
 _BACKGROUND = 64
 _VARIANTS = 5000
 

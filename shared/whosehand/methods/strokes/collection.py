@@ -40,7 +40,7 @@ class Collection:
         learnt = float(weights.sum() / (weights.sum() + _LEARNT_AT))
         unwhitened = model.spreads**learnt
         shapes = Whitening.of(np.vstack([vectors, model.background_vectors]) * unwhitened, weights, 1, _AXES)
-        lines = Whitening.of(np.vstack([textures, model.background_textures]), weights, 0.3, _AXES)
+        lines = Whitening.of(np.vstack([textures, model.background_textures]), weights, 0.35, _AXES)
         amount = float(np.median(_stacked(sample, "amount")))
         share = amount / (amount + learnt**2 * _EVEN_AMOUNT)
 

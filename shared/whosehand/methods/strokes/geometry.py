@@ -56,6 +56,18 @@ def skew(points: NDArray[np.floating]) -> float:
     return float(_ANGLES[np.argmax(sharpness)])
 
 
+def slant(cover: NDArray[np.uint8]) -> float:
+    """How far the downstrokes of `cover` (255 is ink) lean to the right, for each pixel of their height."""
+    dx, dy = (np.ravel(each) for each in cv2.spatialGradient(cv2.GaussianBlur(cover, (3, 3), 0)))
+    edges = np.flatnonzero(np.abs(dx) > 60)
+    edges = edges[:: 1 + len(edges) // 8000]
+    leans, strengths, centre = dy[edges] / dx[edges], np.abs(dx[edges]), 0.0
+    for _ in range(12):  # mean shift
+        weights = strengths * np.exp(-0.5 * ((leans - centre) / 0.6) ** 2)
+        centre = weights @ leans / (weights.sum() + 1e-9)
+    return float(centre)
+
+
 def standardise(ink: NDArray[np.uint8]) -> Standard:
     """Crop, resize and level `ink` (1 is ink; there must be some)."""
     left, top, width, height = cv2.boundingRect(ink)

@@ -1,7 +1,8 @@
 """Local descriptors: which way the edges of the ink run, in three by three cells around each point.
 
 They resemble Lowe's SIFT descriptor, but are read from maps that are smoothed once for the whole page, as in Tola's
-DAISY. Nothing is detected and nothing is rotated: slant is evidence.
+DAISY. Nothing is detected and nothing is rotated. The fine scale sees parts of letters as they were written, slant and
+all. The coarse one sees a few letters, set upright, and so knows a writer who leans more on another day.
 """
 
 from collections.abc import Iterator
@@ -12,23 +13,28 @@ from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from whosehand.matching.whitening import unit
+from whosehand.methods.strokes.geometry import slant
 
-_CELLS = (2, 4)  # the side of a cell at each scale, in pixels of the halved page, where a letter is about eight wide
 _MOST_POINTS = 6000
 
 
 def describe(cover: NDArray[np.uint8]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    """From `Standard.cover`, the (n, 2) x and y of points on the ink, and (scales, n, 72) rows of length one."""
-    width = cover.shape[1] // 2
-    places = thin_out(np.flatnonzero(_halve(cover) > 20), _MOST_POINTS)
-    maps = list(_directions(cover))
-    descriptors = np.empty((len(_CELLS), len(places), 9 * len(maps)), np.float32)
-    for cell, rows in zip(_CELLS, descriptors, strict=True):
-        maps = [cv2.GaussianBlur(each, (5, 5), 0.4 * cell) for each in maps]
-        steps = cell * np.arange(-1, 2)
-        cells = (steps[:, None] * width + steps).reshape(-1, 1) + places
-        np.sqrt(np.vstack([each.take(cells) for each in maps]).T, out=rows, dtype=np.float32)
-    return 2 * np.column_stack(np.divmod(places, width)[::-1]), unit(descriptors)
+    """From `Standard.cover`, the (n, 2) x and y of points on the ink, and (2, n, 72) rows of length one."""
+    halved = np.asarray(_halve(cover), np.uint8)
+    height, width = halved.shape
+    y, x = np.divmod(thin_out(np.flatnonzero(halved > 20), _MOST_POINTS), width)
+
+    lean = slant(halved)
+    shift = max(0, -lean * height)
+    size = 2 * round((width + abs(lean) * height) / 2), height + height % 2
+    upright = cv2.warpAffine(halved, np.array([[1, lean, shift], [0, 1, 0]]), size)
+
+    descriptors = np.empty((2, len(x), 72), np.float32)
+    np.sqrt(_cells(cover, x, y, 2), out=descriptors[0], dtype=np.float32)
+    np.sqrt(
+        _cells(upright, ((x + lean * y + shift) / 2).astype(np.intp), y // 2, 3), out=descriptors[1], dtype=np.float32
+    )
+    return 2 * np.column_stack([x, y]), unit(descriptors)
 
 
 def thin_out(places: NDArray[np.intp], most: int) -> NDArray[np.intp]:
@@ -38,7 +44,14 @@ def thin_out(places: NDArray[np.intp], most: int) -> NDArray[np.intp]:
     return places[((np.arange(most) + np.random.default_rng(0).random(most)) * (len(places) / most)).astype(np.intp)]
 
 
-def _directions(cover: NDArray[np.uint8]) -> Iterator[MatLike]:
+def _cells(cover: MatLike, x: NDArray[np.intp], y: NDArray[np.intp], side: int) -> NDArray[np.uint8]:
+    """Eight directions in nine cells around each point. The points and `side` are in pixels of the halved `cover`."""
+    width, steps = cover.shape[1] // 2, side * np.arange(-1, 2)
+    cells = (steps[:, None] * width + steps).reshape(-1, 1) + y * width + x
+    return np.vstack([cv2.GaussianBlur(each, (5, 5), 0.4 * side).take(cells) for each in _directions(cover)]).T
+
+
+def _directions(cover: MatLike) -> Iterator[MatLike]:
     """Eight maps at half size: how much of the gradient points within 45 degrees of each compass direction.
 
     All of it stays in eight bits, where subtraction stops at zero.
