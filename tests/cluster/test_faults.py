@@ -228,18 +228,23 @@ def test_the_store_is_full(deployment, batch):
 
 
 def test_a_single_question_overtakes_the_backlog(deployment, batch, run):
-    """One worker stays held, and the other will be held again by the very next page of the backlog."""
-    for scan in batch.scans[7:-1]:
+    """One worker stays held, and the other will be held again a few pages into the backlog, which was queued first."""
+    for scan in batch.scans[10:-1]:
         deployment.traps.hold(scan)
-    assert deployment.redis.llen("bulk") < 2 * BATCH
-    done = run.done()
     question = deployment.client.submit("identify", batch.scans[-1], batch.known)
     eventually(lambda: deployment.redis.llen("interactive") == 4)
     deployment.traps.release(run.held[0])
     eventually(lambda: deployment.client.job(question.id).state == "done")
     assert comparable(deployment.client.results(question)) == batch.rows[-1:]
-    assert run.done() == done + 1
     deployment.traps.release(*batch.scans)
+    run.ends_undisturbed()
+
+
+def test_a_backlog_that_only_waits_is_not_sent_again(deployment, run):
+    time.sleep(3)  # a sweep, which may top the queue up
+    length = deployment.redis.llen("bulk")
+    time.sleep(8)  # several more, by which time every message is old enough to be thought lost
+    assert BATCH <= deployment.redis.llen("bulk") <= max(length, 2 * BATCH)
     run.ends_undisturbed()
 
 

@@ -26,6 +26,7 @@ def minio(executable: Path, folder: Path, objects: Path, port: int, password: st
         "MINIO_ROOT_PASSWORD": password,
         "MINIO_UPDATE": "off",
         "MINIO_BROWSER": "off",
+        "MINIO_SCANNER_SPEED": "slowest",  # it walks every object, for usage figures that nothing here reads
         "MINIO_MEMLIMIT": "256MiB",  # else its buffers grow with each upload, up to 2 GiB
         "MINIO_API_REQUESTS_MAX": "1024",  # which it would otherwise work out from that limit
     }

@@ -87,6 +87,13 @@ class Catalogue:
             with self.reading() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def is_sound(self) -> bool:
+        """Whether all of a SQLite file can be read. PostgreSQL looks after its own."""
+        if not self._sqlite:
+            return True
+        with self.reading() as connection:
+            return connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() == "ok"
+
     def close(self) -> None:
         self._engine.dispose()
 
