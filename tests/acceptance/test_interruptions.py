@@ -7,6 +7,7 @@ import time
 
 import psutil
 import pytest
+from filelock import FileLock
 
 from tests.pages import COMMAND, page, rows, save, whosehand
 from whosehand import Archive
@@ -86,3 +87,13 @@ def test_a_worker_that_cannot_be_started_ends_the_wait(scans, monkeypatch):
     monkeypatch.setattr(sys, "executable", "/no/such/python")
     with Archive(workers=1) as archive, pytest.raises(FileNotFoundError):
         archive.add(scans / "asked/writer-a.png")
+
+
+def test_a_job_that_has_ended_is_let_go_while_another_is_still_at_work(scans, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(POISON.format("__import__('time').sleep(600)"))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with Archive(tmp_path / "archive", workers=2) as archive:
+        slow = archive.submit("add", save(tmp_path / "slow.png", page(2, 3)[:, :777]))
+        quick = archive.add(scans / "asked/writer-a.png").job
+        with FileLock(tmp_path / "archive/locks" / quick.id, timeout=60):
+            assert archive.job(slow.id).state == "running"

@@ -92,7 +92,9 @@ class LocalRunner:
                 for job_id in list(self._jobs):
                     ready = tasks.ready(connection, job_id, len(self._busy) + 1)
                     free += [task for task in ready if task.id not in self._busy]
-                    if not ready and not self._busy:
+                    if any(task.urgent for task in free):
+                        break
+                    if not ready:
                         self._release_or_recover(job_id, jobs.get(connection, job_id).state == "running")
             if not free:
                 self._changed.wait(_PAUSE_SECONDS)
@@ -102,12 +104,12 @@ class LocalRunner:
             return task
 
     def _release_or_recover(self, job_id: str, running: bool) -> None:
-        """With nothing ready and nothing busy, a job has ended, or an outage kept a task from being freed."""
-        if running:
+        """A job with nothing ready has ended or, if nothing is busy either, an outage kept a task from being freed."""
+        if not running:
+            self._jobs.pop(job_id).release()
+        elif not self._busy:
             with self._catalogue.writing() as connection:
                 tasks.take_over(connection, job_id)
-        else:
-            self._jobs.pop(job_id).release()
 
     def _run(self, child: Child, task: Ready) -> None:
         try:
