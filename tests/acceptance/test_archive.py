@@ -1,5 +1,7 @@
 import hashlib
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 from sqlalchemy import Engine, event
@@ -299,6 +301,17 @@ def test_check_finds_missing_and_stray_files(archive, folder):
     archive.check(tidy=True)
     assert not cut_short.exists()
     assert [problem.subject for problem in archive.check()] == [blob.name]
+
+
+def test_check_finds_damage_in_a_part_of_the_catalogue_that_it_does_not_use(folder):
+    with closing(sqlite3.connect(folder / "catalogue.sqlite")) as database:
+        query = "SELECT (rootpage - 1) * page_size FROM sqlite_master, pragma_page_size WHERE name = 'results'"
+        (offset,) = database.execute(query).fetchone()
+    with (folder / "catalogue.sqlite").open("r+b") as file:
+        file.seek(offset)
+        file.write(bytes(512))
+    with Archive(folder) as archive:
+        assert [problem.problem for problem in archive.check(deep=True)] == ["damaged catalogue"]
 
 
 def test_a_dry_run_reports_and_stores_nothing(archive, scans, tmp_path):

@@ -8,7 +8,7 @@ from whosehand.catalogue import erasure, pages, scans
 from whosehand.catalogue.database import lock
 from whosehand.curation.hands import refresh
 from whosehand.records.holdings import Problem, Removed
-from whosehand.stores import Stores
+from whosehand.stores import CATALOGUE_FILE, Stores
 
 _SEND_AGAIN = "Restore it from a back-up, or `whosehand remove` this checksum and send the scan again."
 
@@ -33,6 +33,9 @@ def remove(stores: Stores, names: Collection[str]) -> list[Removed]:
 
 def check(stores: Stores, *, deep: bool, tidy: bool) -> Iterator[Problem]:
     """Compare catalogue and store. `deep` reads every scan; `tidy` erases files that the catalogue does not know."""
+    if (deep or tidy) and not stores.catalogue.is_sound():  # and nothing may be erased on its word
+        yield Problem(problem="damaged catalogue", subject=CATALOGUE_FILE, advice="Restore it from a back-up.")
+        return
     with stores.catalogue.reading() as connection:
         catalogued = scans.checksums(connection)  # before the listing: a scan is stored first, then catalogued
     stored = {key.rpartition("/")[2]: key for key in stores.blobs.keys(SCANS)}
