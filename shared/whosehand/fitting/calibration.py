@@ -1,91 +1,87 @@
 """Refit the calibration that ships with `strokes`: `python -m whosehand.fitting.calibration DATA`.
 
-Only the `copiste` set in DATA is read (BAnQ, Copiste d'un jour, CC BY 4.0).
+Only the `copiste` set in DATA is read (BAnQ, Copiste d'un jour, CC BY 4.0); the other pages are synthetic.
 """
 
 import argparse
 import csv
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from whosehand.errors import TooLittleWriting
-from whosehand.fitting.specimens import STYLES, Mask, pieces, written_area
+from whosehand.fitting.specimens import Mask, collections, written_area
 from whosehand.matching.candidates import Candidates
 from whosehand.matching.confidence import Calibrations, Trial, fit
 from whosehand.matching.profiles import Profiles
-from whosehand.methods.protocol import Arrays
 from whosehand.methods.strokes.calibration import FILE, Shipped, profiles
 from whosehand.methods.strokes.descriptors import describe_ink
 from whosehand.methods.strokes.method import Strokes
 from whosehand.methods.strokes.second_hand import sharpest_contrast
 
-Specimens = Mapping[str, Sequence[Sequence[Arrays]]]
-"""For each writer and each style, the signatures of their pieces."""
+Collection = Sequence[Profiles]
+"""The pieces by each writer."""
 
-_GALLERIES = {1: 1200, 2: 600, 5: 300, 15: 150, 48: 100}  # how many to draw, by their number of writers
+_GALLERIES = {1: 1500, 2: 800, 5: 400, 15: 200, 48: 150}  # how many to draw, by their number of writers
 _QUESTIONS = 12
 _FALSE_ALARMS = 0.03
 
 
-def read(folder: Path) -> dict[str, list[Mask]]:
+def read(folder: Path) -> list[list[Mask]]:
     """The handwriting on each writer's pages."""
     pages = defaultdict(list)
     with (folder / "pages.csv").open(encoding="utf-8", newline="") as listing:
         for row in csv.DictReader(listing):
             grey = cv2.imread(str(folder / row["file"]), cv2.IMREAD_GRAYSCALE)
             pages[row["writer"]].append(written_area(np.asarray(grey, np.uint8)))
-    return pages
+    return list(pages.values())
 
 
-def sign_pieces(pages: Mapping[str, Sequence[Mask]], rng: np.random.Generator) -> Specimens:
-    """Cut, disguise and sign every writer's pages."""
-    specimens: dict[str, list[list[Arrays]]] = {writer: [[] for _ in STYLES] for writer in pages}
-    for index, style in enumerate(STYLES):
-        for writer, ink in pieces(pages, style, rng):
-            with suppress(TooLittleWriting):
-                specimens[writer][index].append(describe_ink(ink).signature())
-    return specimens
+def sign_pieces(pieces: Sequence[NDArray[np.bool_]]) -> Profiles:
+    """The profiles of those pieces that hold enough writing."""
+    signatures = []
+    for ink in pieces:
+        with suppress(TooLittleWriting):
+            signatures.append(describe_ink(ink).signature())
+    return profiles(signatures)
 
 
-def fit_calibrations(specimens: Specimens, rng: np.random.Generator) -> Calibrations:
+def fit_calibrations(signed: Sequence[Collection], rng: np.random.Generator) -> Calibrations:
     """One calibration for each size of gallery."""
-    embedded = [[profiles(signatures) for signatures in styles] for styles in specimens.values()]
     return {
-        size: fit([trial for _ in range(count) for trial in _trials(embedded, size, rng)])
+        size: fit([trial for _ in range(count) for trial in _trials(signed, size, rng)])
         for size, count in _GALLERIES.items()
     }
 
 
-def _trials(embedded: Sequence[Sequence[Profiles]], size: int, rng: np.random.Generator) -> Iterator[Trial]:
-    """Enrol one piece by each of `size` writers, in one style or a mix of three, and ask about other pieces."""
-    styles = rng.choice(len(STYLES), rng.choice([1, 1, 3]), replace=False)
-    writers = [embedded[writer][rng.choice(styles)] for writer in rng.permutation(len(embedded))]
-    enrolled = [int(rng.integers(len(own))) for own in writers[:size]]
+def _trials(signed: Sequence[Collection], size: int, rng: np.random.Generator) -> Iterator[Trial]:
+    """Enrol one piece by each of `size` writers, from one collection or a mix of three, and ask about other pieces."""
+    sources = rng.choice(len(signed), rng.choice([1, 1, 3]), replace=False)
+    drawn = (signed[rng.choice(sources)][writer] for writer in rng.permutation(len(signed[0])))
+    writers = [own[rng.permutation(len(own))] for own in islice(drawn, size + _QUESTIONS)]
     references = Profiles(
-        np.array([own.vectors[piece] for own, piece in zip(writers, enrolled, strict=False)]),
-        np.array([own.reliability[piece] for own, piece in zip(writers, enrolled, strict=False)]),
+        np.array([own.vectors[0] for own in writers[:size]]), np.array([own.quality[0] for own in writers[:size]])
     )
     candidates = Candidates(references, np.arange(size))
-    known = [
-        (writer, piece) for writer in range(size) for piece in range(len(writers[writer])) if piece != enrolled[writer]
-    ]
-    for writer, piece in rng.permutation(known)[:_QUESTIONS]:
-        yield Trial(candidates.evidence(writers[writer][[piece]]), int(writer))
-    for stranger in writers[size:][:_QUESTIONS]:
-        yield Trial(candidates.evidence(stranger[[int(rng.integers(len(stranger)))]]), None)
+    for truth, own in enumerate(writers[: min(size, _QUESTIONS)]):
+        for piece in range(1, len(own)):
+            yield Trial(candidates.evidence(own[[piece]]), truth)
+    for stranger in writers[size:]:
+        yield Trial(candidates.evidence(stranger[[0]]), None)
 
 
-def fit_second_hand(pages: Mapping[str, Sequence[Mask]]) -> float:
+def fit_second_hand(pages: Sequence[Sequence[Mask]]) -> float:
     """The contrast that few pages by a single hand exceed."""
     contrasts = []
-    for mask in (mask for masks in pages.values() for mask in masks):
+    for mask in (mask for masks in pages for mask in masks):
         with suppress(TooLittleWriting):
             contrasts.append(sharpest_contrast(describe_ink(mask > 127))[0])
     return float(np.quantile([contrast for contrast in contrasts if np.isfinite(contrast)], 1 - _FALSE_ALARMS))
@@ -96,7 +92,8 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds copiste/")
     pages = read(parser.parse_args().data / "copiste")
     rng = np.random.default_rng(0)
-    calibrations = fit_calibrations(sign_pieces(pages, rng), rng)
+    signed = [[sign_pieces(pieces) for pieces in collection] for collection in collections(pages, rng)]
+    calibrations = fit_calibrations(signed, rng)
     fitted = Shipped(Strokes().version, len(pages), calibrations, fit_second_hand(pages))
     Path(str(FILE)).write_text(json.dumps(asdict(fitted), indent=2) + "\n", encoding="utf-8")
 

@@ -5,7 +5,7 @@ So every writer is shown in each of several *styles*, which bring strangers clos
 wear, which sets one writer's pieces apart.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 import cv2
@@ -14,12 +14,15 @@ from numpy.typing import NDArray
 
 from whosehand.ink.handwriting import find_ink
 from whosehand.methods.strokes.geometry import pitch
+from whosehand.synthetic.pages import write_page
 
 Mask = NDArray[np.uint8]
 """255 is ink and 0 is paper, at `_PITCH` pixels from one stroke to the next."""
 
-_PITCH = 13
-_PIECES = 4
+_PITCH = 16
+_PIECES = 3
+_FIRST_SYNTHETIC = 1000  # past the writers of the examples and the tests
+_FORMULA = "in witness whereof I have set my hand and seal on the day and in the year first written above"
 
 
 def _warp(mask: Mask, *, width: float = 1, slant: float = 0) -> Mask:
@@ -38,11 +41,12 @@ def _coarse(mask: Mask) -> Mask:
 
 STYLES: dict[str, Callable[[Mask], Mask]] = {
     "as written": lambda mask: mask,
-    "broad nib": lambda mask: _nib(_warp(mask, width=0.8), 4),
+    "broad nib": lambda mask: _nib(mask, 4),
+    "book hand": lambda mask: _nib(_warp(mask, width=0.65), 5),
     "sloping": lambda mask: _warp(mask, width=1.2, slant=0.6),
     "coarse film": _coarse,
-    "another script": lambda mask: np.ascontiguousarray(mask[::-1]),
-    "flat script": lambda mask: _warp(np.ascontiguousarray(mask[:, ::-1]), width=1.7),
+    "flat script": lambda mask: _warp(np.ascontiguousarray(mask[::-1, ::-1]), width=2.2),
+    "backhand": lambda mask: _nib(_warp(mask, width=2.8, slant=-0.9), 3),
 }
 
 
@@ -55,20 +59,34 @@ def written_area(grey: NDArray[np.uint8]) -> Mask:
     return np.asarray(cv2.resize(area, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))
 
 
-def pieces(
-    pages: Mapping[str, Sequence[Mask]], style: str, rng: np.random.Generator
-) -> Iterator[tuple[str, NDArray[np.bool_]]]:
-    """Each writer's pages, cut into bands that share no text, from a line to most of a page. True is ink."""
-    columns = {writer: _stack(masks) for writer, masks in pages.items()}
-    for writer, column in columns.items():
-        ink = np.cumsum(column.sum(axis=1, dtype=np.float64))
-        shares = np.cumsum([0, *(0.04 + (1 - 0.04 * _PIECES) * rng.dirichlet([1.5] * _PIECES))])
-        for top, bottom in pairwise(np.searchsorted(ink, shares * ink[-1])):
-            band = column[top:bottom]
-            if rng.random() < 0.15:
-                note = columns[str(rng.choice([other for other in columns if other != writer]))]
-                band = _stack([band, note[len(note) // 4 :][: 1 + round(len(band) * rng.uniform(0.1, 0.5))]])
-            yield writer, _wear(STYLES[style](band), rng)
+def collections(pages: Sequence[Sequence[Mask]], rng: np.random.Generator) -> Iterator[list[list[NDArray[np.bool_]]]]:
+    """From each writer's pages, collections that hold a few pieces by each of as many writers. True is ink.
+
+    Three are synthetic: one of whole pages, and two in which everyone copies the same short formula.
+    """
+    columns = [_stack(masks) for masks in pages]
+    for style in STYLES.values():
+        yield [[_wear(style(band), rng) for band in _bands(columns, writer, rng)] for writer in range(len(pages))]
+    writers, seeds = range(_FIRST_SYNTHETIC, _FIRST_SYNTHETIC + len(pages)), range(_PIECES)
+    yield [
+        [_wear(written_area(write_page(writer, seed, lines=int(rng.integers(3, 15)))), rng) for seed in seeds]
+        for writer in writers
+    ]
+    formulas = [[written_area(write_page(writer, seed, text=_FORMULA)) for seed in seeds] for writer in writers]
+    for name in ("flat script", "book hand"):
+        yield [[_wear(STYLES[name](mask), rng) for mask in masks] for masks in formulas]
+
+
+def _bands(columns: Sequence[Mask], writer: int, rng: np.random.Generator) -> Iterator[Mask]:
+    """A writer's text in bands that share none, from a line to most of a page. A few carry a note by someone else."""
+    ink = np.cumsum(columns[writer].sum(axis=1, dtype=np.float64))
+    shares = np.cumsum([0, *(0.04 + (1 - 0.04 * _PIECES) * rng.dirichlet([2] * _PIECES))])
+    for top, bottom in pairwise(np.searchsorted(ink, shares * ink[-1])):
+        band = columns[writer][top:bottom]
+        if rng.random() < 0.1:
+            note = columns[writer - int(rng.integers(1, len(columns)))]
+            band = _stack([band, note[len(note) // 4 :][: 1 + round(len(band) * rng.uniform(0.1, 0.5))]])
+        yield band
 
 
 def _stack(masks: Sequence[Mask]) -> Mask:
@@ -81,6 +99,5 @@ def _wear(mask: Mask, rng: np.random.Generator) -> NDArray[np.bool_]:
     much = min(rng.exponential(), 3)
     mask = _warp(mask, width=np.exp(0.05 * much * rng.normal()), slant=0.04 * much * rng.normal())
     zoom = rng.uniform(0.7, 1.3)
-    soft = cv2.GaussianBlur(cv2.resize(mask, None, fx=zoom, fy=zoom), (0, 0), 0.8 * zoom)
-    level = np.clip(np.percentile(soft[soft > 20], 45) * np.exp(0.2 * much * rng.normal()), 25, 170)
-    return np.asarray(soft > level)
+    soft = cv2.GaussianBlur(cv2.resize(mask, None, fx=zoom, fy=zoom), (0, 0), 0.6 * zoom)
+    return np.asarray(soft > np.clip(90 * np.exp(0.25 * much * rng.normal()), 30, 160))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.matching.confidence import Calibrations, Floats, interpolate
-from whosehand.matching.profiles import RIVALS, Labels, Profiles, crowding, evidence, means, spread
+from whosehand.matching.profiles import RIVALS, Labels, Profiles, crowding, evidence, spread
 
 _COHORT = 256
 
@@ -22,12 +22,12 @@ class Candidates:
         self.references, self.labels = references, labels
         self.count = int(labels.max()) + 1
         self._cohort = spread(self.count, _COHORT)
-        self._rivals = references.vectors @ means(references.vectors, labels)[self._cohort].T
+        self._rivals = references.vectors @ references.pooled(labels).vectors[self._cohort].T
         self._rivals[labels[:, None] == self._cohort] = -np.inf
         self._crowding = crowding(self._rivals)
 
     def evidence(self, question: Profiles, without: Collection[int] = ()) -> Floats:
-        """Shape (references, 3), for one page: -inf at the indices `without`, and the rest as if those were absent."""
+        """Shape (references, 4), for one page: -inf at the indices `without`, and the rest as if those were absent."""
         shown = np.ones(len(self.labels), bool)
         shown[list(without)] = False
         similarity = self.references.vectors @ question.vectors[0]
@@ -35,7 +35,7 @@ class Candidates:
         by_writer = np.full(self.count, -np.inf)
         np.divide(np.bincount(self.labels, similarity * shown), sizes, out=by_writer, where=sizes > 0)
         crowded = _crowding_of_others(by_writer)[self.labels] + self._crowding_among(shown)
-        rows = evidence(similarity, crowded / 2, (question.reliability + self.references.reliability) / 2)
+        rows = evidence(similarity, crowded / 2, (question.quality + self.references.quality) / 2)
         rows[~shown] = -np.inf
         return rows
 

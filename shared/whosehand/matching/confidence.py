@@ -56,23 +56,23 @@ def interpolate(calibrations: Calibrations, writers: int) -> Calibration:
     return Calibration(tuple(weights), bias)
 
 
-def strangers(writers: int) -> int:
+def strangers(writers: int, odds: float = 1) -> float:
     """How many writers who are not enrolled are taken to be as likely as each one who is.
 
-    About half of all pages are expected to be by strangers, and more when only a few writers are known.
+    `odds` are those of a page being a stranger's when many writers are known; they are higher when few are.
     """
-    return writers + _EXTRA_STRANGERS
+    return odds * writers + _EXTRA_STRANGERS
 
 
-def posterior(log_ratios: Floats) -> Floats:
+def posterior(log_ratios: Floats, odds: float = 1) -> Floats:
     """The probability of each writer; what is missing from 1 is the stranger's. Writers at -inf do not count."""
     enrolled = int(np.isfinite(log_ratios).sum())
-    return np.exp(log_ratios - np.logaddexp.reduce(log_ratios, initial=np.log(strangers(enrolled))))
+    return np.exp(log_ratios - np.logaddexp.reduce(log_ratios, initial=np.log(strangers(enrolled, odds))))
 
 
-def judge(log_ratios: Floats, best: int | None = None) -> tuple[float, bool]:
+def judge(log_ratios: Floats, best: int | None = None, odds: float = 1) -> tuple[float, bool]:
     """The confidence in writer `best` (by default the likeliest), and whether it is enough to give the name."""
-    chances = posterior(log_ratios)
+    chances = posterior(log_ratios, odds)
     confidence = min(float(chances.max() if best is None else chances[best]), MOST_CONFIDENT)
     return confidence, confidence >= NAMING_THRESHOLD
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from whosehand.matching.confidence import Calibration, Calibrations, Floats, interpolate
 from whosehand.matching.linkage import agglomerate
-from whosehand.matching.profiles import Labels, Profiles, Vectors, crowding, means, similarity_needed, spread
+from whosehand.matching.profiles import Labels, Profiles, Vectors, crowding, similarity_needed, spread
 
 CERTAIN = 0.9
 """Pages this similar share a hand however crowded they are: else a collection by one hand would fall apart."""
@@ -26,11 +26,10 @@ def join_hands(pages: Profiles, labels: Labels, calibrations: Calibrations) -> L
     The groups so far stand in for the writers when crowding is measured, so the joining is repeated as they improve.
     """
     for _ in range(_ROUNDS):
-        hands, sizes = means(pages.vectors, labels), np.bincount(labels)
-        calibration, crowded = surroundings(hands, calibrations)
-        reliability = np.bincount(labels, pages.reliability) / sizes
-        needed = similarity_needed(calibration, np.log(len(hands)), crowded, reliability)
-        joined = agglomerate(hands, np.minimum(needed, CERTAIN) / 2, sizes)
+        hands, sizes = pages.pooled(labels), np.bincount(labels)
+        calibration, crowded = surroundings(hands.vectors, calibrations)
+        needed = similarity_needed(calibration, np.log(len(hands)), crowded, hands.quality)
+        joined = agglomerate(hands.vectors, np.minimum(needed, CERTAIN) / 2, sizes)
         labels = joined[labels]
         if joined.max() + 1 == len(hands):
             break

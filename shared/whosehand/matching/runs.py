@@ -4,7 +4,7 @@ import numpy as np
 
 from whosehand.matching.confidence import Calibrations
 from whosehand.matching.hands import find_hands, join_hands, surroundings
-from whosehand.matching.profiles import Labels, Profiles, evidence, means
+from whosehand.matching.profiles import Labels, Profiles, evidence
 
 _MOST_STAYING = 4.0  # odds; more would swallow a single leaf in another hand
 
@@ -20,13 +20,12 @@ def find_runs(pages: Profiles, calibrations: Calibrations) -> Labels:
     if not len(changes):
         return hands
     stretches = np.searchsorted(changes, np.arange(len(pages)))
-    calibration, crowded = surroundings(means(pages.vectors, hands), calibrations)
-    vectors = means(pages.vectors, stretches)
-    reliability = np.bincount(stretches, pages.reliability) / np.bincount(stretches)
+    calibration, crowded = surroundings(pages.pooled(hands).vectors, calibrations)
+    pooled = pages.pooled(stretches)
     rows = evidence(
-        np.einsum("ij,ij->i", vectors[:-1], vectors[1:]),
+        np.einsum("ij,ij->i", pooled.vectors[:-1], pooled.vectors[1:]),
         (crowded[hands[changes]] + crowded[hands[changes + 1]]) / 2,
-        (reliability[:-1] + reliability[1:]) / 2,
+        (pooled.quality[:-1] + pooled.quality[1:]) / 2,
     )
     staying = min((len(pages) - len(changes)) / (len(changes) + 1), _MOST_STAYING)
     kept = calibration.log_ratios(rows) + np.log(staying) < 0

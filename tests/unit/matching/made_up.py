@@ -23,4 +23,4 @@ def pages(writers, *, seed=0, script=0.2, drift=0.04, reliability=0.8):
         rows.append(np.sqrt(reliability) * hand + np.sqrt(1 - reliability) * direction(3, seed, index))
     units = np.array(rows, np.float32).reshape(-1, LENGTH)
     units /= np.linalg.norm(units, axis=1, keepdims=True)
-    return Profiles.of(units, np.full(len(units), reliability / (2 - reliability)))
+    return Profiles.of(units, np.full(len(units), reliability / (2 - reliability)), np.full(len(units), 400))

@@ -7,7 +7,6 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from tests.unit.matching.made_up import pages
 from whosehand.matching import linkage as module
 from whosehand.matching.linkage import agglomerate, renumber
-from whosehand.matching.profiles import means
 
 
 def group(vectors, bar):
@@ -45,4 +44,3 @@ def test_a_row_weighs_as_many_as_it_stands_for():
         agglomerate(vectors.copy(), np.full(3, 0.25), np.array(s)) for s in ([9, 1, 1], [1, 9, 1])
     )
     assert (heavy_first.tolist(), heavy_second.tolist()) == ([0, 0, 1], [0, 0, 0])
-    assert means(vectors, heavy_first)[0] == pytest.approx([0.95, 0.22])

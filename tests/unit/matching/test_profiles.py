@@ -12,7 +12,7 @@ def test_similarity_does_not_depend_on_the_amount_of_writing(reliability):
 
 
 def test_halves_that_disagree_still_give_a_finite_profile():
-    assert np.isfinite(Profiles.of(np.eye(3, dtype=np.float32), [-1, 0, 1]).vectors).all()
+    assert np.isfinite(Profiles.of(np.eye(3, dtype=np.float32), [-1, 0, 1], [0, 5, 1e6]).vectors).all()
 
 
 def test_crowding_is_the_mean_of_the_three_nearest_rivals_that_exist():
@@ -21,6 +21,6 @@ def test_crowding_is_the_mean_of_the_three_nearest_rivals_that_exist():
 
 
 def test_the_similarity_needed_gives_the_ratio_asked_for():
-    crowded, reliability = np.array([0.1, 0.5]), np.array([0.9, 0.6])
-    needed = similarity_needed(CALIBRATIONS[5], 2.0, crowded, reliability)
-    assert CALIBRATIONS[5].log_ratios(evidence(needed, crowded, reliability)) == pytest.approx([2, 2])
+    crowded, quality = np.array([0.1, 0.5]), np.array([[0.9, 6], [0.6, 5]])
+    needed = similarity_needed(CALIBRATIONS[5], 2.0, crowded, quality)
+    assert CALIBRATIONS[5].log_ratios(evidence(needed, crowded, quality)) == pytest.approx([2, 2])

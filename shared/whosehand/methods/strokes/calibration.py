@@ -42,7 +42,7 @@ def shipped() -> Shipped:
 def profiles(signatures: Sequence[Arrays]) -> Profiles:
     """One row for each signature, which depends on no other. The sequence is read once, in order."""
     vectors = np.empty((len(signatures), len(model.shipped().spreads)), np.float32)
-    agreement = np.empty(len(signatures))
+    agreement, amount = np.empty((2, len(signatures)))
     for row, signature in enumerate(signatures):
-        vectors[row], agreement[row] = signature["vector"], signature["agreement"]
-    return Profiles.of(vectors, agreement)
+        vectors[row], agreement[row], amount[row] = signature["vector"], signature["agreement"], signature["amount"]
+    return Profiles.of(vectors, agreement, amount)

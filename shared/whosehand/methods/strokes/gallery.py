@@ -12,6 +12,8 @@ from whosehand.methods.protocol import Arrays, Likeness, Page, Ranking, Referenc
 from whosehand.methods.strokes.calibration import profiles, shipped
 from whosehand.methods.strokes.evidence import likenesses
 
+_STRANGER_ODDS = 1 / 3  # with many writers enrolled, one page in four is expected to be by none of them
+
 
 class StrokesGallery:
     """Scores are natural logarithms of likelihood ratios: above 0 speaks for the writer, below 0 against."""
@@ -25,7 +27,7 @@ class StrokesGallery:
     def rank(self, question: Sequence[Arrays], without: Collection[int] = ()) -> Ranking:
         writers, references = self._candidates.log_ratios(shipped().calibrations, profiles(question), without)
         adapted = self._adaptation.correct(writers, set(self._candidates.labels[list(without)].tolist()))
-        return Ranking(writers, references, *judge(adapted, int(writers.argmax())))
+        return Ranking(writers, references, *judge(adapted, int(writers.argmax()), _STRANGER_ODDS))
 
     def explain(self, question: Page, reference: Page, index: int) -> list[Likeness]:
         return likenesses(question, reference)

@@ -7,7 +7,7 @@ from whosehand.ink.handwriting import find_ink
 from whosehand.matching.audit import Doubt, find_doubts
 from whosehand.matching.comparison import comparison
 from whosehand.matching.hands import find_hands
-from whosehand.matching.profiles import Labels, evidence
+from whosehand.matching.profiles import Labels, log_ratio_alone
 from whosehand.matching.runs import find_runs
 from whosehand.methods.protocol import Arrays, Box, Page, Reference
 from whosehand.methods.strokes.calibration import profiles, shipped
@@ -19,9 +19,7 @@ from whosehand.records.rows import Comparison
 
 def compare(a: Arrays, b: Arrays) -> Comparison:
     """How strongly two signatures speak for one writer. Their order does not matter."""
-    pair = profiles([a, b])
-    rows = evidence(pair.vectors[0] @ pair.vectors[1], 0, pair.reliability.mean())
-    return comparison(float(shipped().calibrations[1].log_ratios(rows)), shipped().writers)
+    return comparison(log_ratio_alone(shipped().calibrations, profiles([a, b])), shipped().writers)
 
 
 def group(signatures: Sequence[Arrays]) -> Labels:

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from whosehand.matching.profiles import evidence
+from whosehand.matching.profiles import log_ratio_alone
 from whosehand.methods.strokes.calibration import profiles, shipped
 from whosehand.methods.strokes.descriptors import Descriptors
 
@@ -36,6 +36,4 @@ def _parts(points: NDArray[np.float32]) -> Iterator[NDArray[np.bool_]]:
 
 def _contrast(page: Descriptors, part: NDArray[np.bool_]) -> float:
     pair = profiles([page.signature(part), page.signature(~part)])
-    return -float(
-        shipped().calibrations[1].log_ratios(evidence(pair.vectors[0] @ pair.vectors[1], 0, pair.reliability.mean()))
-    )
+    return -log_ratio_alone(shipped().calibrations, pair)
