@@ -56,7 +56,8 @@ class Shelf:
 
 def cards(connection: Connection, keys: Iterable[str]) -> dict[str, Card]:
     """The cards of those keys that exist."""
-    found = select(*pages.c["key", "entry", "writer", "hand"], results.c.record).outerjoin(results, _IS_LATEST)
+    columns = pages.c.key, pages.c.entry, pages.c.writer, pages.c.hand, results.c.record
+    found = select(*columns).outerjoin(results, _IS_LATEST)
     return {
         key: Card(key, Entry.model_validate_json(entry), writer, hand, row and Attribution.model_validate_json(row))
         for chunk in chunks(set(keys))
