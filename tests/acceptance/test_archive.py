@@ -1,4 +1,5 @@
 import hashlib
+import io
 import shutil
 import sqlite3
 from contextlib import closing
@@ -312,6 +313,14 @@ def test_check_finds_damage_in_a_part_of_the_catalogue_that_it_does_not_use(fold
         file.write(bytes(512))
     with Archive(folder) as archive:
         assert [problem.problem for problem in archive.check(deep=True)] == ["damaged catalogue"]
+
+
+def test_tidying_erases_an_upload_that_no_job_took_up(archive):
+    checksum = hashlib.sha256(b"left behind").hexdigest()
+    archive.store(io.BytesIO(b"left behind"), checksum, 11)
+    assert (archive.check(), archive.missing([checksum])) == ([], set())
+    assert (archive.check(tidy=True), archive.missing([checksum])) == ([], {checksum})
+    assert archive.check(deep=True) == []
 
 
 def test_a_dry_run_reports_and_stores_nothing(archive, scans, tmp_path):

@@ -49,7 +49,7 @@ def erase(connection: Connection, names: Collection[str]) -> Erased:
         job_table.recount(connection, job_id)
     entries = [Entry.model_validate_json(row.entry) for row in doomed.values()]
     _unlist(connection, keys, {entry.source for entry in entries})
-    checksums = _drop_unused_scans(connection, {*names, *(entry.checksum for entry in entries if entry.checksum)})
+    checksums = drop_unused_scans(connection, {*names, *(entry.checksum for entry in entries if entry.checksum)})
     return Erased(entries, keys, checksums)
 
 
@@ -98,7 +98,8 @@ def _unlist(connection: Connection, keys: set[str], sources: set[str]) -> None:
             connection.execute(state.values(labels=json.dumps(remaining)))
 
 
-def _drop_unused_scans(connection: Connection, checksums: set[str]) -> set[str]:
+def drop_unused_scans(connection: Connection, checksums: set[str]) -> set[str]:
+    """Forget those of the scans that no job and no page names, and return them."""
     unused = (
         ~exists().where(members.c.checksum == scans.c.checksum),
         ~exists().where(pages.c.checksum == scans.c.checksum),

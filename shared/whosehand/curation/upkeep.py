@@ -32,10 +32,13 @@ def remove(stores: Stores, names: Collection[str]) -> list[Removed]:
 
 
 def check(stores: Stores, *, deep: bool, tidy: bool) -> Iterator[Problem]:
-    """Compare catalogue and store. `deep` reads every scan; `tidy` erases files that the catalogue does not know."""
+    """Compare catalogue and store. `deep` reads every scan; `tidy` erases files that no job or page uses."""
     if (deep or tidy) and not stores.catalogue.is_sound():  # and nothing may be erased on its word
         yield Problem(problem="damaged catalogue", subject=CATALOGUE_FILE, advice="Restore it from a back-up.")
         return
+    if tidy:
+        with stores.catalogue.writing() as connection:
+            erasure.drop_unused_scans(connection, scans.checksums(connection))
     with stores.catalogue.reading() as connection:
         catalogued = scans.checksums(connection)  # before the listing: a scan is stored first, then catalogued
     stored = {key.rpartition("/")[2]: key for key in stores.blobs.keys(SCANS)}
