@@ -4,6 +4,7 @@ Settings were chosen on every other writer of each set, so each figure is also g
 """
 
 import sys
+from collections import Counter
 
 import cv2
 import numpy as np
@@ -56,12 +57,26 @@ def similar():
     report_retrieval("icdar13-train, most writers with one page", thinned)
     report_retrieval("iam with iam-strangers", pages_of(DATA / "iam") + pages_of(DATA / "iam-strangers"))
 
-    archive = pages_of(DATA / "archive")
-    report_retrieval("archive with archive-strangers", archive + pages_of(DATA / "archive-strangers"))
-    most = max({page.writer for page in archive}, key=lambda writer: sum(page.writer == writer for page in archive))
-    dominant = [page for page in archive if page.writer == most]
-    rest = [page for page in archive if page.writer != most][: 2 * len(dominant)]
-    report_retrieval("part of archive, one writer with a third", dominant + rest)
+    report_retrieval(
+        "archive with archive-strangers", pages_of(DATA / "archive") + pages_of(DATA / "archive-strangers")
+    )
+
+
+def dominant_writer():
+    """Pages are cut into six strips, to give the writer with most pages a third of a collection of some size."""
+    pages = pages_of(DATA / "archive")
+    most = Counter(page.writer for page in pages).most_common(1)[0][0]
+    strips = [strip for page in pages if page.writer == most for strip in _strips(page)]
+    size = 3 * len(strips)
+    for page in pages:
+        if page.writer != most and len(strips) < size:
+            strips += _strips(page)[2:4]
+    report_retrieval("strips of archive, one writer with a third", *map(list, zip(*strips, strict=True)))
+
+
+def _strips(page):
+    cuts = [lambda grey, strip=strip: np.array_split(grey, 6)[strip] for strip in range(6)]
+    return [(page, signature) for cut in cuts if (signature := signature_of(page, cut))]
 
 
 def across_documents():
@@ -74,6 +89,12 @@ def across_documents():
         ranking = gallery.rank([signature_of(pages[index])], np.flatnonzero(documents == documents[index]).tolist())
         right.append(gallery.writers[ranking.writers.argmax()] == writers[index])
     report("archive, across documents only", np.array(right), [pages[index] for index in asked])
+    found, _ = Collection([signature_of(page) for page in pages]).neighbours(asked, len(pages))
+    right = [
+        writers[row[documents[row] != documents[index]][0]] == writers[index]
+        for index, row in zip(asked, found, strict=True)
+    ]
+    report("archive, across documents only, through similar", np.array(right), [pages[index] for index in asked])
 
 
 def shared_clutter():
@@ -93,6 +114,6 @@ def shared_clutter():
 if __name__ == "__main__":
     cv2.setNumThreads(1)
     print("| What | All writers, % | Writers not tuned on, % | Pages |\n|---|---|---|---|")
-    for section in (one_reference, similar, across_documents, shared_clutter):
+    for section in (one_reference, similar, dominant_writer, across_documents, shared_clutter):
         if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
             section()

@@ -64,7 +64,7 @@ def fit_codebook(descriptors: Vectors, rng: np.random.Generator) -> Codebook:
         scales.append((axes, origin, centres, centres))
     codebook = Codebook(*map(np.array, zip(*scales, strict=True)))
     coded = codebook.code(descriptors)
-    return replace(codebook, means=coded.shares.mT @ coded.codes / coded.shares.sum(axis=1)[..., None])
+    return replace(codebook, means=coded.shares @ coded.codes / coded.shares.sum(axis=2, keepdims=True))
 
 
 def draw_ferns(rng: np.random.Generator) -> NDArray[np.int8]:

@@ -10,8 +10,10 @@ from whosehand.matching.profiles import Labels, Vectors, spread
 
 _WHOLE = 1200  # up to this many rows are re-ranked together; beyond it, each query's shortlist is
 _SHORTLIST = 192
+_PROBES = 128
 _SCORES_AT_ONCE = 2**24
 _ROUNDS = (1, 3, 3)  # in each, two rows are linked if each is among this many nearest to the other
+_SPOKEN_FOR = 0.5
 _CROWD = 10  # the neighbour at this place stands for those who are near by chance
 
 
@@ -20,24 +22,33 @@ class Neighbours:
 
     def __init__(self, rows: Vectors) -> None:
         self._rows = rows
+        self._reranks = len(rows) > 2 * _CROWD
+        if self._reranks:
+            probes = np.array(
+                [_largest(cosines, _CROWD + 1) for _, cosines in self._cosines(spread(len(rows), _PROBES))]
+            )
+            self._chance = _chance(rows[spread(len(rows), _PROBES)])
+            self._fellowship = float(self._clear(probes).mean())
 
     def find(self, indices: Sequence[int], top: int, rerank: bool) -> tuple[Labels, Vectors]:
         """The other rows nearest to each of `indices`, best first, and their scores: both (len(indices), top)."""
         top = min(top, len(self._rows) - 1)
         found, scores = np.empty((len(indices), top), np.intp), np.empty((len(indices), top), np.float32)
         for place, (index, cosines) in enumerate(self._cosines(indices)):
-            cosines[index] = -np.inf
-            if rerank and len(cosines) > 2 * _CROWD:
+            if rerank and self._reranks:
                 cosines = self._reranked(index, cosines)
             found[place] = _best(cosines, top)
             scores[place] = np.clip(cosines[found[place]], -1, 1)
         return found, scores
 
-    def _cosines(self, indices: Sequence[int]) -> Iterator[tuple[int, Vectors]]:
+    def _cosines(self, indices: Sequence[int] | Labels) -> Iterator[tuple[int, Vectors]]:
+        """Each row's cosines with all rows, and -inf with itself."""
         step = max(1, _SCORES_AT_ONCE // len(self._rows))
         for start in range(0, len(indices), step):
-            block = list(indices[start : start + step])
-            yield from zip(block, self._rows[block] @ self._rows.T, strict=True)
+            block = np.array(indices[start : start + step])
+            cosines = self._rows[block] @ self._rows.T
+            cosines[np.arange(len(block)), block] = -np.inf
+            yield from zip(block, cosines, strict=True)
 
     def _reranked(self, index: int, cosines: Vectors) -> Vectors:
         """The nearest row stays first, so that the best match never changes, and what is not listed stays last."""
@@ -46,48 +57,49 @@ class Neighbours:
             scores = self._all_expanded[index].copy()
         else:
             listed = np.append(index, _best(cosines, _SHORTLIST))
-            rows, scores = self._rows[listed], cosines.copy()
-            expanded = expand(rows @ rows.T, self._chance)[0]
+            scores, expanded = cosines.copy(), self._expanded(self._rows[listed])[0]
             scores[listed] = np.maximum(expanded, np.nextafter(cosines[listed[-1]], np.float32(2)))
         scores[index] = -np.inf
-        scores[nearest] = np.nextafter(scores.max(), np.float32(2))
+        scores[nearest] = max(cosines[nearest], np.nextafter(scores.max(), np.float32(2)))
         return scores
 
     @cached_property
     def _all_expanded(self) -> Vectors:
-        return expand(self._rows @ self._rows.T, self._chance)
+        return self._expanded(self._rows)
 
-    @cached_property
-    def _chance(self) -> float:
-        """The standard deviation of the cosine between unrelated rows, estimated by the median deviation."""
-        rows = self._rows[spread(len(self._rows), 128)]
-        cosines = (rows @ rows.T)[np.triu_indices(len(rows), 1)]
-        return max(1.48 * float(np.median(np.abs(cosines - np.median(cosines)))), 1e-6)
+    def _expanded(self, rows: Vectors) -> Vectors:
+        """The scores between `rows`, after each has been averaged with its mutual nearest neighbours, in rounds.
+
+        A row takes part as far as it seems to have a fellow, and all move less in a collection where few do.
+        There, instead, a row that is close to some third row is marked down as a match: it is spoken for.
+        """
+        cosines, others = rows @ rows.T, ~np.eye(len(rows), dtype=bool)
+        nearest = _largest(np.where(others, cosines, -np.inf), _CROWD + 1)
+        trust = np.outer(self._clear(nearest), self._clear(nearest)) * self._fellowship
+        elsewhere = np.where(cosines >= nearest[:, 0], nearest[:, 1], nearest[:, 0]) - nearest[:, 1].mean()
+        for count in _ROUNDS:
+            rivals = np.where(others, cosines, -np.inf)
+            rivals -= _largest(rivals, 3).mean(axis=1) / 4  # a row that is near to many is a poorer partner
+            chosen = rivals >= _largest(rivals, count)[:, -1:]
+            mix = np.where(others, (chosen & chosen.T) * trust * np.maximum(cosines, 0), 1)
+            cosines = mix @ cosines @ mix.T
+            lengths = np.sqrt(np.maximum(cosines.diagonal(), 1e-12))
+            cosines /= np.outer(lengths, lengths)
+        return cosines - _SPOKEN_FOR * (1 - self._fellowship) * elsewhere
+
+    def _clear(self, nearest: Vectors) -> Vectors:
+        """From 0 to 1: how far each row's nearest neighbour stands clear of the crowd, given its largest cosines."""
+        return np.clip(((nearest[:, 0] - nearest[:, _CROWD]) / self._chance - 2.5) / 2, 0, 1)
 
 
-def expand(cosines: Vectors, chance: float) -> Vectors:
-    """All cosines between some rows, after each row has been averaged with its mutual nearest neighbours, in rounds.
-
-    Only a row whose nearest neighbour stands several `chance`s clear of the crowd takes part, and the fewer such rows
-    there are the less any of them moves. So pages that have no fellows are left as they are.
-    """
-    others = ~np.eye(len(cosines), dtype=bool)
-    nearest = _largest(np.where(others, cosines, -np.inf), _CROWD + 1)
-    clear = np.clip(((nearest[:, 0] - nearest[:, -1]) / chance - 2.5) / 2, 0, 1)
-    trust = np.sqrt(np.outer(clear, clear)) * clear.mean()
-    for count in _ROUNDS:
-        rivals = np.where(others, cosines, -np.inf)
-        rivals -= _largest(rivals, 3).mean(axis=1) / 4  # a row that is near to many is a poorer partner
-        chosen = rivals >= _largest(rivals, count)[:, -1:]
-        mix = np.where(others, (chosen & chosen.T) * trust * np.maximum(cosines, 0), 1)
-        cosines = mix @ cosines @ mix.T
-        lengths = np.sqrt(np.maximum(cosines.diagonal(), 1e-12))
-        cosines /= np.outer(lengths, lengths)
-    return cosines
+def _chance(rows: Vectors) -> float:
+    """The standard deviation of the cosine between unrelated rows, estimated by the median deviation."""
+    cosines = (rows @ rows.T)[np.triu_indices(len(rows), 1)]
+    return max(1.48 * float(np.median(np.abs(cosines - np.median(cosines)))), 1e-6)
 
 
 def _largest(scores: Vectors, count: int) -> Vectors:
-    return np.sort(scores, axis=1)[:, : -count - 1 : -1]
+    return np.sort(scores)[..., : -count - 1 : -1].copy()
 
 
 def _best(scores: Vectors, count: int) -> NDArray[np.intp]:

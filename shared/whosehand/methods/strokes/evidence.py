@@ -27,7 +27,8 @@ class _Crops:
             centres = near @ points / near.sum(axis=1, keepdims=True)
         self._corners = np.clip(centres - self._size / 2, 0, extent - self._size).astype(np.intp)
         whole = model.codebook.pool(described.coded)
-        parts = np.array([model.codebook.pool(described.coded[held]) for held in self._holding(self._corners, points)])
+        held = map(np.flatnonzero, self._holding(self._corners, points))
+        parts = np.array([model.codebook.pool(described.coded[each]) for each in held])
         self.vector: Vectors = model.vectors(whole[None])[0]
         self.losses: Vectors = self.vector - model.vectors(whole - parts)
 

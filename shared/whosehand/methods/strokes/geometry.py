@@ -50,10 +50,12 @@ def skew(points: NDArray[np.floating]) -> float:
     """
     if np.ptp(points[:, 0]) < 15:
         return 0.0
-    heights = 3 * (np.outer(np.cos(_ANGLES), points[:, 1]) - np.outer(np.sin(_ANGLES), points[:, 0]))
+    heights = (3 * np.column_stack([-np.sin(_ANGLES), np.cos(_ANGLES)])) @ points.T
     rows = (heights - heights.min()).astype(np.intp)
-    sharpness = [np.square(np.convolve(np.bincount(row), [1, 2, 3, 2, 1])).sum() for row in rows]
-    return float(_ANGLES[np.argmax(sharpness)])
+    length = rows.max() + 5
+    profiles = np.bincount((rows + length * np.arange(len(rows))[:, None]).ravel(), minlength=length * len(rows))
+    smooth = np.convolve(profiles.astype(np.float64), [1, 2, 3, 2, 1])[: len(profiles)].reshape(-1, length)
+    return float(_ANGLES[np.vecdot(smooth, smooth).argmax()])
 
 
 def slant(cover: NDArray[np.uint8]) -> float:

@@ -60,11 +60,12 @@ def _directions(cover: MatLike) -> Iterator[MatLike]:
     height, width = cover.shape
     ring = [(0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0), (0, 0)]
     around = [soft[y : y + height, x : x + width] for y, x in ring]
+    aside, excess = np.empty_like(cover), np.empty_like(cover)
     for way in range(4):
         ahead, right, behind, left = (around[(way + turn) % 8] for turn in (0, 2, 4, 6))
-        aside = cv2.absdiff(left, right)
-        yield _halve(cv2.subtract(cv2.subtract(ahead, behind), aside))
-        yield _halve(cv2.subtract(cv2.subtract(behind, ahead), aside))
+        cv2.absdiff(left, right, aside)
+        for darker, paler in ((ahead, behind), (behind, ahead)):
+            yield _halve(cv2.subtract(cv2.subtract(darker, paler, excess), aside, excess))
 
 
 def _halve(image: MatLike) -> MatLike:

@@ -31,7 +31,9 @@ class Model:
 
     def vectors(self, sums: Vectors) -> Vectors:
         """Rows of `Codebook.pool` as rows of length one, whose dot products compare hands."""
-        return unit((self.projection @ (temper(sums) - self.mean).T).T)
+        rows = temper(sums) - self.mean
+        # For a few rows, a matrix product takes longer to rearrange the projection than to multiply by it.
+        return unit(np.vecdot(self.projection[:, None], rows).T if len(rows) < 8 else rows @ self.projection.T)
 
     def save(self, path: Path) -> None:
         """The projection, which is most of the file, is kept in eight bits."""

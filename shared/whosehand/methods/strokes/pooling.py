@@ -1,7 +1,6 @@
 """From many local descriptors to one vector: VLAD (Jégou and others), with soft assignment."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +14,15 @@ _POWER = 0.4
 
 @dataclass(frozen=True)
 class Coded:
-    """Descriptors in the terms of a codebook. Both arrays have one row for each scale and, in it, for each point."""
+    """Descriptors in the terms of a codebook."""
 
     codes: Vectors
+    """(scales, points, length), each of length one."""
     shares: Vectors
-    """How much of the point belongs to each centre."""
+    """(scales, centres, points): how much of each point belongs to each centre."""
 
-    def __getitem__(self, points: NDArray[Any]) -> "Coded":
-        return Coded(self.codes[:, points], self.shares[:, points])
+    def __getitem__(self, points: NDArray[np.intp]) -> "Coded":
+        return Coded(self.codes.take(points, axis=1), self.shares.take(points, axis=2))
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,11 @@ class Codebook:
         shares -= _SHARPNESS / 2 * np.square(self.centres).sum(axis=-1, keepdims=True)
         np.exp(shares, out=shares)  # no overflow: codes have length one
         shares /= shares.sum(axis=1, keepdims=True)
-        return Coded(codes, shares.mT)
+        return Coded(codes, shares)
 
     def pool(self, coded: Coded) -> Vectors:
         """How the points differ from the mean at each centre, as one flat sum: those of disjoint sets of points add."""
-        return (coded.shares.mT @ coded.codes - coded.shares.sum(axis=1)[..., None] * self.means).ravel()
+        return (coded.shares @ coded.codes - coded.shares.sum(axis=2, keepdims=True) * self.means).ravel()
 
 
 def temper(sums: Vectors) -> Vectors:

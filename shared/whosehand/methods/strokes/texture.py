@@ -14,20 +14,20 @@ REACH = 20
 """No probe of a fern lies further than this from its centre, in either direction."""
 
 _MOST_POINTS = 24_000
-_PIXELS = 1_500_000  # on a larger page, only every second or third row is searched for them
+_PIXELS = 1_500_000  # on a larger page, only every second or third row is searched, for fewer points
 
 
 def texture(ink: NDArray[np.uint8], ferns: NDArray[np.int8]) -> NDArray[np.float32]:
     """How often each pattern of ink and paper lies under each fern, along the edge of `ink` (1 is ink), as roots.
 
-    A fern (Ozuysal and others) is up to eight probes around a pixel: `ferns` has the shape (ferns, probes, 2), y then x.
+    A fern (Ozuysal and others) is up to eight probes around a pixel. `ferns` has the shape (ferns, probes, y and x).
     """
     left, top, width, height = cv2.boundingRect(ink)
-    padded = np.asarray(cv2.copyMakeBorder(ink[top : top + height, left : left + width], *[REACH] * 4, 0), np.uint8)
+    padded = np.pad(ink[top : top + height, left : left + width], REACH)
     stride, flat, step = padded.shape[1], padded.ravel(), 1 + padded.size // _PIXELS
     above, rows, below = (padded[row : len(padded) - 2 + row : step] for row in range(3))
     inside = above[:, 1:-1] & below[:, 1:-1] & rows[:, :-2] & rows[:, 2:]
-    y, x = np.divmod(thin_out(np.flatnonzero(rows[:, 1:-1] > inside), _MOST_POINTS), stride - 2)
+    y, x = np.divmod(thin_out(np.flatnonzero(rows[:, 1:-1] > inside), _MOST_POINTS // step), stride - 2)
     corners = (y * step + 1 - REACH) * stride + x + 1 - REACH
     counts = []
     for fern in (ferns.astype(np.intp) + REACH) @ [stride, 1]:

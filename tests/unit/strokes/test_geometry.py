@@ -1,0 +1,42 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.unit.strokes.pages import ink
+from whosehand.methods.strokes.geometry import pitch, skew, slant, standardise
+
+
+def fence(period, width, lean=0.0):
+    y, x = np.mgrid[:200, :900]
+    return ((x + lean * y) % period < width).astype(np.uint8)
+
+
+@given(st.integers(6, 80), st.floats(0.2, 0.6))
+def test_pitch_is_the_period_of_strokes_whatever_their_width(period, share):
+    assert pitch(fence(period, round(share * period))) == pytest.approx(period, rel=0.03)
+
+
+@given(st.floats(-0.9, 0.9))
+def test_slant_is_the_lean_of_strokes(lean):
+    assert slant(255 * fence(12, 4, lean)) == pytest.approx(lean, abs=0.1)
+
+
+@given(st.floats(-9, 9))
+def test_skew_is_the_fall_of_lines(degrees):
+    rng = np.random.default_rng(0)
+    x, y = rng.uniform(0, 80, 2000), 6 * rng.integers(8, size=2000) + rng.uniform(0, 1.5, 2000)
+    assert np.degrees(skew(np.column_stack([x, y + x * np.tan(np.radians(degrees))]))) == pytest.approx(
+        degrees, abs=0.6
+    )
+
+
+@pytest.mark.parametrize("zoom", [1, 3])
+def test_standardised_ink_maps_back_onto_the_page(zoom):
+    turn = cv2.getRotationMatrix2D((0, 0), -4, zoom) + np.array([[0, 0, 200], [0, 0, 50]])
+    mask = cv2.warpAffine(ink(1, 0).view(np.uint8), turn, (1300 * zoom, 800 * zoom))
+    standard = standardise(mask)
+    y, x = np.nonzero(standard.cover > 200)
+    x, y = np.round(standard.to_page @ [x, y, np.ones_like(x)]).astype(int)
+    assert cv2.dilate(mask, np.ones((3, 3), np.uint8))[y, x].mean() > 0.98
