@@ -42,15 +42,17 @@ class Candidates:
     def log_ratios(
         self, calibrations: Calibrations, question: Profiles, without: Collection[int] = ()
     ) -> tuple[Floats, Floats]:
-        """The log likelihood ratio of each writer and of each reference; -inf where there is nothing to compare.
-
-        A writer's ratio is the mean of their references' ratios, so that having many gives no advantage by itself.
-        """
+        """The log likelihood ratio of each writer and of each reference; -inf where there is nothing to compare."""
         rows = self.evidence(question, without)
-        sizes = np.bincount(self.labels, np.isfinite(rows[:, 0]))
-        references = interpolate(calibrations, max(int(np.count_nonzero(sizes)), 1)).log_ratios(rows)
+        enrolled = int(np.count_nonzero(np.bincount(self.labels, np.isfinite(rows[:, 0]))))
+        references = interpolate(calibrations, max(enrolled, 1)).log_ratios(rows)
+        return self.by_writer(references), references
+
+    def by_writer(self, log_ratios: Floats) -> Floats:
+        """A writer's ratio is the mean of their references' ratios, so having many gives no advantage by itself."""
+        sizes = np.bincount(self.labels, np.isfinite(log_ratios))
         with np.errstate(divide="ignore"):
-            return np.log(np.bincount(self.labels, np.exp(references)) / np.maximum(sizes, 1)), references
+            return np.log(np.bincount(self.labels, np.exp(log_ratios)) / np.maximum(sizes, 1))
 
     def _crowding_among(self, shown: NDArray[np.bool_]) -> Floats:
         """Each reference's crowding, with every writer's mean taken over their shown references alone."""

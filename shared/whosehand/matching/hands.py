@@ -6,30 +6,27 @@ from whosehand.matching.confidence import Calibration, Calibrations, Floats, int
 from whosehand.matching.linkage import agglomerate
 from whosehand.matching.profiles import Labels, Profiles, Vectors, crowding, similarity_needed, spread
 
-CERTAIN = 0.9
-"""Pages this similar share a hand however crowded they are: else a collection by one hand would fall apart."""
-
+_CERTAIN = np.log(100)
+_MORE_HANDS = 4
 _COHORT = 2000
 _BLOCK = 2048
 _ROUNDS = 3
 
 
 def find_hands(pages: Profiles, calibrations: Calibrations) -> Labels:
-    """A label for each page, counting from 0 in order of appearance."""
-    certain = agglomerate(pages.vectors.copy(), np.full(len(pages), CERTAIN / 2), np.ones(len(pages), np.intp))
-    return join_hands(pages, certain, calibrations) if len(pages) else certain
+    """A label for each page, counting from 0 in order of appearance.
 
-
-def join_hands(pages: Profiles, labels: Labels, calibrations: Calibrations) -> Labels:
-    """Join groups of pages that, on average, more likely share a writer than not.
-
-    The groups so far stand in for the writers when crowding is measured, so the joining is repeated as they improve.
+    Near-certain matches join first. The groups so far then stand in for the writers when crowding is measured, and
+    two groups join if their pages, on average, more likely share a writer than not. That is repeated as they improve.
     """
+    if not len(pages):
+        return np.zeros(0, np.intp)
+    labels = agglomerate(pages.vectors.copy(), _certain(pages, calibrations) / 2, np.ones(len(pages), np.intp))
     for _ in range(_ROUNDS):
         hands, sizes = pages.pooled(labels), np.bincount(labels)
         calibration, crowded = surroundings(hands.vectors, calibrations)
-        needed = similarity_needed(calibration, np.log(len(hands)), crowded, hands.quality)
-        joined = agglomerate(hands.vectors, np.minimum(needed, CERTAIN) / 2, sizes)
+        needed = similarity_needed(calibration, np.log(len(hands) + _MORE_HANDS), crowded, hands.quality)
+        joined = agglomerate(hands.vectors, np.minimum(needed, _certain(hands, calibrations)) / 2, sizes)
         labels = joined[labels]
         if joined.max() + 1 == len(hands):
             break
@@ -47,3 +44,8 @@ def surroundings(hands: Vectors, calibrations: Calibrations) -> tuple[Calibratio
         similarities[rows - start, similarities.argmax(axis=1)] = -np.inf
         crowded[rows] = crowding(similarities)
     return interpolate(calibrations, max(len(hands) - 1, 1)), crowded
+
+
+def _certain(pages: Profiles, calibrations: Calibrations) -> Floats:
+    """The similarity at which pages share a hand however crowded they are: the crowd may be that hand's other pages."""
+    return similarity_needed(interpolate(calibrations, 1), _CERTAIN, np.zeros(len(pages)), pages.quality)

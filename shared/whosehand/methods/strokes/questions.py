@@ -13,7 +13,7 @@ from whosehand.methods.protocol import Arrays, Box, Page, Reference
 from whosehand.methods.strokes.calibration import profiles, shipped
 from whosehand.methods.strokes.descriptors import describe_ink
 from whosehand.methods.strokes.gallery import numbered
-from whosehand.methods.strokes.second_hand import sharpest_contrast
+from whosehand.methods.strokes.second_hand import find_second_hand
 from whosehand.records.rows import Comparison
 
 
@@ -47,8 +47,4 @@ def second_hand(page: Page) -> Box | None:
         described = describe_ink(find_ink(page.grey))
     except TooLittleWriting:
         return None
-    contrast, part = sharpest_contrast(described)
-    if contrast <= shipped().second_hand:
-        return None
-    (left, top), (right, bottom) = described.points[part].min(axis=0), described.points[part].max(axis=0)
-    return int(left), int(top), int(right - left) + 1, int(bottom - top) + 1
+    return find_second_hand(described)

@@ -1,39 +1,56 @@
 """A second hand within one page."""
 
-from collections.abc import Iterator
-from itertools import combinations
-
 import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.matching.profiles import log_ratio_alone
+from whosehand.methods.protocol import Box
 from whosehand.methods.strokes.calibration import profiles, shipped
 from whosehand.methods.strokes.descriptors import Descriptors
 
 LEAST_AMOUNT = 40
 """A part with fewer letters than this is not judged."""
 
-_STRIPS = 6
+Strip = tuple[int, int, int]
+"""An axis (0 is x, 1 is y), and where the strip starts and ends along it, in 48ths of the page's writing."""
+
+_WHOLE = 48
+_STRIPS: tuple[Strip, ...] = (
+    *((1, 0, end) for end in (8, 16, 24, 32, 40)),
+    *((1, start, start + 16) for start in (8, 16, 24)),
+    *((0, 0, end) for end in (8, 24, 40)),
+)
 
 
-def sharpest_contrast(page: Descriptors) -> tuple[float, NDArray[np.bool_]]:
-    """How unlike the rest the most unlike part of a page is, and that part's points; -inf if the page is too short."""
-    parts = [part for part in _parts(page.points) if min(part.mean(), 1 - part.mean()) * page.amount >= LEAST_AMOUNT]
-    if not parts:
-        return -np.inf, np.zeros(len(page.points), bool)
-    contrasts = [_contrast(page, part) for part in parts]
-    return max(contrasts), parts[int(np.argmax(contrasts))]
+def sharpest_contrast(page: Descriptors) -> tuple[float, Strip]:
+    """The strip most unlike the rest of its page, and the log ratio for two writers; -inf if the page is too short."""
+    return max((_contrast(page, strip), strip) for strip in _STRIPS)
 
 
-def _parts(points: NDArray[np.float32]) -> Iterator[NDArray[np.bool_]]:
-    x, y = (np.argsort(np.argsort(axis)) * _STRIPS // len(points) for axis in points.T)
-    for cut in range(1, _STRIPS):
-        yield y >= cut
-        yield x >= cut
-    for top, bottom in combinations(range(1, _STRIPS), 2):
-        yield (y >= top) & (y < bottom)
+def find_second_hand(page: Descriptors) -> Box | None:
+    """The box round the lesser of two hands on a page, or None for a page in one hand."""
+    contrast, strip = sharpest_contrast(page)
+    if contrast <= shipped().second_hand:
+        return None
+    for step in (4, 2, 1):
+        axis, start, end = strip
+        nearby = [(axis, start, end + move) for move in (-step, step)]
+        nearby += [(axis, start + move, end) for move in (-step, step) if start]
+        contrast, strip = max((contrast, strip), *((_contrast(page, other), other) for other in nearby))
+    inside = _inside(page, strip)
+    points = page.points[~inside if strip[1] == 0 and inside.mean() >= 0.5 else inside]
+    (left, top), (right, bottom) = np.maximum([points.min(axis=0), points.max(axis=0)], 0).astype(int).tolist()
+    return left, top, max(right - left, 1), max(bottom - top, 1)
 
 
-def _contrast(page: Descriptors, part: NDArray[np.bool_]) -> float:
-    pair = profiles([page.signature(part), page.signature(~part)])
-    return -log_ratio_alone(shipped().calibrations, pair)
+def _inside(page: Descriptors, strip: Strip) -> NDArray[np.bool_]:
+    axis, start, end = strip
+    places = np.argsort(np.argsort(page.points[:, axis])) * _WHOLE // len(page.points)
+    return (start <= places) & (places < end)
+
+
+def _contrast(page: Descriptors, strip: Strip) -> float:
+    inside = _inside(page, strip)
+    if min(inside.mean(), 1 - inside.mean()) * page.amount < LEAST_AMOUNT:
+        return -np.inf
+    return -log_ratio_alone(shipped().calibrations, profiles([page.signature(inside), page.signature(~inside)]))
