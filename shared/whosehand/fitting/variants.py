@@ -46,6 +46,7 @@ def variant(original: Original, rng: np.random.Generator) -> Image:
 def _redraw(original: Original, rng: np.random.Generator) -> Image:
     mirror = np.diag(rng.choice([-1, 1], 2, p=[0.3, 0.7]))[:: rng.choice([-1, 1], p=[0.1, 0.9])]
     slant, stretch, zoom = rng.uniform(-1, 1, 3) * [0.5, 0.3, 0.25]
+    stretch += rng.choice([0, -0.5, 0.5], p=[0.6, 0.2, 0.2])  # towards a tall book hand, or a flat script
     backward = mirror @ [[1, slant], [0, np.exp(stretch)]] * np.exp(zoom) * original.pitch / _PITCH
     matrix = np.column_stack([backward, rng.choice(original.places) - backward @ _SIZE / 2])
     drawn = cv2.warpAffine(original.darkness, matrix, _SIZE.tolist(), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
@@ -57,11 +58,11 @@ def _redraw(original: Original, rng: np.random.Generator) -> Image:
 
 
 def _nib(rng: np.random.Generator) -> Image:
-    """Round and fine, mostly; sometimes thick, and sometimes broad and held at an angle."""
-    edge, angle = np.zeros((13, 13), np.uint8), rng.uniform(0, np.pi)
-    breadth = rng.uniform(1, 4) * (rng.random() < 0.25)
+    """Fine or thick; round, or broad and held at an angle."""
+    edge, angle = np.zeros((17, 17), np.uint8), rng.uniform(0, np.pi)
+    breadth = rng.uniform(1, 5) * (rng.random() < 0.4)
     x, y = round(breadth * np.cos(angle)), round(breadth * np.sin(angle))
-    cv2.line(edge, (6 - x, 6 - y), (6 + x, 6 + y), 1)
-    width = int(rng.choice([1, 2, 3, 4, 5], p=[0.25, 0.3, 0.22, 0.15, 0.08]))
+    cv2.line(edge, (8 - x, 8 - y), (8 + x, 8 + y), 1)
+    width = int(rng.choice([1, 2, 3, 4, 5, 6], p=[0.2, 0.25, 0.2, 0.15, 0.1, 0.1]))
     tip = cv2.getStructuringElement(cv2.MORPH_ELLIPSE if width > 3 else cv2.MORPH_RECT, (width, width))
     return np.asarray(cv2.dilate(edge, tip), np.uint8)

@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from whosehand.errors import TooLittleWriting
 from whosehand.methods.protocol import Arrays
 from whosehand.methods.strokes import gradients
-from whosehand.methods.strokes.geometry import PITCH, standardise
+from whosehand.methods.strokes.geometry import standardise
 from whosehand.methods.strokes.model import shipped
 from whosehand.methods.strokes.pooling import Coded
 
 _LEAST_AMOUNT = 3
-_STROKE_PER_LETTER = 4.5  # the height of all the strokes of an average letter, in pitches
 _SQUARE = 20  # pitches: the side of the squares of a chequerboard that parts a page into two halves
 
 
@@ -46,12 +45,9 @@ class Descriptors:
 
 def describe_ink(ink: NDArray[np.bool_]) -> Descriptors:
     """Describe the handwriting in a mask (True is ink). Raises `TooLittleWriting`."""
-    if ink.any():
-        standard = standardise(ink.view(np.uint8))
-        solid = standard.cover > 64
-        amount = np.count_nonzero(solid[:, 1:] > solid[:, :-1]) / (PITCH * _STROKE_PER_LETTER)
-        if amount >= _LEAST_AMOUNT:
-            points, descriptors = gradients.describe(standard.cover)
-            on_page = points @ standard.to_page[:, :2].T + standard.to_page[:, 2]
-            return Descriptors(shipped().codebook.code(descriptors), on_page, standard.pitch, amount)
-    raise TooLittleWriting("The page holds no more than a letter or two.")
+    standard = standardise(ink.view(np.uint8)) if ink.any() else None
+    if standard is None or standard.amount < _LEAST_AMOUNT:
+        raise TooLittleWriting("The page holds no more than a letter or two.")
+    points, descriptors = gradients.describe(standard.cover)
+    on_page = points @ standard.to_page[:, :2].T + standard.to_page[:, 2]
+    return Descriptors(shipped().codebook.code(descriptors), on_page, standard.pitch, standard.amount)

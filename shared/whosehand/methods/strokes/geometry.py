@@ -1,4 +1,4 @@
-"""How large and how tilted the writing on a page is, so that neither counts as evidence."""
+"""How large, tilted and heavy the writing on a page is, so that none of that counts as evidence."""
 
 from dataclasses import dataclass
 
@@ -6,18 +6,18 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-PITCH = 8
-"""The pitch of all writing once it is standardised."""
-
+_PITCH = 8  # that of all writing once it is standardised
 _MARGIN = 32  # pixels of paper around standardised writing: no descriptor reaches further
 _MOST_ZOOM = 1.5
+_WIDTH = 3  # pixels along a row: heavier strokes are pared towards this
+_STROKE_PER_LETTER = 4.5  # the height of all the strokes of an average letter, in pitches
 _LOG_GAPS = np.log(np.arange(1, 1000))
 _ANGLES = np.radians(np.arange(-10, 10.01, 0.5))
 
 
 @dataclass(frozen=True)
 class Standard:
-    """Writing that is level and of one size."""
+    """Writing that is level, of one size, and not too heavy."""
 
     cover: NDArray[np.uint8]
     """255 is ink and 0 is paper. Its height and width are even."""
@@ -25,6 +25,8 @@ class Standard:
     """The 2 x 3 affine map from x and y in `cover` to those on the page."""
     pitch: float
     """As it was on the page."""
+    amount: float
+    """How much writing there is, roughly in letters."""
 
 
 def pitch(ink: NDArray[np.uint8]) -> float:
@@ -71,11 +73,11 @@ def slant(cover: NDArray[np.uint8]) -> float:
 
 
 def standardise(ink: NDArray[np.uint8]) -> Standard:
-    """Crop, resize and level `ink` (1 is ink; there must be some)."""
+    """Crop, resize, level and pare `ink` (1 is ink; there must be some)."""
     left, top, width, height = cv2.boundingRect(ink)
     ink = ink[top : top + height, left : left + width]
     found = pitch(ink)
-    zoom = min(PITCH / found, _MOST_ZOOM)
+    zoom = min(_PITCH / found, _MOST_ZOOM)
     cover, reduced = ink * np.uint8(255), 1
     while zoom * reduced < 0.6 and min(cover.shape) > 1:
         cover, reduced = np.asarray(cv2.resize(cover, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)), 2 * reduced
@@ -89,4 +91,16 @@ def standardise(ink: NDArray[np.uint8]) -> Standard:
     size = [2 * (int(side) // 2 + _MARGIN) for side in np.ptp(corners, axis=0)]
     to_page = reduced * np.asarray(cv2.invertAffineTransform(forward), np.float64)
     to_page[:, 2] += left, top
-    return Standard(np.asarray(cv2.warpAffine(cover, forward, size), np.uint8), to_page, found)
+    cover = np.asarray(cv2.warpAffine(cover, forward, size), np.uint8)
+    solid = cover[::2] > 80
+    crossings = 2 * int(np.count_nonzero(solid[:, 1:] > solid[:, :-1]))
+    excess = cv2.sumElems(cover)[0] / 255 / max(crossings, 1) - _WIDTH
+    return Standard(_pared(cover, min(excess, 2)), to_page, found, crossings / (_PITCH * _STROKE_PER_LETTER))
+
+
+def _pared(cover: NDArray[np.uint8], pixels: float) -> NDArray[np.uint8]:
+    """Take this much, which need not be whole, off the width of every stroke."""
+    for left in np.arange(pixels, 0, -1):
+        share, thinner = min(float(left), 1), cv2.erode(cover, np.ones((2, 2), np.uint8))
+        cover = np.asarray(cv2.addWeighted(cover, 1 - share, thinner, share, 0, thinner), np.uint8)
+    return cover

@@ -22,7 +22,7 @@ def describe(cover: NDArray[np.uint8]) -> tuple[NDArray[np.intp], NDArray[np.flo
     """From `Standard.cover`, the (n, 2) x and y of points on the ink, and (2, n, 72) rows of length one."""
     halved = np.asarray(_halve(cover), np.uint8)
     height, width = halved.shape
-    y, x = np.divmod(thin_out(np.flatnonzero(halved > 20), _MOST_POINTS), width)
+    y, x = np.divmod(thin_out(np.flatnonzero(halved > min(20, halved.max() // 2)), _MOST_POINTS), width)
 
     lean = slant(halved)
     shift = max(0, -lean * height)

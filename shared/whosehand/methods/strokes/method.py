@@ -11,7 +11,7 @@ from whosehand.methods.strokes.descriptors import describe_ink
 from whosehand.methods.strokes.gallery import StrokesGallery
 from whosehand.methods.strokes.texture import texture
 
-_REVISION = 3  # raise it with any change to the ink or the code here that changes signatures
+_REVISION = 4  # raise it with any change to the ink or the code here that changes signatures
 
 
 class Strokes:
