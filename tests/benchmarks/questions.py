@@ -1,7 +1,6 @@
 """Confidence, comparing, grouping and changes on real scans: `python -m tests.benchmarks.questions [PART ...]`."""
 
 import argparse
-import csv
 import pickle
 from functools import cache
 from itertools import combinations
@@ -10,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from tests.benchmarks.labelled import pages_of, read
 from tests.conftest import DATA
 from whosehand.errors import TooLittleWriting
 from whosehand.evaluation.measures import calibration_error
@@ -21,9 +21,7 @@ SETS = ("iam", "archive")
 
 
 def scans(name):
-    with (DATA / name / "pages.csv").open(encoding="utf-8") as listing:
-        for row in csv.DictReader(listing):
-            yield row, cv2.imread(str(DATA / name / row["file"]), cv2.IMREAD_GRAYSCALE)
+    return ((page, read(page.path)) for page in pages_of(DATA / name))
 
 
 def disguise(grey, rng):
@@ -45,12 +43,12 @@ class Pages:
         if kept and kept.exists():
             return pickle.loads(kept.read_bytes())
         rng, pages = np.random.default_rng(0), []
-        for row, grey in scans(name):
+        for page, grey in scans(name):
             try:
                 signature = sign(Strokes(), Page(disguise(grey, rng) if disguised else grey))
             except TooLittleWriting:
                 signature = None
-            pages.append(Reference(row["writer"], row["document"], signature))
+            pages.append(Reference(page.writer, page.document, signature))
         if kept:
             kept.write_bytes(pickle.dumps(pages))
         return pages

@@ -25,14 +25,12 @@ from whosehand.matching.profiles import Profiles
 from whosehand.methods.strokes.calibration import FILE, Shipped, profiles
 from whosehand.methods.strokes.descriptors import describe_ink
 from whosehand.methods.strokes.method import Strokes
-from whosehand.methods.strokes.second_hand import sharpest_contrast
 
 Collection = Sequence[Profiles]
 """The pieces by each writer."""
 
 _GALLERIES = {1: 1500, 2: 800, 5: 400, 15: 200, 48: 150}  # how many to draw, by their number of writers
 _QUESTIONS = 12
-_FALSE_ALARMS = 0.03
 
 
 def read(folder: Path) -> list[list[Mask]]:
@@ -78,15 +76,6 @@ def _trials(signed: Sequence[Collection], size: int, rng: np.random.Generator) -
         yield Trial(candidates.evidence(stranger[[0]]), None)
 
 
-def fit_second_hand(pages: Sequence[Sequence[Mask]]) -> float:
-    """The contrast that few pages by a single hand exceed."""
-    contrasts = []
-    for mask in (mask for masks in pages for mask in masks):
-        with suppress(TooLittleWriting):
-            contrasts.append(sharpest_contrast(describe_ink(mask > 127))[0])
-    return float(np.quantile([contrast for contrast in contrasts if np.isfinite(contrast)], 1 - _FALSE_ALARMS))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description="Refit the calibration of strokes, in place.")
     parser.add_argument("data", type=Path, help="the folder that holds copiste/")
@@ -94,7 +83,7 @@ def main() -> None:
     rng = np.random.default_rng(0)
     signed = [[sign_pieces(pieces) for pieces in collection] for collection in collections(pages, rng)]
     calibrations = fit_calibrations(signed, rng)
-    fitted = Shipped(Strokes().version, len(pages), calibrations, fit_second_hand(pages))
+    fitted = Shipped(Strokes().version, len(pages), calibrations)
     Path(str(FILE)).write_text(json.dumps(asdict(fitted), indent=2) + "\n", encoding="utf-8")
 
 

@@ -12,7 +12,7 @@ from whosehand.matching.confidence import NAMING_THRESHOLD, Calibrations, strang
 from whosehand.matching.profiles import Labels, Profiles
 
 _UNLIKE = np.log(1 / 100)
-_DUPLICATE = 0.5
+_DUPLICATE = 0.75  # of the distance to expect between two texts from one sitting
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,6 @@ class Shipped:
     writers: int
     """How many writers it rests on."""
     calibrations: Calibrations
-    second_hand: float
-    """The contrast between two parts of a page above which they are taken for two hands."""
 
 
 @cache

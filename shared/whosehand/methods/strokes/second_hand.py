@@ -14,6 +14,7 @@ LEAST_AMOUNT = 40
 Strip = tuple[int, int, int]
 """An axis (0 is x, 1 is y), and where the strip starts and ends along it, in 48ths of the page's writing."""
 
+_CLEAR = np.log(3)
 _WHOLE = 48
 _STRIPS: tuple[Strip, ...] = (
     *((1, 0, end) for end in (8, 16, 24, 32, 40)),
@@ -22,15 +23,10 @@ _STRIPS: tuple[Strip, ...] = (
 )
 
 
-def sharpest_contrast(page: Descriptors) -> tuple[float, Strip]:
-    """The strip most unlike the rest of its page, and the log ratio for two writers; -inf if the page is too short."""
-    return max((_contrast(page, strip), strip) for strip in _STRIPS)
-
-
 def find_second_hand(page: Descriptors) -> Box | None:
     """The box round the lesser of two hands on a page, or None for a page in one hand."""
-    contrast, strip = sharpest_contrast(page)
-    if contrast <= shipped().second_hand:
+    contrast, strip = max((_contrast(page, strip), strip) for strip in _STRIPS)
+    if contrast <= _CLEAR:
         return None
     for step in (4, 2, 1):
         axis, start, end = strip
@@ -50,6 +46,7 @@ def _inside(page: Descriptors, strip: Strip) -> NDArray[np.bool_]:
 
 
 def _contrast(page: Descriptors, strip: Strip) -> float:
+    """The log likelihood ratio for the strip and the rest of the page being by two writers."""
     inside = _inside(page, strip)
     if min(inside.mean(), 1 - inside.mean()) * page.amount < LEAST_AMOUNT:
         return -np.inf
