@@ -55,9 +55,9 @@ def likenesses(question: Page, reference: Page) -> list[Likeness]:
     Its counterpart is the one, among the reference's weightiest, that pulls its page's vector most nearly the same way.
     """
     here, there = _Crops(question), _Crops(reference)
-    free = there.weightiest(here.vector, 2 * _PAIRS)
+    free = there.weightiest(here.vector, _PAIRS)
     pairs = []
-    for crop in here.weightiest(there.vector, min(_PAIRS, len(free))):
+    for crop in here.weightiest(there.vector, len(free)):
         partner = free.pop(int(np.argmax(there.losses[free] @ here.losses[crop])))
         pairs.append(Likeness(here.box(crop), there.box(partner), float(here.losses[crop] @ there.vector)))
     return [pair for pair in pairs if pair.weight > 0]

@@ -1,7 +1,7 @@
 """The grain of the line itself: width, taper and raggedness, pixel by pixel.
 
 It changes little between scripts, where the shapes of letters change entirely. It also changes with the pen and the
-scanner, so it helps to find look-alikes and is never used to give a name.
+scanner, so it helps to find look-alikes and to order candidates, and never gives a name.
 """
 
 import cv2
