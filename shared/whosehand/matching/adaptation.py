@@ -34,7 +34,7 @@ class Adaptation:
             for index in askable[spread(len(askable), _MOST_QUESTIONS)]:
                 own = labels[index]
                 for hidden in (documents == documents[index], labels == own):
-                    ratios, _ = sample.log_ratios(calibrations, sample.references[[index]], np.flatnonzero(hidden))
+                    ratios = sample.score(calibrations, sample.references[[index]], np.flatnonzero(hidden)).writers
                     present = np.isfinite(ratios)
                     truth = int(present[:own].sum()) if present[own] else None
                     self._trials.append((writers[own], Trial(ratios[present, None], truth)))

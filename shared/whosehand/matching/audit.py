@@ -44,7 +44,7 @@ def find_doubts(
         own = np.flatnonzero(labels == label)
         if len(own) == 1:
             continue
-        ratios, _ = candidates.log_ratios(calibrations, references[[index]], [index])
+        ratios = candidates.score(calibrations, references[[index]], [index]).writers
         rival = next(iter(lookalikes[index]), None)
         if rival is not None and ratios[label] < 0:
             statement = f"This page is labelled {names[index]}, but it matches {names[rival]} better."
@@ -74,7 +74,8 @@ def _lookalikes(candidates: Candidates, calibrations: Calibrations) -> list[list
     found = []
     for index, label in enumerate(candidates.labels):
         own = np.flatnonzero(candidates.labels == label)
-        writers, references = candidates.log_ratios(calibrations, candidates.references[[index]], own)
+        scores = candidates.score(calibrations, candidates.references[[index]], own)
+        writers, references = scores.writers, scores.references
         matched = sorted(np.flatnonzero(writers >= enough), key=lambda writer: -writers[writer])
         found.append([int(np.where(candidates.labels == writer, references, -np.inf).argmax()) for writer in matched])
     return found

@@ -1,14 +1,27 @@
 """Labelled pages, and how strongly a question speaks for each of their writers."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.matching.confidence import Calibrations, Floats, interpolate
-from whosehand.matching.profiles import RIVALS, Labels, Profiles, crowding, evidence, spread
+from whosehand.matching.profiles import RIVALS, Labels, Profiles, Vectors, crowding, evidence, spread
 
 _COHORT = 256
+
+
+@dataclass(frozen=True)
+class Scores:
+    """How one page matches; -inf where there is nothing to compare."""
+
+    writers: Floats
+    """The log likelihood ratio of each writer."""
+    references: Floats
+    """The log likelihood ratio of each reference."""
+    cosines: Floats
+    """The plain cosine with each reference."""
 
 
 class Candidates:
@@ -26,33 +39,32 @@ class Candidates:
         self._rivals[labels[:, None] == self._cohort] = -np.inf
         self._crowding = crowding(self._rivals)
 
-    def evidence(self, question: Profiles, without: Collection[int] = ()) -> Floats:
-        """Shape (references, 4), for one page: -inf at the indices `without`, and the rest as if those were absent."""
+    def evidence(self, question: Profiles) -> Floats:
+        """Shape (references, 4), for one page."""
+        return self._evidence(question, self.references.vectors @ question.vectors[0], np.ones(len(self.labels), bool))
+
+    def score(self, calibrations: Calibrations, question: Profiles, without: Collection[int] = ()) -> Scores:
+        """Score one page as if the references at the indices `without` were absent."""
         shown = np.ones(len(self.labels), bool)
         shown[list(without)] = False
         similarity = self.references.vectors @ question.vectors[0]
-        sizes = np.bincount(self.labels, shown)
-        by_writer = np.full(self.count, -np.inf)
-        np.divide(np.bincount(self.labels, similarity * shown), sizes, out=by_writer, where=sizes > 0)
-        crowded = _crowding_of_others(by_writer)[self.labels] + self._crowding_among(shown)
-        rows = evidence(similarity, crowded / 2, (question.quality + self.references.quality) / 2)
-        rows[~shown] = -np.inf
-        return rows
-
-    def log_ratios(
-        self, calibrations: Calibrations, question: Profiles, without: Collection[int] = ()
-    ) -> tuple[Floats, Floats]:
-        """The log likelihood ratio of each writer and of each reference; -inf where there is nothing to compare."""
-        rows = self.evidence(question, without)
-        enrolled = int(np.count_nonzero(np.bincount(self.labels, np.isfinite(rows[:, 0]))))
-        references = interpolate(calibrations, max(enrolled, 1)).log_ratios(rows)
-        return self.by_writer(references), references
+        calibration = interpolate(calibrations, max(int(np.count_nonzero(np.bincount(self.labels, shown))), 1))
+        references = np.where(shown, calibration.log_ratios(self._evidence(question, similarity, shown)), -np.inf)
+        cosines = np.where(shown, similarity * np.sqrt(question.reliability * self.references.reliability), -np.inf)
+        return Scores(self.by_writer(references), references, cosines)
 
     def by_writer(self, log_ratios: Floats) -> Floats:
         """A writer's ratio is the mean of their references' ratios, so having many gives no advantage by itself."""
         sizes = np.bincount(self.labels, np.isfinite(log_ratios))
         with np.errstate(divide="ignore"):
             return np.log(np.bincount(self.labels, np.exp(log_ratios)) / np.maximum(sizes, 1))
+
+    def _evidence(self, question: Profiles, similarity: Vectors, shown: NDArray[np.bool_]) -> Floats:
+        sizes = np.bincount(self.labels, shown)
+        by_writer = np.full(self.count, -np.inf)
+        np.divide(np.bincount(self.labels, similarity * shown), sizes, out=by_writer, where=sizes > 0)
+        crowded = _crowding_of_others(by_writer)[self.labels] + self._crowding_among(shown)
+        return evidence(similarity, crowded / 2, (question.quality + self.references.quality) / 2)
 
     def _crowding_among(self, shown: NDArray[np.bool_]) -> Floats:
         """Each reference's crowding, with every writer's mean taken over their shown references alone."""

@@ -13,11 +13,12 @@ _BLOCK = 2048
 _ROUNDS = 3
 
 
-def find_hands(pages: Profiles, calibrations: Calibrations) -> Labels:
+def find_hands(pages: Profiles, calibrations: Calibrations, drift: float = np.inf) -> Labels:
     """A label for each page, counting from 0 in order of appearance.
 
     Near-certain matches join first. The groups so far then stand in for the writers when crowding is measured, and
     two groups join if their pages, on average, more likely share a writer than not. That is repeated as they improve.
+    Groups stay apart if their similarity is more than `drift` below that of the pages within them.
     """
     if not len(pages):
         return np.zeros(0, np.intp)
@@ -26,7 +27,8 @@ def find_hands(pages: Profiles, calibrations: Calibrations) -> Labels:
         hands, sizes = pages.pooled(labels), np.bincount(labels)
         calibration, crowded = surroundings(hands.vectors, calibrations)
         needed = similarity_needed(calibration, np.log(len(hands) + _MORE_HANDS), crowded, hands.quality)
-        joined = agglomerate(hands.vectors, np.minimum(needed, _certain(hands, calibrations)) / 2, sizes)
+        needed = np.maximum(np.minimum(needed, _certain(hands, calibrations)), _cohesion(pages, hands, labels) - drift)
+        joined = agglomerate(hands.vectors, needed / 2, sizes)
         labels = joined[labels]
         if joined.max() + 1 == len(hands):
             break
@@ -49,3 +51,10 @@ def surroundings(hands: Vectors, calibrations: Calibrations) -> tuple[Calibratio
 def _certain(pages: Profiles, calibrations: Calibrations) -> Floats:
     """The similarity at which pages share a hand however crowded they are: the crowd may be that hand's other pages."""
     return similarity_needed(interpolate(calibrations, 1), _CERTAIN, np.zeros(len(pages)), pages.quality)
+
+
+def _cohesion(pages: Profiles, hands: Profiles, labels: Labels) -> Floats:
+    """The mean similarity of different pages within each group; 0 for a page alone."""
+    sizes = np.bincount(labels)
+    total = np.einsum("ij,ij->i", hands.vectors, hands.vectors) * sizes**2 - np.bincount(labels, 1 / pages.reliability)
+    return np.where(sizes > 1, np.minimum(total / np.maximum(sizes * (sizes - 1), 1), 1), 0)

@@ -7,6 +7,7 @@ from whosehand.matching.hands import find_hands, surroundings
 from whosehand.matching.linkage import renumber
 from whosehand.matching.profiles import Labels, Profiles, evidence
 
+_DRIFT = 0.25  # within one volume, paper and scanner explain no more of a difference than this
 _MOST_STAYING = 4.0  # odds; more would swallow a single leaf in another hand
 
 
@@ -16,7 +17,7 @@ def find_runs(pages: Profiles, calibrations: Calibrations) -> Labels:
     The pages are first grouped as if they had no order. A page left alone then joins the likelier of its neighbours,
     if the evidence allows it at the odds of a hand going on from one page to the next, as the volume shows them.
     """
-    hands = find_hands(pages, calibrations)
+    hands = find_hands(pages, calibrations, _DRIFT)
     changes = np.flatnonzero(np.diff(hands))
     if not len(changes):
         return hands

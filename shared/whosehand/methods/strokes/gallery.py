@@ -13,13 +13,15 @@ from whosehand.methods.strokes.calibration import profiles, shipped
 from whosehand.methods.strokes.evidence import likenesses
 from whosehand.methods.strokes.tiebreak import Tiebreak
 
+_COSINE_WORTH = 30
 _STRANGER_ODDS = 1 / 3  # with many writers enrolled, one page in four is expected to be by none of them
 
 
 class StrokesGallery:
-    """Scores are natural logarithms of likelihood ratios: above 0 speaks for the writer, below 0 against.
+    """Where a writer is named, scores are natural logarithms of likelihood ratios: above 0 speaks for the writer.
 
-    Where they name nobody, the `Tiebreak` is added to them.
+    Where nobody is, the ratios mostly tell which references stand apart from the rest. The candidates are then put in
+    order of plain likeness instead, in shapes and in texture.
     """
 
     def __init__(self, references: Sequence[Reference]) -> None:
@@ -32,11 +34,12 @@ class StrokesGallery:
 
     def rank(self, question: Sequence[Arrays], without: Collection[int] = ()) -> Ranking:
         (signature,) = question
-        writers, references = self._candidates.log_ratios(shipped().calibrations, profiles(question), without)
+        scores = self._candidates.score(shipped().calibrations, profiles(question), without)
+        writers, references = scores.writers, scores.references
         adapted = self._adaptation.correct(writers, set(self._candidates.labels[list(without)].tolist()))
         _, named = judge(adapted, odds=_STRANGER_ODDS)
         if not named:
-            references = references + self._tiebreak.scores(signature)
+            references = _COSINE_WORTH * scores.cosines + self._tiebreak.scores(signature)
             writers = self._candidates.by_writer(references)
         return Ranking(writers, references, *judge(adapted, int(writers.argmax()), _STRANGER_ODDS))
 

@@ -31,6 +31,6 @@ class Tiebreak:
         self._references = np.vstack([self._whiten(np.array([each["texture"] for each in block])) for block in blocks])
 
     def scores(self, question: Arrays) -> Floats:
-        """What to add to each reference's log likelihood ratio."""
+        """What to add to each reference's score."""
         cosines = self._references @ self._whiten(question["texture"][None])[0]
         return cosines.astype(np.float64) * _WORTH / max(float(question["amount"]), _FEWEST_LETTERS)
