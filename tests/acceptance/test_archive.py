@@ -207,7 +207,7 @@ def test_similar_searches_the_archive_for_a_page_or_a_region(archive, scans):
 
 
 def test_compare_takes_exactly_two_pages(archive, scans, tmp_path):
-    a, b = scans / "known/writer-a/1.png", scans / "known/writer-b/1.png"
+    a, b = scans / "known/writer-a/1.png", scans / "known/writer-c/1.png"
     assert (
         archive.compare(a, scans / "asked/writer-a.png").likelihood_ratio > 1 > archive.compare(a, b).likelihood_ratio
     )
