@@ -11,7 +11,7 @@ from whosehand.matching.candidates import Candidates
 from whosehand.matching.confidence import NAMING_THRESHOLD, Calibrations, strangers
 from whosehand.matching.profiles import Labels, Profiles
 
-_UNLIKE = np.log(1 / 100)
+_SUPPORT = np.log(2)
 _DUPLICATE = 0.75  # of the distance to expect between two texts from one sitting
 
 
@@ -40,22 +40,26 @@ def find_doubts(
     for index, other in twins:
         statement = f"{names[index]} and {names[other]} may be one person: their references match."
         doubts.append(Doubt("same_writer", index, other, statement))
-    for index, label in enumerate(labels):
-        own = np.flatnonzero(labels == label)
-        if len(own) == 1:
-            continue
-        ratios = candidates.score(calibrations, references[[index]], [index]).writers
-        rival = next(iter(lookalikes[index]), None)
-        if rival is not None and ratios[label] < 0:
+    for index in _unsupported(candidates, calibrations):
+        own = np.flatnonzero(labels == labels[index])
+        if lookalikes[index]:
+            rival = lookalikes[index][0]
             statement = f"This page is labelled {names[index]}, but it matches {names[rival]} better."
             doubts.append(Doubt("doubtful_label", index, rival, statement))
-        elif ratios[label] < _UNLIKE and len(own) > 2:
+        elif len(own) > 2:
             statement = f"This page is unlike the other references of {names[index]}."
             doubts.append(Doubt("doubtful_label", index, None, statement))
-        elif ratios[label] < _UNLIKE and index == own[1] and not lookalikes[own[0]]:
+        elif index == own[1] and not lookalikes[own[0]]:
             statement = f"The two references of {names[index]} are unlike each other."
             doubts.append(Doubt("doubtful_label", index, int(own[0]), statement))
     return doubts
+
+
+def _unsupported(candidates: Candidates, calibrations: Calibrations) -> Iterator[int]:
+    """References that their writer's other references hardly speak for."""
+    for index, label in enumerate(candidates.labels):
+        if -np.inf < candidates.score(calibrations, candidates.references[[index]], [index]).writers[label] < _SUPPORT:
+            yield index
 
 
 def _duplicates(references: Profiles) -> Iterator[tuple[int, int]]:

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from whosehand.matching.confidence import Calibrations, Floats, interpolate
 from whosehand.matching.profiles import RIVALS, Labels, Profiles, Vectors, crowding, evidence, spread
 
+STRANGER_ODDS = 1 / 3
+"""Where many writers are known, one page in four is expected to be by none of them."""
+
 _COHORT = 256
 
 

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from whosehand.matching.confidence import Calibration, Calibrations, Floats, interpolate
+from whosehand.matching.candidates import STRANGER_ODDS
+from whosehand.matching.confidence import Calibration, Calibrations, Floats, interpolate, strangers
 from whosehand.matching.linkage import agglomerate
 from whosehand.matching.profiles import Labels, Profiles, Vectors, crowding, similarity_needed, spread
 
-_CERTAIN = np.log(100)
-_MORE_HANDS = 4
+_CERTAIN = np.log(1000)
+_OWN_CROWD = np.log(100)  # a crowd that matches so well is taken for the same hand's other pages
 _COHORT = 2000
 _BLOCK = 2048
 _ROUNDS = 3
@@ -22,13 +23,14 @@ def find_hands(pages: Profiles, calibrations: Calibrations, drift: float = np.in
     """
     if not len(pages):
         return np.zeros(0, np.intp)
-    labels = agglomerate(pages.vectors.copy(), _certain(pages, calibrations) / 2, np.ones(len(pages), np.intp))
+    labels = agglomerate(pages.vectors.copy(), _alone(pages, calibrations, _CERTAIN) / 2, np.ones(len(pages), np.intp))
     for _ in range(_ROUNDS):
         hands, sizes = pages.pooled(labels), np.bincount(labels)
         calibration, crowded = surroundings(hands.vectors, calibrations)
-        needed = similarity_needed(calibration, np.log(len(hands) + _MORE_HANDS), crowded, hands.quality)
-        needed = np.maximum(np.minimum(needed, _certain(hands, calibrations)), _cohesion(pages, hands, labels) - drift)
-        joined = agglomerate(hands.vectors, needed / 2, sizes)
+        needed = similarity_needed(calibration, np.log(strangers(len(hands), STRANGER_ODDS)), crowded, hands.quality)
+        own = _alone(hands, calibrations, _OWN_CROWD)
+        needed = np.where(crowded > own, own, np.minimum(needed, _alone(hands, calibrations, _CERTAIN)))
+        joined = agglomerate(hands.vectors, np.maximum(needed, _cohesion(pages, hands, labels) - drift) / 2, sizes)
         labels = joined[labels]
         if joined.max() + 1 == len(hands):
             break
@@ -48,9 +50,9 @@ def surroundings(hands: Vectors, calibrations: Calibrations) -> tuple[Calibratio
     return interpolate(calibrations, max(len(hands) - 1, 1)), crowded
 
 
-def _certain(pages: Profiles, calibrations: Calibrations) -> Floats:
-    """The similarity at which pages share a hand however crowded they are: the crowd may be that hand's other pages."""
-    return similarity_needed(interpolate(calibrations, 1), _CERTAIN, np.zeros(len(pages)), pages.quality)
+def _alone(pages: Profiles, calibrations: Calibrations, log_ratio: float) -> Floats:
+    """The similarity at which pages reach a log ratio, regardless of the other pages."""
+    return similarity_needed(interpolate(calibrations, 1), log_ratio, np.zeros(len(pages)), pages.quality)
 
 
 def _cohesion(pages: Profiles, hands: Profiles, labels: Labels) -> Floats:

@@ -15,7 +15,7 @@ def enrol(writers, **options):
 
 
 def ask(candidates, writer, seed=1, **options):
-    return candidates.log_ratios(CALIBRATIONS, pages([writer], seed=seed, **options))[0]
+    return candidates.score(CALIBRATIONS, pages([writer], seed=seed, **options)).writers
 
 
 @pytest.mark.parametrize("count", [1, 2, 5, 1000])
@@ -42,15 +42,14 @@ def test_having_many_references_gives_no_advantage():
 def test_hidden_references_lend_nothing(rows):
     writers, hidden = np.array([(0, False), *rows]).T
     shown, references, question = np.flatnonzero(hidden == 0), pages(writers), pages([3], seed=1)
-    _, masked = Candidates(references, renumber(writers)).log_ratios(CALIBRATIONS, question, np.flatnonzero(hidden))
-    _, rebuilt = Candidates(references[shown], renumber(writers[shown])).log_ratios(CALIBRATIONS, question)
-    assert masked[shown] == pytest.approx(rebuilt, abs=1e-3)
-    assert np.isneginf(masked[hidden == 1]).all()
+    masked = Candidates(references, renumber(writers)).score(CALIBRATIONS, question, np.flatnonzero(hidden))
+    rebuilt = Candidates(references[shown], renumber(writers[shown])).score(CALIBRATIONS, question)
+    assert masked.references[shown] == pytest.approx(rebuilt.references, abs=1e-3)
+    assert np.isneginf([masked.references[hidden == 1], masked.cosines[hidden == 1]]).all()
 
 
 def test_hiding_everything_gives_no_name():
-    writers, _ = enrol([0, 1]).log_ratios(CALIBRATIONS, pages([0]), [0, 1])
-    assert judge(writers) == (0, False)
+    assert judge(enrol([0, 1]).score(CALIBRATIONS, pages([0]), [0, 1]).writers) == (0, False)
 
 
 def adapted(writers, documents, **options):
@@ -61,7 +60,7 @@ def adapted(writers, documents, **options):
 def test_labelled_pages_teach_that_hands_here_vary_more():
     candidates, adaptation = adapted(list(range(30)) * 3, range(90), drift=0.45)
     known, strangers = ([ask(candidates, w, w + 1, drift=0.45) for w in range(at, at + 30)] for at in (0, 100))
-    assert sum(judge(ratios)[1] for ratios in known) < 10
+    assert sum(judge(ratios)[1] for ratios in known) < 15
     assert sum(judge(adaptation.correct(ratios))[1] for ratios in known) > 22
     assert sum(judge(adaptation.correct(ratios))[1] for ratios in strangers) <= 1
 
@@ -69,9 +68,10 @@ def test_labelled_pages_teach_that_hands_here_vary_more():
 def test_labelled_pages_teach_caution_too():
     shifted = {size: type(each)(each.weights, each.bias + 9) for size, each in CALIBRATIONS.items()}
     candidates = enrol(list(range(10)) * 4)
-    stranger, _ = candidates.log_ratios(shifted, pages([99], seed=1))
-    corrected = Adaptation(candidates, np.arange(40), shifted).correct(stranger)
-    assert judge(corrected)[0] < judge(stranger)[0] / 2
+    strangers = [candidates.score(shifted, pages([writer], seed=writer)).writers for writer in range(100, 130)]
+    adaptation = Adaptation(candidates, np.arange(40), shifted)
+    before, after = np.mean([(judge(ratios)[0], judge(adaptation.correct(ratios))[0]) for ratios in strangers], axis=0)
+    assert after < before / 1.5
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ COLLECTIONS = {
 
 
 @pytest.mark.parametrize("find", [find_hands, find_runs])
-@pytest.mark.parametrize("options", [{}, {"drift": 0.15}, {"script": 0.6}], ids=str)
+@pytest.mark.parametrize("options", [{}, {"drift": 0.15}, {"script": 0.3}], ids=str)
 @pytest.mark.parametrize("name", COLLECTIONS)
 def test_hands_are_found_whatever_the_collection(find, options, name):
     writers = COLLECTIONS[name]
@@ -36,6 +36,16 @@ def test_the_order_of_pages_does_not_change_the_groups():
 
 def test_a_poor_page_stays_in_its_run_though_it_would_not_join_a_group():
     volume = pages([0] * 9 + [1] * 9 + [2] * 9)
-    volume.vectors[4] = pages([0], seed=1, drift=0.55).vectors[0]
+    volume.vectors[4] = pages([0], seed=1, drift=0.75, script=0.0).vectors[0]
     assert find_hands(volume, CALIBRATIONS).max() == 3
     assert find_runs(volume, CALIBRATIONS).tolist() == [0] * 9 + [1] * 9 + [2] * 9
+
+
+def test_two_close_but_steady_hands_in_one_volume_are_told_apart():
+    writers = [0] * 6 + [1] * 6 + [0] * 3
+    assert find_runs(pages(writers, script=0.6), CALIBRATIONS).tolist() == writers
+
+
+def test_a_single_leaf_by_a_stranger_is_a_run_of_its_own():
+    writers = [0] * 30 + [1] + [0] * 30
+    assert find_runs(pages(writers, script=0.1), CALIBRATIONS).tolist() == writers

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from whosehand.matching.adaptation import Adaptation
-from whosehand.matching.candidates import Candidates
+from whosehand.matching.candidates import STRANGER_ODDS, Candidates
 from whosehand.matching.confidence import judge
 from whosehand.matching.profiles import Labels
 from whosehand.methods.protocol import Arrays, Likeness, Page, Ranking, Reference
@@ -14,7 +14,6 @@ from whosehand.methods.strokes.evidence import likenesses
 from whosehand.methods.strokes.tiebreak import Tiebreak
 
 _COSINE_WORTH = 30
-_STRANGER_ODDS = 1 / 3  # with many writers enrolled, one page in four is expected to be by none of them
 
 
 class StrokesGallery:
@@ -37,11 +36,11 @@ class StrokesGallery:
         scores = self._candidates.score(shipped().calibrations, profiles(question), without)
         writers, references = scores.writers, scores.references
         adapted = self._adaptation.correct(writers, set(self._candidates.labels[list(without)].tolist()))
-        _, named = judge(adapted, odds=_STRANGER_ODDS)
+        _, named = judge(adapted, odds=STRANGER_ODDS)
         if not named:
             references = _COSINE_WORTH * scores.cosines + self._tiebreak.scores(signature)
             writers = self._candidates.by_writer(references)
-        return Ranking(writers, references, *judge(adapted, int(writers.argmax()), _STRANGER_ODDS))
+        return Ranking(writers, references, *judge(adapted, int(writers.argmax()), STRANGER_ODDS))
 
     def explain(self, question: Page, reference: Page, index: int) -> list[Likeness]:
         return likenesses(question, reference)

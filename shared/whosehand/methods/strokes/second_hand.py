@@ -14,7 +14,6 @@ LEAST_AMOUNT = 40
 Strip = tuple[int, int, int]
 """An axis (0 is x, 1 is y), and where the strip starts and ends along it, in 48ths of the page's writing."""
 
-_CLEAR = np.log(3)
 _WHOLE = 48
 _STRIPS: tuple[Strip, ...] = (
     *((1, 0, end) for end in (8, 16, 24, 32, 40)),
@@ -26,7 +25,7 @@ _STRIPS: tuple[Strip, ...] = (
 def find_second_hand(page: Descriptors) -> Box | None:
     """The box round the lesser of two hands on a page, or None for a page in one hand."""
     contrast, strip = max((_contrast(page, strip), strip) for strip in _STRIPS)
-    if contrast <= _CLEAR:
+    if contrast <= 0:
         return None
     for step in (4, 2, 1):
         axis, start, end = strip

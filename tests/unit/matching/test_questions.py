@@ -1,0 +1,96 @@
+"""The questions as `strokes` answers them, from pixels, with the shipped calibration."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+
+from tests.pages import page
+from whosehand.evaluation.figures import evaluate
+from whosehand.methods.protocol import Page, Reference, sign
+from whosehand.methods.strokes import questions
+from whosehand.methods.strokes.calibration import shipped
+from whosehand.methods.strokes.method import Strokes
+from whosehand.synthetic.pages import blank_page, write_page
+
+
+@cache
+def signed(writer, seed):
+    return sign(Strokes(), Page(page(writer, seed)))
+
+
+def references(writers, seeds=(1,)):
+    return [Reference(f"writer-{w}", f"{w}-{seed}", signed(w, seed)) for w in writers for seed in seeds]
+
+
+def test_the_calibration_was_fitted_for_this_model():
+    assert shipped().model == Strokes().version, "run python -m whosehand.fitting.calibration DATA"
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_a_known_writer_is_named_and_a_stranger_is_not(count):
+    gallery = Strokes().gallery(references(range(1, count + 1)))
+    ranking = gallery.rank([signed(1, 2)])
+    assert (gallery.writers[ranking.writers.argmax()], ranking.identified) == ("writer-1", True)
+    assert not any(gallery.rank([signed(stranger, 1)]).identified for stranger in (6, 7, 8))
+    assert gallery.rank([signed(1, 2)]).confidence == ranking.confidence
+
+
+def test_two_writers_with_the_same_reference_give_no_name():
+    gallery = Strokes().gallery([*references([1, 3]), Reference("twin", "copy", signed(1, 1))])
+    ranking = gallery.rank([signed(1, 2)])
+    assert not ranking.identified
+    assert ranking.confidence <= 0.5
+
+
+def test_a_word_or_two_gives_less_confidence_than_a_page():
+    gallery, scrap = Strokes().gallery(references([1, 3])), sign(Strokes(), Page(write_page(1, 2, text="my hand")))
+    assert gallery.rank([scrap]).confidence < 0.8 < gallery.rank([signed(1, 2)]).confidence
+
+
+def test_evaluating_asks_the_same_gallery():
+    found = {(row.protocol, row.figure): row.value for row in evaluate(Strokes(), references([1, 3, 4], (1, 2)))}
+    assert (found["leave_one_out", "named_rightly"], found["leave_one_out", "strangers_named"]) == (1, 0)
+
+
+def test_comparing_does_not_depend_on_the_order():
+    same, other = questions.compare(signed(1, 1), signed(1, 2)), questions.compare(signed(1, 1), signed(4, 1))
+    assert same.verdict == "same"
+    assert other.likelihood_ratio < 1
+    assert questions.compare(signed(4, 1), signed(1, 1)) == other
+
+
+@pytest.mark.parametrize("question", [questions.group, questions.runs])
+def test_two_close_hands_and_a_third_are_told_apart(question):
+    volume = [signed(*leaf) for leaf in [(1, 1), (1, 2), (2, 1), (2, 2), (3, 1), (1, 3)]]
+    assert question(volume).tolist() == [0, 0, 1, 1, 2, 0]
+
+
+def test_the_audit_finds_a_smaller_copy_of_a_scan():
+    copy = sign(Strokes(), Page(cv2.resize(page(3, 1), None, fx=0.8, fy=0.8, interpolation=cv2.INTER_AREA)))
+    doubts = questions.audit([*references([1, 3], (1, 2)), Reference("writer-3", "copy", copy)])
+    assert [(doubt.kind, doubt.index, doubt.other) for doubt in doubts] == [("duplicate", 4, 2)]
+    assert questions.audit([]) == []
+
+
+@pytest.mark.parametrize("above", [0, 4, 9])
+def test_a_second_hand_is_found_where_it_is(above):
+    upper = [write_page(1, 1, lines=above)] if above else []
+    lower = [write_page(1, 2, lines=9 - above)] if above < 9 else []
+    note, start = write_page(4, 1, lines=4), sum(map(len, upper))
+    _, top, _, height = questions.second_hand(Page(np.vstack([*upper, note, *lower])))
+    assert abs(top + height / 2 - (start + len(note) / 2)) < len(note) / 5
+    assert len(note) / 2 < height < 1.5 * len(note)
+
+
+def test_a_second_hand_on_the_facing_page_is_found():
+    left, right = page(1, 1), write_page(4, 1, lines=10, width=600)
+    height = min(len(left), len(right))
+    x, *_ = questions.second_hand(Page(np.hstack([left[:height], right[:height]])))
+    assert abs(x - left.shape[1]) < 150
+
+
+def test_one_hand_a_scrap_and_a_blank_have_no_second_hand():
+    greys = [page(1, 1), page(3, 1), write_page(1, 2, text="my hand"), blank_page(1)]
+    assert [questions.second_hand(Page(grey)) for grey in greys] == [None] * 4
