@@ -68,7 +68,7 @@ def _baselines(x: NDArray[np.intp], y: NDArray[np.intp], height: float) -> tuple
     slope = max(_SLOPES, key=lambda slope: float(np.square(profile(slope)[0]).sum()))
     density, top = profile(slope)
     peaks = _peaks(density, 1.2 * height)
-    offsets, slopes = peaks + top, np.full(len(peaks), slope)
+    offsets, slopes = (peaks + top).astype(np.float64), np.full(len(peaks), slope)
 
     for _ in range(_REFITS):
         line = _nearest(x, y, offsets, slopes)
@@ -78,8 +78,8 @@ def _baselines(x: NDArray[np.intp], y: NDArray[np.intp], height: float) -> tuple
         middle = np.bincount(line, weight * x, len(peaks)) / total
         along = x - middle[line]
         stiffness = total * (3 * height) ** 2  # a short line keeps the page's slope
-        tilt = np.bincount(line, weight * along * miss, len(peaks))
-        tilt /= np.bincount(line, weight * along**2, len(peaks)) + stiffness
+        moment = np.bincount(line, weight * along * miss, len(peaks))
+        tilt = moment / (np.bincount(line, weight * along**2, len(peaks)) + stiffness)
         offsets = offsets + np.bincount(line, weight * miss, len(peaks)) / total - tilt * middle
         slopes = slopes + tilt
     return offsets, slopes
