@@ -41,6 +41,7 @@ class Candidates:
         self._rivals = references.vectors @ references.pooled(labels).vectors[self._cohort].T
         self._rivals[labels[:, None] == self._cohort] = -np.inf
         self._crowding = crowding(self._rivals)
+        self._bar = np.sort(self._rivals, axis=1)[:, -RIVALS:].min(axis=1)  # rivals below it do not count
 
     def evidence(self, question: Profiles) -> Floats:
         """Shape (references, 4), for one page."""
@@ -80,9 +81,11 @@ class Candidates:
             if (own & shown).any():
                 mean = self.references.vectors[own & shown].mean(axis=0)
                 fresh[~own, place] = (self.references.vectors @ mean)[~own]
-        rivals = self._rivals.copy()
-        rivals[:, columns] = fresh
-        return crowding(rivals)
+        changed = np.maximum(fresh, self._rivals[:, columns]).max(axis=1, initial=-np.inf) >= self._bar
+        rivals, crowded = self._rivals[changed], self._crowding.copy()
+        rivals[:, columns] = fresh[changed]
+        crowded[changed] = crowding(rivals)
+        return crowded
 
 
 def _crowding_of_others(by_writer: Floats) -> Floats:

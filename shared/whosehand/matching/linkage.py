@@ -84,7 +84,7 @@ def _promising_pairs(groups: _Groups, rows: Labels) -> tuple[Labels, Vectors, ND
         scores[kept] = np.take_along_axis(both, best, axis=1)
     found = scores > 0
     pairs = np.column_stack([rows[np.nonzero(found)[0]], rows[partners[found]]])
-    return pairs, scores[found], np.asarray(found.all(axis=1))
+    return pairs, scores[found], np.asarray(scores.min(axis=1) > 0)
 
 
 def _blocks(groups: _Groups, rows: Labels) -> Iterator[tuple[Labels, Labels, Vectors]]:

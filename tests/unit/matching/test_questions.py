@@ -76,8 +76,8 @@ def test_the_audit_finds_a_smaller_copy_of_a_scan():
 
 @pytest.mark.parametrize("above", [0, 4, 9])
 def test_a_second_hand_is_found_where_it_is(above):
-    upper = [write_page(1, 1, lines=above)] if above else []
-    lower = [write_page(1, 2, lines=9 - above)] if above < 9 else []
+    upper = [write_page(2, 1, lines=above)] if above else []
+    lower = [write_page(2, 2, lines=9 - above)] if above < 9 else []
     note, start = write_page(4, 1, lines=4), sum(map(len, upper))
     _, top, _, height = questions.second_hand(Page(np.vstack([*upper, note, *lower])))
     assert abs(top + height / 2 - (start + len(note) / 2)) < len(note) / 5
@@ -85,7 +85,7 @@ def test_a_second_hand_is_found_where_it_is(above):
 
 
 def test_a_second_hand_on_the_facing_page_is_found():
-    left, right = page(1, 1), write_page(4, 1, lines=10, width=600)
+    left, right = page(2, 1), write_page(4, 1, lines=10, width=600)
     height = min(len(left), len(right))
     x, *_ = questions.second_hand(Page(np.hstack([left[:height], right[:height]])))
     assert abs(x - left.shape[1]) < 150
