@@ -17,10 +17,10 @@ _COSINE_WORTH = 30
 
 
 class StrokesGallery:
-    """Where a writer is named, scores are natural logarithms of likelihood ratios: above 0 speaks for the writer.
+    """References are scored by plain likeness, in shapes and in texture.
 
-    Where nobody is, the ratios mostly tell which references stand apart from the rest. The candidates are then put in
-    order of plain likeness instead, in shapes and in texture.
+    Where a writer is named, writers' scores are natural logarithms of likelihood ratios. Where nobody is, those mostly
+    tell which references stand apart from the rest, so the writers are put in order of plain likeness too.
     """
 
     def __init__(self, references: Sequence[Reference]) -> None:
@@ -34,12 +34,10 @@ class StrokesGallery:
     def rank(self, question: Sequence[Arrays], without: Collection[int] = ()) -> Ranking:
         (signature,) = question
         scores = self._candidates.score(shipped().calibrations, profiles(question), without)
-        writers, references = scores.writers, scores.references
-        adapted = self._adaptation.correct(writers, set(self._candidates.labels[list(without)].tolist()))
+        references = _COSINE_WORTH * scores.cosines + self._tiebreak.scores(signature)
+        adapted = self._adaptation.correct(scores.writers, set(self._candidates.labels[list(without)].tolist()))
         _, named = judge(adapted, odds=STRANGER_ODDS)
-        if not named:
-            references = _COSINE_WORTH * scores.cosines + self._tiebreak.scores(signature)
-            writers = self._candidates.by_writer(references)
+        writers = scores.writers if named else self._candidates.by_writer(references)
         return Ranking(writers, references, *judge(adapted, int(writers.argmax()), STRANGER_ODDS))
 
     def explain(self, question: Page, reference: Page, index: int) -> list[Likeness]:
