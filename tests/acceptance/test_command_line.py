@@ -165,7 +165,7 @@ def test_evaluate_reports_figures_and_draws_their_reliability(scans, tmp_path):
     done = whosehand("evaluate", scans / "known", "--format", "csv", "--plot", tmp_path / "plot.png")
     firsts = [row for row in rows(done) if row["figure"] == "top1"]
     assert {float(row["value"]) for row in firsts} == {1.0}
-    assert sorted(int(row["pages"]) for row in firsts) == [3, 6]
+    assert sorted(int(row["pages"]) for row in firsts) == [3, 6, 6]
     assert Image.open(tmp_path / "plot.png").format == "PNG"
 
 

@@ -1,16 +1,19 @@
 """How well a method works on labelled pages. docs/confidence.md describes the protocols and the figures."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from whosehand.errors import UnusableInput
 from whosehand.evaluation.answers import Answer, Examination, Unit, as_strangers, units
-from whosehand.evaluation.measures import bins, calibration_error, share
+from whosehand.evaluation.measures import average_precision, bins, calibration_error, share
 from whosehand.methods.protocol import Method, Reference
 from whosehand.records.rows import Figure
+
+T = TypeVar("T")
 
 MOST_QUESTIONS = 1000
 """A protocol with more questions asks a random sample of them; every page is still enrolled."""
@@ -47,6 +50,19 @@ def evaluate(method: Method, pages: Sequence[Reference], *, documents_given: boo
     ]
 
 
+def retrieval(writers: Sequence[str], look_alikes: Callable[[int], NDArray[np.intp]]) -> list[Figure]:
+    """Measure `similar`, leaving one out. `look_alikes` gives all the pages but the one asked about, best first."""
+    pages_by, names = Counter(writers), np.array(writers)
+    asked = _sample([index for index, writer in enumerate(writers) if pages_by[writer] > 1])
+    figures: dict[str, list[float]] = {"top1": [], "top5": [], "mAP": []}
+    for index in asked:
+        relevant = names[look_alikes(index)] == writers[index]
+        figures["top1"].append(relevant[0])
+        figures["top5"].append(relevant[:5].any())
+        figures["mAP"].append(average_precision(-np.arange(len(relevant), dtype=np.float64), relevant))
+    return [_share("similar", name, values, names[asked]) for name, values in figures.items()]
+
+
 def _protocol(
     name: str, method: Method, enrolled: list[Unit], candidates: list[Unit], across: bool
 ) -> Iterator[Figure]:
@@ -69,7 +85,7 @@ def _protocol(
         yield from _accuracy(f"{name}_across_documents", known)
 
 
-def _sample(questions: list[Unit]) -> list[Unit]:
+def _sample(questions: list[T]) -> list[T]:
     if len(questions) <= MOST_QUESTIONS:
         return questions
     chosen = np.random.default_rng(0).choice(len(questions), MOST_QUESTIONS, replace=False)

@@ -6,7 +6,7 @@ from PIL import Image
 
 from whosehand.errors import PageFailed, UnusableInput, UsageError
 from whosehand.evaluation import figures as module
-from whosehand.evaluation.figures import evaluate
+from whosehand.evaluation.figures import evaluate, retrieval
 from whosehand.evaluation.plot import reliability_plot
 from whosehand.methods.protocol import Ranking, Reference
 
@@ -125,3 +125,9 @@ def test_the_plot_shows_the_figures(tmp_path):
 def test_a_plot_that_cannot_be_written_says_why(tmp_path, name, cause):
     with pytest.raises(UsageError, match=cause):
         reliability_plot([], tmp_path / name)
+
+
+def test_retrieval_counts_only_pages_that_have_a_fellow():
+    orders = {0: [1, 2], 1: [2, 0]}  # the first finds its fellow at once, the second in second place
+    found = retrieval(["a", "a", "b"], lambda index: np.array(orders[index]))
+    assert [(row.figure, row.value, row.pages) for row in found] == [("top1", 0.5, 2), ("top5", 1, 2), ("mAP", 0.75, 2)]

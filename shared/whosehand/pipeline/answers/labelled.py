@@ -18,9 +18,15 @@ def evaluate(bench: Workbench, roll: Roll) -> Outcome:
 
     fit, refusals = roll.labelled(roll.asked)
     documents_given = any(entry.document for entry in fit.values())
-    rows = figures.evaluate(
-        method_for(roll.job.options), _references(bench, roll, fit), documents_given=documents_given
-    )
+    pages = _references(bench, roll, fit)
+    rows = figures.evaluate(method_for(roll.job.options), pages, documents_given=documents_given)
+    if roll.job.options.method == "strokes":
+        from whosehand.methods.strokes.collection import Collection
+
+        collection = Collection([page.signature for page in pages])
+        rows += figures.retrieval(
+            [page.writer for page in pages], lambda index: collection.neighbours([index], len(pages) - 1)[0][0]
+        )
     return roll.close(map(Result, rows), unused=list(filter(None, refusals)))
 
 
