@@ -18,6 +18,9 @@ from whosehand.pipeline.outcome import Step
 from whosehand.settings import ONE_THREAD
 from whosehand.stores import Stores
 
+_KEEP_PAGE_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20)}
+"""Otherwise glibc hands each page's arrays back to the system, and the next page pays to fault them in again."""
+
 
 class Child:
     """Started when first needed, and again after it has died."""
@@ -62,7 +65,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
-            env=os.environ | ONE_THREAD,
+            env=_KEEP_PAGE_BUFFERS | os.environ | ONE_THREAD,
             process_group=0,  # Ctrl-C is for the parent, which then ends its children
         )
         if not cast(IO[bytes], process.stdout).readline() and process.wait() > 0:
