@@ -107,6 +107,13 @@ def naming(pages):
             report(f"{name}, {size} enrolled", rows)
 
 
+def lone_writers(pages):
+    """Each writer of `arabic` is enrolled alone, and all the other pages of the set are asked about."""
+    writers = list(by_writer(pages.readable("arabic")).values())
+    others = [page for own in writers for page in own[1:]]
+    report("arabic, 1 enrolled", [row for own in writers for row in answers(own[:1], others)])
+
+
 def equal_error_rate(same, different):
     bars = np.unique([*same, *different])
     missed = np.searchsorted(np.sort(same), bars) / len(same)
@@ -191,7 +198,7 @@ def second_hands(_):
 
 
 def main():
-    parts = {part.__name__: part for part in (naming, comparing, grouping, changes, second_hands)}
+    parts = {part.__name__: part for part in (naming, lone_writers, comparing, grouping, changes, second_hands)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default, all")
     parser.add_argument("--cache", type=Path, help="a folder in which to keep signatures between runs")

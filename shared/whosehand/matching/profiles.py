@@ -14,6 +14,8 @@ RIVALS = 3
 """How many of the nearest other writers make up a page's crowding."""
 
 _AMPLE = 600  # letters; the calibration has seen few longer pieces
+_SHORT = 160  # letters
+_SHORT_DOUBT = 3.0  # in log ratio, each time that a short sample is shorter by a factor of e
 _MARGIN = 0.2  # keeps closeness finite: similarities near 1 differ by noise alone
 
 
@@ -81,6 +83,15 @@ def log_ratio_alone(calibrations: Calibrations, pair: Profiles) -> float:
     """The log likelihood ratio for two pages when there are no other writers to compare them with."""
     rows = evidence(pair.vectors[0] @ pair.vectors[1], 0, pair.quality.mean(axis=0))
     return float(interpolate(calibrations, 1).log_ratios(rows))
+
+
+def without_rivals(log_ratios: ArrayLike, quality: Floats) -> Floats:
+    """Discount evidence for one writer, down to none, where the samples are short and no rival shows the crowd.
+
+    A few words of a script that the calibration has not seen look alike whoever wrote them.
+    """
+    doubt = _SHORT_DOUBT * np.maximum(np.log(_SHORT) - quality[..., 1], 0)
+    return np.asarray(log_ratios) - np.clip(log_ratios, 0, doubt)
 
 
 def similarity_needed(calibration: Calibration, log_ratio: float, crowded: Floats, quality: Floats) -> Floats:

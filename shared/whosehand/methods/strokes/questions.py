@@ -7,7 +7,7 @@ from whosehand.ink.handwriting import find_ink
 from whosehand.matching.audit import Doubt, find_doubts
 from whosehand.matching.comparison import comparison
 from whosehand.matching.hands import find_hands
-from whosehand.matching.profiles import Labels, log_ratio_alone
+from whosehand.matching.profiles import Labels, log_ratio_alone, without_rivals
 from whosehand.matching.runs import find_runs
 from whosehand.methods.protocol import Arrays, Box, Page, Reference
 from whosehand.methods.strokes.calibration import profiles, shipped
@@ -19,7 +19,9 @@ from whosehand.records.rows import Comparison
 
 def compare(a: Arrays, b: Arrays) -> Comparison:
     """How strongly two signatures speak for one writer. Their order does not matter."""
-    return comparison(log_ratio_alone(shipped().calibrations, profiles([a, b])), shipped().writers)
+    pair = profiles([a, b])
+    log_ratio = without_rivals(log_ratio_alone(shipped().calibrations, pair), pair.quality.mean(axis=0))
+    return comparison(float(log_ratio), shipped().writers)
 
 
 def group(signatures: Sequence[Arrays]) -> Labels:
