@@ -108,10 +108,17 @@ def naming(pages):
 
 
 def lone_writers(pages):
-    """Each writer of `arabic` is enrolled alone, and all the other pages of the set are asked about."""
+    """One or two writers of `arabic` are enrolled. A stranger's first page has the same text as the references."""
     writers = list(by_writer(pages.readable("arabic")).values())
-    others = [page for own in writers for page in own[1:]]
-    report("arabic, 1 enrolled", [row for own in writers for row in answers(own[:1], others)])
+    for size in (1, 2):
+        for label, theirs in (("other text", slice(1, None)), ("the same text", slice(1))):
+            rows = []
+            for start in range(len(writers)):
+                turned = writers[start:] + writers[:start]
+                asked = [page for own in turned[:size] for page in own[1:]]
+                asked += [page for own in turned[size:] for page in own[theirs]]
+                rows += answers([own[0] for own in turned[:size]], asked)
+            report(f"arabic, {size} enrolled, strangers with {label}", rows)
 
 
 def equal_error_rate(same, different):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.matching.confidence import Calibrations, Floats, interpolate
-from whosehand.matching.profiles import RIVALS, Labels, Profiles, Vectors, crowding, evidence, spread, without_rivals
+from whosehand.matching.profiles import RIVALS, Labels, Profiles, Vectors, crowding, discounted, evidence, spread
 
 STRANGER_ODDS = 1 / 3
 """Where many writers are known, one page in four is expected to be by none of them."""
@@ -54,8 +54,7 @@ class Candidates:
         similarity = self.references.vectors @ question.vectors[0]
         writers = max(int(np.count_nonzero(np.bincount(self.labels, shown))), 1)
         ratios = interpolate(calibrations, writers).log_ratios(self._evidence(question, similarity, shown))
-        if writers == 1:
-            ratios = without_rivals(ratios, (question.quality + self.references.quality) / 2)
+        ratios = discounted(ratios, (question.quality + self.references.quality) / 2, rivals=writers - 1)
         references = np.where(shown, ratios, -np.inf)
         cosines = np.where(shown, similarity * np.sqrt(question.reliability * self.references.reliability), -np.inf)
         return Scores(self.by_writer(references), references, cosines)

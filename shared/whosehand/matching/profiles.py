@@ -15,7 +15,7 @@ RIVALS = 3
 
 _AMPLE = 600  # letters; the calibration has seen few longer pieces
 _SHORT = 160  # letters
-_SHORT_DOUBT = 3.0  # in log ratio, each time that a short sample is shorter by a factor of e
+_SHORT_DOUBT = 4.0  # in log ratio, each time that a short sample is shorter by a factor of e
 _MARGIN = 0.2  # keeps closeness finite: similarities near 1 differ by noise alone
 
 
@@ -85,12 +85,13 @@ def log_ratio_alone(calibrations: Calibrations, pair: Profiles) -> float:
     return float(interpolate(calibrations, 1).log_ratios(rows))
 
 
-def without_rivals(log_ratios: ArrayLike, quality: Floats) -> Floats:
-    """Discount evidence for one writer, down to none, where the samples are short and no rival shows the crowd.
+def discounted(log_ratios: ArrayLike, quality: Floats, rivals: int) -> Floats:
+    """Discount evidence for one writer, down to none, where the samples are short and few rivals show the crowd.
 
     A few words of a script that the calibration has not seen look alike whoever wrote them.
     """
-    doubt = _SHORT_DOUBT * np.maximum(np.log(_SHORT) - quality[..., 1], 0)
+    unseen = max(1 - rivals / RIVALS, 0)
+    doubt = _SHORT_DOUBT * unseen**2 * np.maximum(np.log(_SHORT) - quality[..., 1], 0)
     return np.asarray(log_ratios) - np.clip(log_ratios, 0, doubt)
 
 

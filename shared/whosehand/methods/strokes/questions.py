@@ -7,7 +7,7 @@ from whosehand.ink.handwriting import find_ink
 from whosehand.matching.audit import Doubt, find_doubts
 from whosehand.matching.comparison import comparison
 from whosehand.matching.hands import find_hands
-from whosehand.matching.profiles import Labels, log_ratio_alone, without_rivals
+from whosehand.matching.profiles import Labels, discounted, log_ratio_alone
 from whosehand.matching.runs import find_runs
 from whosehand.methods.protocol import Arrays, Box, Page, Reference
 from whosehand.methods.strokes.calibration import profiles, shipped
@@ -20,7 +20,7 @@ from whosehand.records.rows import Comparison
 def compare(a: Arrays, b: Arrays) -> Comparison:
     """How strongly two signatures speak for one writer. Their order does not matter."""
     pair = profiles([a, b])
-    log_ratio = without_rivals(log_ratio_alone(shipped().calibrations, pair), pair.quality.mean(axis=0))
+    log_ratio = discounted(log_ratio_alone(shipped().calibrations, pair), pair.quality.mean(axis=0), rivals=0)
     return comparison(float(log_ratio), shipped().writers)
 
 
