@@ -26,7 +26,7 @@ from whosehand.records.holdings import Hand, KnownPage, Problem, Removed, Writer
 from whosehand.records.jobs import Job, Kind, Request, Row
 from whosehand.sending import check_size
 from whosehand.settings import MAX_ROWS_PER_REQUEST, cores
-from whosehand.sources.found import Found
+from whosehand.sources.scan_source import ScanSource
 from whosehand.stores import Stores
 from whosehand.verbs import Verbs
 
@@ -180,7 +180,7 @@ class Archive(Verbs):
         with self._catalogue.writing() as connection:
             scans.add(connection, checksum, size)
 
-    def _put(self, found: Found, path: Path, checksum: str) -> None:
+    def _put(self, found: ScanSource, path: Path, checksum: str) -> None:
         if self._temporary and found.path and isinstance(self.stores.blobs, FolderStore):
             self.stores.blobs.link(scan_key(checksum), path)  # masters are large, and nothing is being kept
             self._catalogue_scan(checksum, path.stat().st_size)

@@ -8,8 +8,8 @@ from whosehand.errors import TooLarge, UsageError
 from whosehand.records.entries import LeftOut
 from whosehand.records.jobs import LABELLED, Kind
 from whosehand.settings import MAX_JOB_ENTRIES
-from whosehand.sources.found import Found
 from whosehand.sources.gather import gather
+from whosehand.sources.scan_source import ScanSource
 
 Source = str | os.PathLike[str]
 Sources = Source | Iterable[Source] | None
@@ -17,12 +17,14 @@ Sources = Source | Iterable[Source] | None
 
 
 @contextmanager
-def collected(kind: Kind, scans: Sources, known: Sources) -> Iterator[tuple[list[Found], list[Found], list[LeftOut]]]:
+def collected(
+    kind: Kind, scans: Sources, known: Sources
+) -> Iterator[tuple[list[ScanSource], list[ScanSource], list[LeftOut]]]:
     """The scans asked about, the known ones and the files left out. The scans can be fetched until the block ends."""
     with ExitStack() as open_sources:
         left_out: dict[LeftOut, None] = {}
 
-        def find(sources: Sources, labelled: bool) -> list[Found]:
+        def find(sources: Sources, labelled: bool) -> list[ScanSource]:
             if sources is None:
                 return []
             listed = [sources] if isinstance(sources, str | os.PathLike) else list(sources)

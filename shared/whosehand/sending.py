@@ -10,23 +10,23 @@ from pathlib import Path
 from whosehand.errors import PageFailed, TooLarge
 from whosehand.records.entries import Entry
 from whosehand.settings import MAX_SCAN_BYTES
-from whosehand.sources.found import Found
+from whosehand.sources.scan_source import ScanSource
 
 _THREADS = 8
 _FILES_PER_QUESTION = 16  # to the archive, about which it lacks
 
 
 def send(
-    found: Sequence[Found],
+    found: Sequence[ScanSource],
     missing: Callable[[Collection[str]], set[str]],
-    put: Callable[[Found, Path, str], None],
+    put: Callable[[ScanSource, Path, str], None],
     progress: Callable[[int, int], None],
 ) -> list[Entry]:
     """The entries, each with its scan's checksum or with the reason why the scan could not be sent."""
 
-    def send_batch(batch: Sequence[Found]) -> dict[str, dict[str, str]]:
+    def send_batch(batch: Sequence[ScanSource]) -> dict[str, dict[str, str]]:
         sent: dict[str, dict[str, str]] = {}
-        fetched: list[tuple[Found, Path, str]] = []
+        fetched: list[tuple[ScanSource, Path, str]] = []
         with ExitStack() as files:
             for item in batch:
                 try:
@@ -62,7 +62,7 @@ def check_size(size: int) -> None:
         raise TooLarge(f"The scan is past the limit of {MAX_SCAN_BYTES // 2**30} GiB a file. Split it, or compress it.")
 
 
-def _batches(scans: Sequence[Found]) -> Iterator[list[Found]]:
+def _batches(scans: Sequence[ScanSource]) -> Iterator[list[ScanSource]]:
     """Scans that must be fetched go one by one, since each takes room on this disk until it is sent."""
     size = max(1, min(_FILES_PER_QUESTION, len(scans) // _THREADS))
     for is_local, run in groupby(scans, lambda item: item.path is not None):

@@ -18,8 +18,8 @@ from whosehand.reading.scans import open_scan
 from whosehand.records.entries import Entry
 from whosehand.records.jobs import Options
 from whosehand.records.rows import WordChance
-from whosehand.sources.found import Found
 from whosehand.sources.gather import gather
+from whosehand.sources.scan_source import ScanSource
 
 _INK = (0, 70, 170)
 _MARK = (215, 60, 0)
@@ -62,7 +62,7 @@ def overlay(grey: NDArray[np.uint8], seen: Seen) -> NDArray[np.uint8]:
     return picture
 
 
-def _places(found: Sequence[Found]) -> Iterator[tuple[Found, Entry]]:
+def _places(found: Sequence[ScanSource]) -> Iterator[tuple[ScanSource, Entry]]:
     """Every page of the scans, in order."""
     for item in found:
         if item.entry.page:
@@ -73,7 +73,7 @@ def _places(found: Sequence[Found]) -> Iterator[tuple[Found, Entry]]:
         yield from ((item, item.entry.model_copy(update={"page": page})) for page in range(1, count + 1))
 
 
-def _read(item: Found, entry: Entry) -> Page:
+def _read(item: ScanSource, entry: Entry) -> Page:
     with item.fetch() as path, path.open("rb") as file, open_scan(file) as scan:
         return page_of(scan, entry)[0]
 

@@ -14,7 +14,7 @@ from whosehand.records.entries import Region
 from whosehand.records.jobs import NO_REFERENCES, Job, Kind, MethodName, Options, Plan, Request, Row
 from whosehand.records.rows import Attribution, Change, Comparison, Figure, Finding, Match, Membership, Stored
 from whosehand.sending import send
-from whosehand.sources.found import Found
+from whosehand.sources.scan_source import ScanSource
 
 Progress = Callable[[Literal["sending", "reading"], int, int], None]
 """Called with the stage, how many are done and how many there are."""
@@ -163,7 +163,7 @@ class Verbs(Desk):
             raise UnusableInput("There is nothing to export yet. Run `whosehand identify` first.")
         return sorted(ended, key=lambda job: job.finished or job.created)
 
-    def _put(self, found: Found, path: Path, checksum: str) -> None:
+    def _put(self, found: ScanSource, path: Path, checksum: str) -> None:
         with path.open("rb") as file:
             self.store(file, checksum, path.stat().st_size)
 
@@ -175,7 +175,7 @@ class Verbs(Desk):
             self.progress(stage, done, total)
 
 
-def _as_sent(item: Found, options: Options, region: Region | None = None) -> Found:
+def _as_sent(item: ScanSource, options: Options, region: Region | None = None) -> ScanSource:
     """Word boxes go only to the method that uses them: those of a transcribed collection would swamp a request."""
     words = item.entry.words if options.method == "words" else ()
     return replace(item, entry=item.entry.model_copy(update={"words": words, "region": region or item.entry.region}))

@@ -22,15 +22,15 @@ from whosehand.records.base import Checksum, Record, Text, explain
 from whosehand.records.entries import Entry, LeftOut
 from whosehand.sending import send
 from whosehand.sources.connections import Connections
-from whosehand.sources.disk import disk_file
 from whosehand.sources.files import CHUNK_BYTES, Chunks, File, split_suffix
-from whosehand.sources.folders import Folder, Tree
-from whosehand.sources.found import Found
+from whosehand.sources.folders.contents import FolderContents
+from whosehand.sources.folders.disk import disk_file
+from whosehand.sources.folders.folder import Folder, Tree
+from whosehand.sources.folders.walk import Walk, unwrap
 from whosehand.sources.gather import check_ids
-from whosehand.sources.holdings import Holdings
-from whosehand.sources.lists import List
-from whosehand.sources.walk import Walk, unwrap
-from whosehand.sources.web import is_web_address
+from whosehand.sources.lists.scan_list import ScanList
+from whosehand.sources.scan_source import ScanSource
+from whosehand.sources.web.downloads import is_web_address
 
 _NOT_SENT = "The file could not be uploaded. Submit it again."
 _ON_THE_WEB = "It is on the web, and the service fetches no address. Download the scan and submit it."
@@ -53,7 +53,7 @@ def read_dropped(
             outcomes = list(_read(Tree("", files), list_path, connections, known=known))
         except ValidationError as error:
             raise UnusableInput(f"The files cannot be used. {explain(error)}") from error
-        found = [_without_fetching(item) for item in outcomes if isinstance(item, Found)]
+        found = [_without_fetching(item) for item in outcomes if isinstance(item, ScanSource)]
         used = {name for item in found for name in (item.entry.source, normpath(item.entry.source))}
         left_out = [file for file in outcomes if isinstance(file, LeftOut) and file.source not in used]
         if not found:
@@ -63,7 +63,7 @@ def read_dropped(
         return _stored(archive, found, checksums), left_out
 
 
-def _stored(archive: Archive, found: Sequence[Found], checksums: dict[str, str]) -> list[Entry]:
+def _stored(archive: Archive, found: Sequence[ScanSource], checksums: dict[str, str]) -> list[Entry]:
     """Each entry with its checksum, once the scans that came attached or in ZIP files are stored too."""
     uploaded = [item.entry.source in checksums and not item.entry.failure for item in found]
     others = [item for item, is_stored in zip(found, uploaded, strict=True) if not is_stored]
@@ -100,16 +100,16 @@ def _free(path: str, taken: dict[str, File]) -> str:
     return str(wanted) if str(wanted) not in taken else next(name for name in others if name not in taken)
 
 
-def _read(root: Folder, list_path: str, connections: Connections, *, known: bool) -> Iterable[Found | LeftOut]:
+def _read(root: Folder, list_path: str, connections: Connections, *, known: bool) -> Iterable[ScanSource | LeftOut]:
     if list_path:
         if not (located := root.locate(list_path)):
             raise UnusableInput(f"The list {list_path} is not among the files. Choose it again.")
-        return [*List(located[1], located[0], connections), *_beside(root, located[0])]
+        return [*ScanList(located[1], located[0], connections), *_beside(root, located[0])]
     files = list(root.listing.files.exact.values())
     zipped = len(files) == 1 and not root.listing.folders.exact and files[0].suffix == ".zip"
     stem = split_suffix(files[0].source)[0] if zipped else ""
     top, beside = unwrap(connections.unzip(files[0]) if zipped else root, stem)
-    return [*beside, *Holdings(Walk(connections).folder(top, in_zip=zipped), known=known)]
+    return [*beside, *FolderContents(Walk(connections).folder(top, in_zip=zipped), known=known)]
 
 
 def _beside(folder: Folder, listed: Folder) -> Iterable[LeftOut]:
@@ -121,7 +121,7 @@ def _beside(folder: Folder, listed: Folder) -> Iterable[LeftOut]:
             yield from _beside(below, listed)
 
 
-def _without_fetching(item: Found) -> Found:
+def _without_fetching(item: ScanSource) -> ScanSource:
     if not is_web_address(item.entry.source):
         return item
     return replace(item, entry=item.entry.model_copy(update={"failure": _ON_THE_WEB}))
@@ -132,6 +132,6 @@ def _chunks(archive: Archive, checksum: str) -> Chunks:
         yield from iter(partial(file.read, CHUNK_BYTES), b"")
 
 
-def _put(archive: Archive, found: Found, path: Path, checksum: str) -> None:
+def _put(archive: Archive, found: ScanSource, path: Path, checksum: str) -> None:
     with path.open("rb") as file:
         archive.store(file, checksum, path.stat().st_size)

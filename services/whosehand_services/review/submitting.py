@@ -17,7 +17,7 @@ from whosehand.records.jobs import Options, Request
 from whosehand.sending import check_size
 from whosehand.sources.files import IMAGE_SUFFIXES
 from whosehand.sources.gather import without_writer
-from whosehand.sources.lists import LIST_SUFFIXES
+from whosehand.sources.lists.scan_list import LIST_SUFFIXES
 from whosehand_services.access import archive
 from whosehand_services.review.dropped import Upload, read_dropped
 from whosehand_services.review.forms import is_from_script, typed_name

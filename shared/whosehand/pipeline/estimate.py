@@ -14,12 +14,12 @@ from whosehand.reading.scans import open_scan
 from whosehand.records.entries import LeftOut
 from whosehand.records.jobs import Options, Plan
 from whosehand.settings import cores
-from whosehand.sources.found import Found
+from whosehand.sources.scan_source import ScanSource
 
 _SAMPLE = 4
 
 
-def estimate(found: Sequence[Found], left_out: Sequence[LeftOut], options: Options) -> Plan:
+def estimate(found: Sequence[ScanSource], left_out: Sequence[LeftOut], options: Options) -> Plan:
     """Opens each scan on this machine. Scans at a remote address are not fetched, and count as one page each."""
     first_with: dict[str, str] = {}
     counts: dict[str, int] = {}
@@ -49,7 +49,7 @@ def estimate(found: Sequence[Found], left_out: Sequence[LeftOut], options: Optio
     )
 
 
-def _is_remote(item: Found) -> bool:
+def _is_remote(item: ScanSource) -> bool:
     return "://" in item.entry.source
 
 
@@ -64,7 +64,7 @@ def _inspect(path: Path) -> tuple[str, int]:
         raise PageFailed(f"The file cannot be read: {error.strerror}.") from None
 
 
-def _seconds_per_page(local: Sequence[Found], options: Options) -> float | None:
+def _seconds_per_page(local: Sequence[ScanSource], options: Options) -> float | None:
     """Times pages spread over the job. The first is done twice, since its first time includes loading the model."""
     sample = local[:: max(1, len(local) // _SAMPLE)][:_SAMPLE]
     times = []

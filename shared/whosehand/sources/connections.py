@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from whosehand.errors import PageFailed, UnusableInput
 from whosehand.sources.files import File
-from whosehand.sources.folders import Folder
-from whosehand.sources.web import Web
-from whosehand.sources.zips import Zips
+from whosehand.sources.folders.folder import Folder
+from whosehand.sources.folders.zips import Zips
+from whosehand.sources.web.downloads import Web
 
 if TYPE_CHECKING:
-    from whosehand.sources.buckets import S3
+    from whosehand.sources.folders.s3 import S3
 
 
 class Connections(ExitStack):
@@ -28,7 +28,7 @@ class Connections(ExitStack):
 
     @cached_property
     def s3(self) -> "S3":
-        from whosehand.sources.buckets import S3
+        from whosehand.sources.folders.s3 import S3
 
         return self.enter_context(closing(S3()))
 

@@ -14,7 +14,7 @@ from whosehand.errors import PageFailed, TooLarge, UnusableInput
 from whosehand.reading.sniff import is_scan
 from whosehand.records.entries import Entry
 from whosehand.sources import limits
-from whosehand.sources.found import Found
+from whosehand.sources.scan_source import ScanSource
 
 CHUNK_BYTES = 2**18
 IMAGE_SUFFIXES = frozenset(
@@ -106,11 +106,11 @@ class File:
             raise PageFailed(failure)
         yield self.path
 
-    def found(self, **fields: Any) -> Found:
+    def as_scan(self, **fields: Any) -> ScanSource:
         """This file as a scan, with `fields` in its entry."""
         failure = self._known_failure()
         entry = Entry(source=self.source, failure=failure, **fields)
-        return Found(entry, None if self.digests or failure else self.path, self.fetch)
+        return ScanSource(entry, None if self.digests or failure else self.path, self.fetch)
 
     def _known_failure(self) -> str | None:
         return limits.too_large(settings.MAX_SCAN_BYTES) if self.size > settings.MAX_SCAN_BYTES else self.failure

@@ -10,9 +10,9 @@ from whosehand.errors import UnusableInput
 from whosehand.records.base import plain_name
 from whosehand.records.entries import Entry, LeftOut
 from whosehand.sources.connections import Connections
-from whosehand.sources.disk import printable
-from whosehand.sources.found import Found, Gathered
-from whosehand.sources.named import read_named
+from whosehand.sources.folders.disk import printable
+from whosehand.sources.scan_source import Gathered, ScanSource
+from whosehand.sources.source_kinds import read_named
 
 _LAY_OUT_KNOWN = (
     "Put each writer's pages in a subfolder with the writer's name and name the folder above them, "
@@ -28,7 +28,7 @@ def gather(sources: Sequence[str | os.PathLike[str]], *, known: bool = False) ->
     """
     if not sources:
         raise UnusableInput("No scans were named. Name a file, a folder or a list.")
-    found: list[Found] = []
+    found: list[ScanSource] = []
     left_out: list[LeftOut] = []
     with Connections() as connections:
         for source in sources:
@@ -46,13 +46,13 @@ def gather(sources: Sequence[str | os.PathLike[str]], *, known: bool = False) ->
         return Gathered([_with_plain_writer(page) for page in found], left_out, connections.pop_all())
 
 
-def _read(name: str, connections: Connections, *, known: bool) -> tuple[list[Found], list[LeftOut]]:
+def _read(name: str, connections: Connections, *, known: bool) -> tuple[list[ScanSource], list[LeftOut]]:
     try:
         outcomes = list(read_named(name, connections, known=known))
     except ValidationError as error:
         fault = error.errors()[0]
         raise UnusableInput(f"{printable(name)} gives an unusable {fault['loc'][0]}. {fault['msg']}.") from error
-    found = [outcome for outcome in outcomes if isinstance(outcome, Found)]
+    found = [outcome for outcome in outcomes if isinstance(outcome, ScanSource)]
     left_out = [outcome for outcome in outcomes if isinstance(outcome, LeftOut)]
     if not found:
         example = "".join(f" {file.source} was left out: {file.reason}" for file in left_out[:3])
@@ -66,14 +66,14 @@ def without_writer(entry: Entry) -> LeftOut:
     return LeftOut(source=entry.source, reason=reason.strip())
 
 
-def _with_plain_writer(page: Found) -> Found:
+def _with_plain_writer(page: ScanSource) -> ScanSource:
     writer = plain_name(page.entry.writer or "")
     if not writer or writer == page.entry.writer:
         return page
     return replace(page, entry=page.entry.model_copy(update={"writer": writer}))
 
 
-def check_ids(found: list[Found]) -> None:
+def check_ids(found: list[ScanSource]) -> None:
     first: dict[str, Entry] = {}
     for entry in (page.entry for page in found):
         other = first.setdefault(entry.id, entry) if entry.id else entry

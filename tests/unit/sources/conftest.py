@@ -4,14 +4,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from whosehand.sources import web
+from whosehand.sources.web import downloads
 
 
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(web, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(downloads, "FIRST_WAIT", 0.001)
 
 
 class Handler(BaseHTTPRequestHandler):

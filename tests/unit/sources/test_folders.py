@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.unit.sources.samples import entries, fetched, left_out, scan, sources, write, writers
 from whosehand import settings
 from whosehand.errors import PageFailed, UnusableInput
-from whosehand.sources.folders import natural_order
+from whosehand.sources.folders.folder import natural_order
 from whosehand.sources.gather import gather
 
 

@@ -10,8 +10,8 @@ from PIL import Image
 from tests.unit.sources.samples import box, entries, fetched, png, write, writers
 from whosehand.errors import PageFailed, Unreachable, UnusableInput
 from whosehand.sources.gather import gather
-from whosehand.sources.iiif import read_manifest
-from whosehand.sources.web import Web
+from whosehand.sources.iiif.manifests import read_manifest
+from whosehand.sources.web.downloads import Web
 
 FULL = {"width": 2000, "height": 3000}
 

@@ -8,8 +8,8 @@ import pytest
 
 from tests.unit.sources.samples import write
 from whosehand.errors import PageFailed
-from whosehand.sources import web as module
-from whosehand.sources.web import Web
+from whosehand.sources.web import downloads as module
+from whosehand.sources.web.downloads import Web
 
 
 @pytest.fixture

@@ -7,14 +7,14 @@ from typing import Any
 
 from whosehand.errors import UnusableInput
 from whosehand.records.entries import LeftOut, Word
-from whosehand.sources.dialects import dialect_of
 from whosehand.sources.files import File
-from whosehand.sources.found import Found
-from whosehand.sources.layouts import Layout
-from whosehand.sources.lists import LIST_SUFFIXES
-from whosehand.sources.markup import XML_SUFFIXES, parse_xml
-from whosehand.sources.mets import MetsPage, mets_of, mets_pages
-from whosehand.sources.walk import Held
+from whosehand.sources.folders.walk import WalkedFile
+from whosehand.sources.lists.scan_list import LIST_SUFFIXES
+from whosehand.sources.mets.pages import MetsPage, mets_of, mets_pages
+from whosehand.sources.page_alto.formats import format_of
+from whosehand.sources.page_alto.layout import Layout
+from whosehand.sources.scan_source import ScanSource
+from whosehand.sources.xml_files import XML_SUFFIXES, parse_xml
 
 _METS_TAG = re.compile(rb"<([\w.-]+:)?mets\s")
 _REASONS = {
@@ -31,14 +31,14 @@ class _Notes:
     """What the layout files say about one image."""
 
     words: tuple[Word, ...] = ()
-    writers_regions: list[Found] = field(default_factory=list)
+    writers_regions: list[ScanSource] = field(default_factory=list)
 
 
-class Holdings:
-    def __init__(self, walked: Iterable[Held | LeftOut], *, known: bool) -> None:
+class FolderContents:
+    def __init__(self, walked: Iterable[WalkedFile | LeftOut], *, known: bool) -> None:
         self._known = known
         self._walked = list(walked)
-        held = [item for item in self._walked if isinstance(item, Held)]
+        held = [item for item in self._walked if isinstance(item, WalkedFile)]
         self._scans = {item.file: item for item in held if item.hides_pages or item.file.is_scan()}
         self._reasons: dict[File, str] = {}
         self._notes: dict[File, _Notes] = {}
@@ -53,11 +53,11 @@ class Holdings:
             except UnusableInput as error:
                 self._reasons[item.file] = str(error)
 
-    def __iter__(self) -> Iterator[Found | LeftOut]:
+    def __iter__(self) -> Iterator[ScanSource | LeftOut]:
         """A volume stands where the walk first came to its folder, so that stated order precedes natural order."""
-        waiting: dict[object, list[Held]] = {}
+        waiting: dict[object, list[WalkedFile]] = {}
         for item in self._walked:
-            if isinstance(item, Held) and item.file in self._volumes:
+            if isinstance(item, WalkedFile) and item.file in self._volumes:
                 waiting.setdefault(item.folder, []).append(item)
         for item in self._walked:
             if isinstance(item, LeftOut):
@@ -72,25 +72,27 @@ class Holdings:
             elif item.file not in self._in_volume:
                 yield from self._entries(item.file, item, {})
 
-    def _volume(self, mets: Held) -> Iterator[Found]:
+    def _volume(self, mets: WalkedFile) -> Iterator[ScanSource]:
         for page in self._volumes[mets.file]:
             image = page.image
             if isinstance(image, str):
                 image = File.failed(image, f"It is on the web. Name {mets.file.source} itself to have it fetched.")
             yield from self._entries(image, self._scans.get(image, mets), page.fields)
 
-    def _entries(self, image: File, place: Held, fields: dict[str, Any]) -> list[Found]:
+    def _entries(self, image: File, place: WalkedFile, fields: dict[str, Any]) -> list[ScanSource]:
         notes = self._notes.get(image, _Notes())
         writer = place.subfolder if self._known else None
-        return notes.writers_regions or [image.found(writer=writer, words=notes.words, **fields)]
+        return notes.writers_regions or [image.as_scan(writer=writer, words=notes.words, **fields)]
 
-    def _read_xml(self, item: Held) -> str:
+    def _read_xml(self, item: WalkedFile) -> str:
         """Take in what an XML file says, and tell why the file itself has no row."""
         root = parse_xml(item.file)
         if (mets := mets_of(root)) is not None:
             return self._take_volume(item.file, mets_pages(mets, item.file.source, item.folder))
-        if dialect := dialect_of(root):
-            return self._take_layout(Layout(item.file, item.folder, dialect, self._image_of_layout.get(item.file)))
+        if layout_format := format_of(root):
+            return self._take_layout(
+                Layout(item.file, item.folder, layout_format, self._image_of_layout.get(item.file))
+            )
         return "It is XML, but not PAGE, ALTO or METS."
 
     def _take_volume(self, mets: File, pages: list[MetsPage]) -> str:

@@ -7,15 +7,15 @@ from pathlib import Path
 from whosehand.errors import UnusableInput
 from whosehand.records.entries import LeftOut
 from whosehand.sources import limits
-from whosehand.sources.bags import is_bag, open_bag
 from whosehand.sources.connections import Connections
-from whosehand.sources.disk import Disk, printable
 from whosehand.sources.files import File
-from whosehand.sources.folders import Folder, is_hidden_folder, is_sidecar, natural_order
+from whosehand.sources.folders.bags import is_bag, open_bag
+from whosehand.sources.folders.disk import Disk, printable
+from whosehand.sources.folders.folder import Folder, is_hidden_folder, is_sidecar, natural_order
 
 
 @dataclass(frozen=True)
-class Held:
+class WalkedFile:
     """A file that the walk came to."""
 
     file: File
@@ -38,14 +38,14 @@ class Walk:
         self._connections = connections
         self._entered: dict[Path, str] = {}
 
-    def folder(self, root: Folder, *, in_zip: bool = False) -> Iterator[Held | LeftOut]:
+    def folder(self, root: Folder, *, in_zip: bool = False) -> Iterator[WalkedFile | LeftOut]:
         if root.listing.failure:
             raise UnusableInput(f"{root.source} cannot be read. {root.listing.failure}")
         if isinstance(root, Disk):
             self._entered[root.real_path] = root.source
         return self._folder(root, _Place(in_zip=in_zip))
 
-    def _folder(self, folder: Folder, place: _Place) -> Iterator[Held | LeftOut]:
+    def _folder(self, folder: Folder, place: _Place) -> Iterator[WalkedFile | LeftOut]:
         if is_bag(folder):
             folder, around = open_bag(folder)
             yield from (LeftOut(source=file.source, reason="It is not part of the bag's payload.") for file in around)
@@ -57,11 +57,11 @@ class Walk:
                 inside = replace(place, depth=place.depth + 1, subfolder=place.subfolder if place.depth else name)
                 yield from self._subfolder(name, folders[name], inside)
 
-    def _file(self, name: str, file: File, folder: Folder, place: _Place) -> Iterator[Held | LeftOut]:
+    def _file(self, name: str, file: File, folder: Folder, place: _Place) -> Iterator[WalkedFile | LeftOut]:
         if is_sidecar(name):
             yield LeftOut(source=file.source, reason="It is a sidecar file of the operating system.")
         elif file.suffix != ".zip":
-            yield Held(file, folder, place.subfolder)
+            yield WalkedFile(file, folder, place.subfolder)
         else:
             try:
                 if place.in_zip:
@@ -69,9 +69,9 @@ class Walk:
                 inside = replace(place, depth=place.depth + 1, in_zip=True)
                 yield from self._folder(self._connections.unzip(file), inside)
             except UnusableInput as error:
-                yield Held(File.failed(file.source, str(error)), folder, place.subfolder, hides_pages=True)
+                yield WalkedFile(File.failed(file.source, str(error)), folder, place.subfolder, hides_pages=True)
 
-    def _subfolder(self, name: str, folder: Folder, place: _Place) -> Iterator[Held | LeftOut]:
+    def _subfolder(self, name: str, folder: Folder, place: _Place) -> Iterator[WalkedFile | LeftOut]:
         if is_hidden_folder(name):
             yield LeftOut(source=folder.source, reason="It is a hidden or system folder. Name it to have it read.")
         elif reason := self._repeats(folder):
@@ -84,7 +84,7 @@ class Walk:
                     raise UnusableInput(folder.listing.failure)
                 yield from self._folder(folder, place)
             except UnusableInput as error:
-                yield Held(File.failed(folder.source, str(error)), folder, place.subfolder, hides_pages=True)
+                yield WalkedFile(File.failed(folder.source, str(error)), folder, place.subfolder, hides_pages=True)
 
     def _repeats(self, folder: Folder) -> str | None:
         """Why a folder on disk is not entered: links may lead in a circle, or to one place twice."""

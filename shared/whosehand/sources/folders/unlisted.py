@@ -5,7 +5,7 @@ from itertools import islice
 
 from whosehand.records.entries import LeftOut
 from whosehand.sources.files import File
-from whosehand.sources.folders import Folder, is_hidden_folder, is_sidecar, natural_order
+from whosehand.sources.folders.folder import Folder, is_hidden_folder, is_sidecar, natural_order
 
 _LOOK_AT_MOST = 200
 """A list may lie in a home folder. A subfolder that no row reaches into is searched this far, then reported whole."""

@@ -7,11 +7,11 @@ from contextlib import suppress
 
 from whosehand.errors import PageFailed
 from whosehand.records.entries import Region, Word
-from whosehand.sources import boxes
-from whosehand.sources.markup import Element, attribute, tag
+from whosehand.sources import coordinates
+from whosehand.sources.xml_files import Element, attribute, tag
 
 
-class Dialect(ABC):
+class LayoutFormat(ABC):
     """One XML file's way of describing pages. A fault in the coordinates raises `PageFailed`."""
 
     id_attribute: str
@@ -30,7 +30,7 @@ class Dialect(ABC):
         """The regions of text, in reading order."""
 
     @abstractmethod
-    def geometry(self, element: Element) -> tuple[list[float], boxes.Outline]:
+    def geometry(self, element: Element) -> tuple[list[float], coordinates.Outline]:
         """The box and the outline."""
 
     @abstractmethod
@@ -39,25 +39,25 @@ class Dialect(ABC):
     @abstractmethod
     def writer(self, element: Element) -> str | None: ...
 
-    def size(self, page: Element) -> boxes.Size | None:
-        size = boxes.numbers(" ".join(attribute(page, name) for name in self.size_attributes))
+    def size(self, page: Element) -> coordinates.Size | None:
+        size = coordinates.numbers(" ".join(attribute(page, name) for name in self.size_attributes))
         if len(size) > 2:
             raise PageFailed("Its page size has a comma in it.")
         return (size[0], size[1]) if len(size) == 2 and min(size) > 0 else None
 
     def region(self, page: Element, element: Element) -> Region:
         box, outline = self.geometry(element)
-        return boxes.region(box, self.size(page), outline)
+        return coordinates.region(box, self.size(page), outline)
 
     def words(self, page: Element, within: Element) -> Iterator[Word]:
         """The words that have a box and a text."""
         for word in within.iter(f"{{*}}{self.word_tag}"):
             if text := self.text(word).strip():
                 with suppress(PageFailed):
-                    yield Word(text=text, region=boxes.region(self.geometry(word)[0], self.size(page)))
+                    yield Word(text=text, region=coordinates.region(self.geometry(word)[0], self.size(page)))
 
 
-class PageXml(Dialect):
+class PageXml(LayoutFormat):
     id_attribute = "id"
     size_attributes = ("imageWidth", "imageHeight")
     word_tag = "Word"
@@ -75,11 +75,11 @@ class PageXml(Dialect):
         ]
         return sorted(regions, key=lambda region: order.get(attribute(region, "id"), len(order)))
 
-    def geometry(self, element: Element) -> tuple[list[float], boxes.Outline]:
+    def geometry(self, element: Element) -> tuple[list[float], coordinates.Outline]:
         points = [attribute(coords, "points") for coords in element.iterfind("{*}Coords")]
         points += [f"{point.get('x')},{point.get('y')}" for point in element.iterfind("{*}Coords/{*}Point")]  # to 2010
-        outline = boxes.outline(" ".join(points))
-        return boxes.bounds(outline), outline
+        outline = coordinates.outline(" ".join(points))
+        return coordinates.bounds(outline), outline
 
     def text(self, word: Element) -> str:
         readings = sorted(word.iterfind("{*}TextEquiv"), key=_index)
@@ -96,7 +96,7 @@ class PageXml(Dialect):
         )
 
 
-class Alto(Dialect):
+class Alto(LayoutFormat):
     id_attribute = "ID"
     size_attributes = ("WIDTH", "HEIGHT")
     word_tag = "String"
@@ -109,7 +109,7 @@ class Alto(Dialect):
     def image_name(self) -> str:
         return (self.root.findtext("{*}Description/{*}sourceImageInformation/{*}fileName") or "").strip()
 
-    def size(self, page: Element) -> boxes.Size | None:
+    def size(self, page: Element) -> coordinates.Size | None:
         size = super().size(page)
         if size is None and self._unit.casefold() != "pixel":
             raise PageFailed(f"It measures in {self._unit}, and its Page has no WIDTH and HEIGHT to scale by.")
@@ -118,11 +118,11 @@ class Alto(Dialect):
     def regions(self, page: Element) -> list[Element]:
         return list(page.iter("{*}TextBlock"))
 
-    def geometry(self, element: Element) -> tuple[list[float], boxes.Outline]:
+    def geometry(self, element: Element) -> tuple[list[float], coordinates.Outline]:
         polygon = element.find("{*}Shape/{*}Polygon")
-        outline = boxes.outline(attribute(polygon, "POINTS")) if polygon is not None else ()
+        outline = coordinates.outline(attribute(polygon, "POINTS")) if polygon is not None else ()
         sides = [attribute(element, name) for name in ("HPOS", "VPOS", "WIDTH", "HEIGHT")]
-        return boxes.numbers(" ".join(sides)) if all(sides) else boxes.bounds(outline), outline
+        return coordinates.numbers(" ".join(sides)) if all(sides) else coordinates.bounds(outline), outline
 
     def text(self, word: Element) -> str:
         content = attribute(word, "CONTENT")
@@ -133,10 +133,10 @@ class Alto(Dialect):
         return next(filter(None, names), None)
 
 
-def dialect_of(root: Element) -> Dialect | None:
+def format_of(root: Element) -> LayoutFormat | None:
     """The reader for a PAGE or ALTO file that describes a page; none for other XML."""
-    dialect = PageXml(root) if tag(root) == "PcGts" else Alto(root) if tag(root) == "alto" else None
-    return dialect if dialect and dialect.pages else None
+    layout_format = PageXml(root) if tag(root) == "PcGts" else Alto(root) if tag(root) == "alto" else None
+    return layout_format if layout_format and layout_format.pages else None
 
 
 def _named(label: str) -> str | None:

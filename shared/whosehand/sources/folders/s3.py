@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from whosehand.errors import PageFailed, Unreachable, UnusableInput
 from whosehand.sources.files import CHUNK_BYTES, Chunks, File
-from whosehand.sources.folders import Folder, Listing, Located, Names
+from whosehand.sources.folders.folder import Folder, Listing, Located, Names
 
 try:
     import urllib3

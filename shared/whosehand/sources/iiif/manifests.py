@@ -8,19 +8,19 @@ from urllib.parse import unquote
 
 from whosehand.errors import PageFailed, Unreachable, UnusableInput
 from whosehand.records.entries import Canvas, Entry, Region
-from whosehand.sources import boxes
+from whosehand.sources import coordinates
 from whosehand.sources.files import File
-from whosehand.sources.found import Found
-from whosehand.sources.iiif_images import RemoteImage
-from whosehand.sources.jsonld import Node, count, nodes, parse_json, size, text, values
-from whosehand.sources.volumes import labelled
-from whosehand.sources.web import NoAnswer, Web, is_web_address
+from whosehand.sources.iiif.images import RemoteImage
+from whosehand.sources.iiif.jsonld import Node, count, nodes, parse_json, size, text, values
+from whosehand.sources.page_ids import labelled
+from whosehand.sources.scan_source import ScanSource
+from whosehand.sources.web.downloads import NoAnswer, Web, is_web_address
 
 _XYWH = re.compile(r"xywh=(?:pixel:)?([^&]+)")
 _IMAGE_REQUEST = re.compile(r"/(full|square|(?:pct:)?[\d.,]+)/[^/]+/(!?[\d.]+)/\w+\.\w+$")
 
 
-def fetch_manifest(address: str, web: Web) -> Iterator[Found]:
+def fetch_manifest(address: str, web: Web) -> Iterator[ScanSource]:
     try:
         data = web.read(address)
     except NoAnswer as error:
@@ -30,7 +30,7 @@ def fetch_manifest(address: str, web: Web) -> Iterator[Found]:
     return read_manifest(data, address, web)
 
 
-def read_manifest(data: bytes, source: str, web: Web) -> Iterator[Found]:
+def read_manifest(data: bytes, source: str, web: Web) -> Iterator[ScanSource]:
     try:
         manifest = parse_json(data)
     except ValueError as error:
@@ -90,15 +90,15 @@ def _writer(node: Node) -> str | None:
     return next((text(pair, "value") for pair in pairs), None) or None
 
 
-def _found(painting: Node, fields: dict[str, Any], web: Web) -> Found:
+def _found(painting: Node, fields: dict[str, Any], web: Web) -> ScanSource:
     canvas: Canvas = fields["canvas"]
     try:
         image, region = _image(_body(painting), canvas)
     except PageFailed as error:
-        return File.failed(canvas.id or fields["id"], str(error)).found(**fields)
+        return File.failed(canvas.id or fields["id"], str(error)).as_scan(**fields)
     if region and not canvas.part:  # or the region would be taken for a region of the canvas
         fields["canvas"] = canvas.model_copy(update={"part": f"0,0,{canvas.width},{canvas.height}"})
-    return Found(Entry(source=image.source, region=region, **fields), None, partial(image.fetch, web))
+    return ScanSource(Entry(source=image.source, region=region, **fields), None, partial(image.fetch, web))
 
 
 def _image(body: Node, canvas: Canvas) -> tuple[RemoteImage, Region | None]:
@@ -127,8 +127,8 @@ def _image(body: Node, canvas: Canvas) -> tuple[RemoteImage, Region | None]:
         raise PageFailed(f"This canvas shows the part {selected} of an image whose size the manifest does not give.")
     reach = (box[0] + box[2], box[1] + box[3])
     if full and full != (box[2], box[3]):  # else the manifest gives the size of the part, not of the image
-        return RemoteImage(address, full, base, version), boxes.region(box, full)
-    return RemoteImage(address, reach, base, version, needs_full_size=True), boxes.region(box)
+        return RemoteImage(address, full, base, version), coordinates.region(box, full)
+    return RemoteImage(address, reach, base, version, needs_full_size=True), coordinates.region(box)
 
 
 def _service(resource: Node) -> tuple[Node, int]:
@@ -144,17 +144,17 @@ def _service(resource: Node) -> tuple[Node, int]:
     return {}, 2
 
 
-def _box(part: str, full: boxes.Size | None) -> list[float] | None:
+def _box(part: str, full: coordinates.Size | None) -> list[float] | None:
     """A part of an image in pixels, where that can be told."""
     if part == "square":
         return None
-    box = boxes.numbers(part.removeprefix("pct:"))
-    boxes.region(box)
+    box = coordinates.numbers(part.removeprefix("pct:"))
+    coordinates.region(box)
     if part.startswith("pct:"):
         return [value * side / 100 for value, side in zip(box, full * 2, strict=True)] if full else None
     return box
 
 
-def _crop_size(part: str, full: boxes.Size | None) -> boxes.Size | None:
+def _crop_size(part: str, full: coordinates.Size | None) -> coordinates.Size | None:
     box = _box(part, full)
     return (box[2], box[3]) if box else None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from whosehand.errors import PageFailed
 from whosehand.sources.files import CHUNK_BYTES, Chunks, File
-from whosehand.sources.folders import Folder, Listing, Names, join
+from whosehand.sources.folders.folder import Folder, Listing, Names, join
 
 
 def printable(name: str) -> str:

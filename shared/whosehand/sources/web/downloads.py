@@ -16,7 +16,7 @@ from whosehand.errors import PageFailed
 from whosehand.records.entries import Entry
 from whosehand.sources import limits
 from whosehand.sources.files import spooled
-from whosehand.sources.found import Found
+from whosehand.sources.scan_source import ScanSource
 
 if TYPE_CHECKING:
     import httpx
@@ -66,9 +66,9 @@ class Web:
         self._closed.set()
         self._client.close()
 
-    def found(self, address: str, **fields: Any) -> Found:
+    def as_scan(self, address: str, **fields: Any) -> ScanSource:
         """The file at an address as a scan, with `fields` in its entry."""
-        return Found(Entry(source=address, **fields), None, partial(self.download, address))
+        return ScanSource(Entry(source=address, **fields), None, partial(self.download, address))
 
     def read(self, address: str) -> bytes:
         """All the bytes of a manifest or an image's description."""

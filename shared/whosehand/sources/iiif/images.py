@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from whosehand.errors import PageFailed
-from whosehand.sources import boxes, jsonld
-from whosehand.sources.web import NoAnswer, Web
+from whosehand.sources import coordinates
+from whosehand.sources.iiif import jsonld
+from whosehand.sources.web.downloads import NoAnswer, Web
 
 USABLE_SIDE = 1000
 """A reduced image is used if its longer side has this many pixels, or half of the declared number."""
@@ -22,7 +23,7 @@ class RemoteImage:
 
     address: str
     """A ready-made copy; may be empty."""
-    size: boxes.Size | None
+    size: coordinates.Size | None
     """The declared size of what is asked for."""
     service: str = ""
     version: int = 2

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from whosehand.errors import UnusableInput
 from whosehand.sources.files import File
-from whosehand.sources.folders import Folder, Names, Tree, is_sidecar, join
+from whosehand.sources.folders.folder import Folder, Names, Tree, is_sidecar, join
 
 _ALGORITHMS = ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")
 _PAYLOAD = "data/"

@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from whosehand.errors import PageFailed, TooLarge, UnusableInput
 from whosehand.sources import limits
 from whosehand.sources.files import CHUNK_BYTES, Chunks, File
-from whosehand.sources.folders import Tree, join
+from whosehand.sources.folders.folder import Tree, join
 
 ZIP_ERRORS = (BadZipFile, OSError, EOFError, ValueError, NotImplementedError, zlib.error)
 

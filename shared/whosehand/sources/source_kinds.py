@@ -7,29 +7,29 @@ from pathlib import Path
 from whosehand.errors import UnusableInput
 from whosehand.records.entries import LeftOut
 from whosehand.sources.connections import Connections
-from whosehand.sources.dialects import dialect_of
-from whosehand.sources.disk import Disk, disk_file, printable
 from whosehand.sources.files import File, has_image_suffix, split_suffix
-from whosehand.sources.folders import Folder, Located
-from whosehand.sources.found import Found
-from whosehand.sources.holdings import Holdings
-from whosehand.sources.iiif import fetch_manifest, read_manifest
-from whosehand.sources.layouts import Layout
-from whosehand.sources.lists import LIST_SUFFIXES, List
-from whosehand.sources.markup import XML_SUFFIXES, parse_xml
-from whosehand.sources.mets import MetsPage, mets_of, mets_pages
-from whosehand.sources.unlisted import files_without_a_row
-from whosehand.sources.walk import Walk, unwrap
-from whosehand.sources.web import is_web_address
+from whosehand.sources.folders.contents import FolderContents
+from whosehand.sources.folders.disk import Disk, disk_file, printable
+from whosehand.sources.folders.folder import Folder, Located
+from whosehand.sources.folders.unlisted import files_without_a_row
+from whosehand.sources.folders.walk import Walk, unwrap
+from whosehand.sources.iiif.manifests import fetch_manifest, read_manifest
+from whosehand.sources.lists.scan_list import LIST_SUFFIXES, ScanList
+from whosehand.sources.mets.pages import MetsPage, mets_of, mets_pages
+from whosehand.sources.page_alto.formats import format_of
+from whosehand.sources.page_alto.layout import Layout
+from whosehand.sources.scan_source import ScanSource
+from whosehand.sources.web.downloads import is_web_address
+from whosehand.sources.xml_files import XML_SUFFIXES, parse_xml
 
-Outcomes = Iterable[Found | LeftOut]
+Outcomes = Iterable[ScanSource | LeftOut]
 
 
 def read_named(name: str, connections: Connections, *, known: bool) -> Outcomes:
     source = printable(name)
     if is_web_address(name):
         is_image = has_image_suffix(name.partition("?")[0])
-        return [connections.web.found(source)] if is_image else fetch_manifest(source, connections.web)
+        return [connections.web.as_scan(source)] if is_image else fetch_manifest(source, connections.web)
     if name.lower().startswith("s3://"):
         opened = connections.s3.open(source)
     elif os.path.isdir(name):  # noqa: PTH112 (a Path takes "" for this folder, and raises on a name that is too long)
@@ -39,7 +39,7 @@ def read_named(name: str, connections: Connections, *, known: bool) -> Outcomes:
     else:
         return [_named_region(name, connections)]
     if isinstance(opened, Folder):
-        return Holdings(Walk(connections).folder(opened), known=known)
+        return FolderContents(Walk(connections).folder(opened), known=known)
     return _file(*opened, connections, known=known)
 
 
@@ -50,13 +50,13 @@ def _local_file(name: str, connections: Connections) -> Located:
     return folder, disk_file(source, path, is_link=path.is_symlink())
 
 
-def _named_region(name: str, connections: Connections) -> Found:
+def _named_region(name: str, connections: Connections) -> ScanSource:
     """`layout.xml#r1` is one region."""
     path, _, region = name.rpartition("#")
     if split_suffix(path)[1] in XML_SUFFIXES and os.path.lexists(path):
         folder, file = _local_file(path, connections)
-        if dialect := dialect_of(parse_xml(file)):
-            return Layout(file, folder, dialect).region(printable(region))
+        if layout_format := format_of(parse_xml(file)):
+            return Layout(file, folder, layout_format).region(printable(region))
     if "://" in name:
         raise UnusableInput(f"{printable(name)} cannot be fetched. Addresses begin with http://, https:// or s3://.")
     raise UnusableInput(f"{printable(name) or 'An empty name'} does not exist. Check the path.")
@@ -64,28 +64,28 @@ def _named_region(name: str, connections: Connections) -> Found:
 
 def _file(folder: Folder, file: File, connections: Connections, *, known: bool) -> Outcomes:
     if file.is_scan():
-        return [file.found()]
+        return [file.as_scan()]
     if file.suffix in LIST_SUFFIXES:
-        return List(file, folder, connections)
+        return ScanList(file, folder, connections)
     if file.suffix in (".xls", ".ods", ".numbers"):
         raise UnusableInput(f"{file.source} is a kind of spreadsheet that is not read. Save it as xlsx or CSV UTF-8.")
     if file.suffix == ".zip":
         root, beside = unwrap(connections.unzip(file), split_suffix(file.source)[0])
-        return [*beside, *Holdings(Walk(connections).folder(root, in_zip=True), known=known)]
+        return [*beside, *FolderContents(Walk(connections).folder(root, in_zip=True), known=known)]
     if file.suffix in XML_SUFFIXES:
         return _xml(folder, file, connections)
     if file.suffix in (".json", ".jsonld") or b"iiif.io/api/presentation" in file.head().replace(b"\\", b""):
         return read_manifest(file.read(), file.source, connections.web)
-    return [file.found()]  # it will fail by name
+    return [file.as_scan()]  # it will fail by name
 
 
 def _xml(folder: Folder, file: File, connections: Connections) -> Outcomes:
     root = parse_xml(file)
-    if dialect := dialect_of(root):
-        layout = Layout(file, folder, dialect)
+    if layout_format := format_of(root):
+        layout = Layout(file, folder, layout_format)
         return list(layout.regions()) or [layout.whole()]
     if (mets := mets_of(root)) is None:
-        return [File.failed(file.source, "It is XML, but not a PAGE, ALTO or METS file with a page.").found()]
+        return [File.failed(file.source, "It is XML, but not a PAGE, ALTO or METS file with a page.").as_scan()]
     pages = mets_pages(mets, file.source, folder)
     if not pages:
         raise UnusableInput(f"{file.source} has no pages: no structMap in it points to an image. Name the folder.")
@@ -94,15 +94,15 @@ def _xml(folder: Folder, file: File, connections: Connections) -> Outcomes:
     return [*outcomes, *files_without_a_row(file.source, folder, listed)]
 
 
-def _mets_page(page: MetsPage, folder: Folder, connections: Connections) -> Iterator[Found | LeftOut]:
+def _mets_page(page: MetsPage, folder: Folder, connections: Connections) -> Iterator[ScanSource | LeftOut]:
     if isinstance(page.image, str):
-        yield connections.web.found(page.image, **page.fields)
+        yield connections.web.as_scan(page.image, **page.fields)
         return
     words = []
     for file in page.layouts:
         try:
-            if dialect := dialect_of(parse_xml(file)):
-                words.append(Layout(file, folder, dialect, page.image).words())
+            if layout_format := format_of(parse_xml(file)):
+                words.append(Layout(file, folder, layout_format, page.image).words())
         except UnusableInput as error:
             yield LeftOut(source=file.source, reason=str(error))
-    yield page.image.found(words=max(words, key=len, default=()), **page.fields)
+    yield page.image.as_scan(words=max(words, key=len, default=()), **page.fields)

@@ -12,8 +12,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from whosehand.errors import TooLarge, UnusableInput, WhosehandError
 from whosehand.sources import limits
 from whosehand.sources.files import CHUNK_BYTES, File
-from whosehand.sources.markup import check_depth
-from whosehand.sources.tables import Row, Table, filled_rows, find_table, no_file_column
+from whosehand.sources.lists.tables import Row, Table, filled_rows, find_table, no_file_column
+from whosehand.sources.xml_files import check_depth
 
 
 def read_workbook(file: File) -> Table:

@@ -9,12 +9,12 @@ from typing import Any
 from urllib.parse import unquote
 
 from whosehand.errors import PageFailed
-from whosehand.sources import boxes
+from whosehand.sources import coordinates
 from whosehand.sources.files import File, has_image_suffix
-from whosehand.sources.folders import Folder, join
-from whosehand.sources.markup import XML_SUFFIXES, Element, attribute, tag
-from whosehand.sources.volumes import labelled
-from whosehand.sources.web import is_web_address
+from whosehand.sources.folders.folder import Folder, join
+from whosehand.sources.page_ids import labelled
+from whosehand.sources.web.downloads import is_web_address
+from whosehand.sources.xml_files import XML_SUFFIXES, Element, attribute, tag
 
 _MASTER = re.compile(r"master|origin|archiv|preserv|max|high|^ocr-d-img$", re.IGNORECASE)
 _THUMBNAIL = re.compile(r"thumb|preview|teaser|^min$", re.IGNORECASE)
@@ -69,7 +69,7 @@ def mets_pages(mets: Element, source: str, folder: Folder) -> list[MetsPage]:
         image = _image(copy, source, folder)
         if copy and copy.area:
             try:
-                fields["region"] = boxes.region(boxes.bounds(boxes.outline(copy.area)))
+                fields["region"] = coordinates.region(coordinates.bounds(coordinates.outline(copy.area)))
             except PageFailed as error:
                 image = File.failed(source, f"The area of this page cannot be placed. {error} Correct the file.")
         copies = {other.file: other.folder for other in own + inherited if other.file and other.is_image}

@@ -9,18 +9,18 @@ from pydantic import ValidationError
 
 from whosehand.errors import PageFailed, UnusableInput
 from whosehand.records.entries import LeftOut, Region
-from whosehand.sources import boxes
+from whosehand.sources import coordinates
 from whosehand.sources.connections import Connections
-from whosehand.sources.dialects import dialect_of
 from whosehand.sources.files import File
-from whosehand.sources.folders import Folder, Located, join
-from whosehand.sources.found import Found
-from whosehand.sources.layouts import Layout
-from whosehand.sources.markup import XML_SUFFIXES, parse_xml
-from whosehand.sources.tables import OWN_COLUMNS, Table, column_key, read_csv
-from whosehand.sources.unlisted import files_without_a_row
-from whosehand.sources.web import is_web_address
-from whosehand.sources.workbooks import read_workbook
+from whosehand.sources.folders.folder import Folder, Located, join
+from whosehand.sources.folders.unlisted import files_without_a_row
+from whosehand.sources.lists.tables import OWN_COLUMNS, Table, column_key, read_csv
+from whosehand.sources.lists.xlsx import read_workbook
+from whosehand.sources.page_alto.formats import format_of
+from whosehand.sources.page_alto.layout import Layout
+from whosehand.sources.scan_source import ScanSource
+from whosehand.sources.web.downloads import is_web_address
+from whosehand.sources.xml_files import XML_SUFFIXES, parse_xml
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 LIST_SUFFIXES = (".csv", ".tsv", *_WORKBOOK_SUFFIXES)
@@ -29,7 +29,7 @@ _BOX_COLUMNS = ("x", "y", "width", "height")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|N/D|NV|DIV/0!|[^\W\d]+[!?])")  # such as #REF!, in any language
 
 
-class List:
+class ScanList:
     """A list, whose paths are followed from `folder`."""
 
     def __init__(self, file: File, folder: Folder, connections: Connections) -> None:
@@ -41,7 +41,7 @@ class List:
         self._listed: dict[File, Folder] = {}
         self._last_layout: tuple[File, Layout] | None = None
 
-    def __iter__(self) -> Iterator[Found | LeftOut]:
+    def __iter__(self) -> Iterator[ScanSource | LeftOut]:
         if not self._table.rows:
             raise UnusableInput(f"{self._source} has no rows below its header. Add a row for each scan.")
         for line, cells in self._table.rows:
@@ -57,7 +57,7 @@ class List:
                 raise UnusableInput(f"{where}: correct the value in {fault['loc'][:2][-1]!r}. {cause}.") from error
         yield from files_without_a_row(self._source, self._folder, self._listed)
 
-    def _row(self, own: dict[str, str], columns: dict[str, str], where: str) -> Found:
+    def _row(self, own: dict[str, str], columns: dict[str, str], where: str) -> ScanSource:
         errors = [key for key, value in own.items() if _SPREADSHEET_ERROR.fullmatch(value)]
         fields: dict[str, Any] = {key: own[key] for key in _NAMING_COLUMNS if key in own and key not in errors}
         fields["columns"] = columns
@@ -75,10 +75,12 @@ class List:
             if "file_region" in own:
                 raise PageFailed("It has a 'file_region', so its 'file' must be the PAGE or ALTO file.")
             if located is None:
-                return self._connections.web.found(name, **fields)
-            return replace(located[1], source=spelt).found(**fields)
+                return self._connections.web.as_scan(name, **fields)
+            return replace(located[1], source=spelt).as_scan(**fields)
         except UnusableInput as error:
-            return File.failed(spelt if name else where, f"The row at {where} cannot be used. {error}").found(**fields)
+            return File.failed(spelt if name else where, f"The row at {where} cannot be used. {error}").as_scan(
+                **fields
+            )
 
     def _locate(self, name: str) -> Located:
         located = self._folder.locate(name)
@@ -87,12 +89,12 @@ class List:
         self._listed[located[1]] = located[0]
         return located
 
-    def _from_layout(self, folder: Folder, file: File, region: str | None, fields: dict[str, Any]) -> Found:
+    def _from_layout(self, folder: Folder, file: File, region: str | None, fields: dict[str, Any]) -> ScanSource:
         if self._last_layout is None or self._last_layout[0] is not file:
-            dialect = dialect_of(parse_xml(file))
-            if dialect is None:
+            layout_format = format_of(parse_xml(file))
+            if layout_format is None:
                 raise PageFailed("Its 'file' is neither a scan nor a PAGE or ALTO file.")
-            self._last_layout = file, Layout(file, folder, dialect)
+            self._last_layout = file, Layout(file, folder, layout_format)
         layout = self._last_layout[1]
         self._listed[layout.image] = layout.image_folder
         if region and "region" in fields:
@@ -136,5 +138,5 @@ def _selection(own: dict[str, str]) -> dict[str, int | Region]:
         # 1,234 and 1.234 are each a thousand and more in one country, and one and a bit in the next.
         if not all(re.fullmatch(r"-?\d{1,9}([.,](\d{1,2}|\d{4,}))?", side) for side in sides):
             raise PageFailed(f"Its box is {sides}. Give x, y, width and height in whole pixels, without separators.")
-        picked["region"] = boxes.region([float(side.replace(",", ".")) for side in sides])
+        picked["region"] = coordinates.region([float(side.replace(",", ".")) for side in sides])
     return picked

@@ -8,11 +8,11 @@ from urllib.parse import unquote
 
 from whosehand.errors import PageFailed
 from whosehand.records.entries import Word
-from whosehand.sources.dialects import Dialect
 from whosehand.sources.files import File, split_suffix
-from whosehand.sources.folders import Folder, Located
-from whosehand.sources.found import Found
-from whosehand.sources.markup import Element, attribute
+from whosehand.sources.folders.folder import Folder, Located
+from whosehand.sources.page_alto.formats import LayoutFormat
+from whosehand.sources.scan_source import ScanSource
+from whosehand.sources.xml_files import Element, attribute
 
 _XML_FOLDERS = {"alto", "page", "pagexml", "xml", "ocr", "fulltext"}
 _IMAGE_FOLDERS = ("images", "image", "img", "master", "tif", "tiff", "jpg", "jpeg", "png", "jp2")
@@ -21,74 +21,72 @@ _IMAGE_FOLDERS = ("images", "image", "img", "master", "tif", "tiff", "jpg", "jpe
 class Layout:
     """A PAGE or ALTO file, and the image that it describes."""
 
-    def __init__(self, file: File, folder: Folder, dialect: Dialect, image: File | None = None) -> None:
+    def __init__(self, file: File, folder: Folder, layout_format: LayoutFormat, image: File | None = None) -> None:
         self._source = file.source
-        self._dialect = dialect
-        name = dialect.image_name()
+        self._format = layout_format
+        name = layout_format.image_name()
         failure = f"The image that it describes ({name or 'unnamed'}) was not found. Put the image beside it."
         located = (folder, image) if image else _image(name, file, folder)
         self.image_folder, self.image = located or (folder, File.failed(file.source, failure))
-        self._pages = dict(enumerate(dialect.pages, 1))
+        self._pages = dict(enumerate(layout_format.pages, 1))
         """The file's pages, by their number within the scan."""
-        stated = attribute(dialect.pages[0], "PHYSICAL_IMG_NR")
-        if self.image.suffix == ".pdf" and len(dialect.pages) == 1 and re.fullmatch(r"[1-9]\d{0,5}", stated):
-            self._pages = {int(stated): dialect.pages[0]}
+        stated = attribute(layout_format.pages[0], "PHYSICAL_IMG_NR")
+        if self.image.suffix == ".pdf" and len(layout_format.pages) == 1 and re.fullmatch(r"[1-9]\d{0,5}", stated):
+            self._pages = {int(stated): layout_format.pages[0]}
 
     def words(self, page: int | None = None) -> tuple[Word, ...]:
         """The word boxes of one page; for the whole scan, only if that is taken to be a single page."""
         if page is None and len(self._pages) == 1 and self.image.suffix != ".pdf":
             page = 1
-        return tuple(self._dialect.words(self._pages[page], self._pages[page])) if page in self._pages else ()
+        return tuple(self._format.words(self._pages[page], self._pages[page])) if page in self._pages else ()
 
-    def whole(self, page: int | None = None, **fields: Any) -> Found:
+    def whole(self, page: int | None = None, **fields: Any) -> ScanSource:
         """The page that the file describes, with its word boxes; if it describes several, the whole scan."""
         page = page or (min(self._pages) if len(self._pages) == 1 else None)
         words = self.words(min(self._pages) if len(self._pages) == 1 else page)
-        return self.image.found(page=page, words=words, **fields)
+        return self.image.as_scan(page=page, words=words, **fields)
 
-    def regions(self) -> Iterator[Found]:
+    def regions(self) -> Iterator[ScanSource]:
         """Each region of text, in reading order."""
         for number, page in self._pages.items():
-            for place, element in enumerate(self._dialect.regions(page), 1):
-                name = attribute(element, self._dialect.id_attribute)
+            for place, element in enumerate(self._format.regions(page), 1):
+                name = attribute(element, self._format.id_attribute)
                 unique = len(self._by_id.get(name, [])) == 1
                 yield self._region(number, element, name if unique else f"{name}({number}.{place})", {})
 
-    def region(self, name: str, **fields: Any) -> Found:
+    def region(self, name: str, **fields: Any) -> ScanSource:
         """The region, or the line, that has this id."""
         matches = self._by_id.get(name, [])
         if len(matches) == 1:
             return self._region(*matches[0], name, fields)
         failure = f"It has {len(matches) or 'no'} regions with the id {name!r}. Check the id."
-        return File.failed(self._source, failure).found(**{"id": f"{self._source}#{name}", **fields})
+        return File.failed(self._source, failure).as_scan(**{"id": f"{self._source}#{name}", **fields})
 
     def names_writers(self) -> bool:
-        return any(
-            self._dialect.writer(region) for page in self._dialect.pages for region in self._dialect.regions(page)
-        )
+        return any(self._format.writer(region) for page in self._format.pages for region in self._format.regions(page))
 
-    def _region(self, number: int, element: Element, name: str, given: dict[str, Any]) -> Found:
+    def _region(self, number: int, element: Element, name: str, given: dict[str, Any]) -> ScanSource:
         page = self._pages[number]
         fields = {
             "id": f"{self._source}#{name}",
             "document": self.image.source,
-            "writer": self._dialect.writer(element),
+            "writer": self._format.writer(element),
             "page": number,
             **given,
         }
         try:
-            fields["region"] = self._dialect.region(page, element)
+            fields["region"] = self._format.region(page, element)
         except PageFailed as error:
             failure = f"Region {name} cannot be placed. {error} Correct the file."
-            return File.failed(self._source, failure).found(**fields)
-        return self.image.found(words=tuple(self._dialect.words(page, element)), **fields)
+            return File.failed(self._source, failure).as_scan(**fields)
+        return self.image.as_scan(words=tuple(self._format.words(page, element)), **fields)
 
     @cached_property
     def _by_id(self) -> dict[str, list[tuple[int, Element]]]:
         elements: dict[str, list[tuple[int, Element]]] = {}
         for number, page in self._pages.items():
             for element in page.iterdescendants("{*}*"):
-                if name := attribute(element, self._dialect.id_attribute):
+                if name := attribute(element, self._format.id_attribute):
                     elements.setdefault(name, []).append((number, element))
         return elements
 

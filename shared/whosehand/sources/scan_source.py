@@ -12,7 +12,7 @@ Fetch = Callable[[], AbstractContextManager[Path]]
 
 
 @dataclass(frozen=True)
-class Found:
+class ScanSource:
     """One entry, and the way to its scan's bytes. Entries with the same `source` have the same bytes."""
 
     entry: Entry
@@ -26,7 +26,7 @@ class Found:
 class Gathered:
     """Everything that the user named, in their order. Close it after the last fetch."""
 
-    found: list[Found]
+    found: list[ScanSource]
     left_out: list[LeftOut]
     resources: ExitStack = field(default_factory=ExitStack, repr=False, compare=False)
 

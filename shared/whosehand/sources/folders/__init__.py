@@ -1,0 +1,1 @@
+"""Reads folders, wherever they are kept: on disk, in a ZIP file, in a BagIt bag or in an S3 bucket."""

@@ -1,0 +1,1 @@
+"""Reads IIIF manifests and fetches their images."""

@@ -1,0 +1,1 @@
+"""Reads lists of scans from CSV, text and xlsx files."""

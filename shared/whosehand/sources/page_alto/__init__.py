@@ -1,0 +1,1 @@
+"""Reads regions, words and writers from PAGE and ALTO files."""

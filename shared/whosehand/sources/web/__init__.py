@@ -1,0 +1,1 @@
+"""Downloads scans and manifests over HTTP."""
