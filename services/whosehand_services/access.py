@@ -2,10 +2,10 @@
 
 from flask import current_app, request
 
-from whosehand.archive import Archive
+from whosehand.archive.local import Archive
 from whosehand.catalogue import tokens
 from whosehand.errors import NotAllowed, ReadOnly
-from whosehand.records.holdings import Token
+from whosehand.records.inventory import Token
 
 
 def archive() -> Archive:

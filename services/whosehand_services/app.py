@@ -3,12 +3,12 @@
 from flask import Flask, Response, request
 from werkzeug import Response as AnyResponse
 
-from whosehand.archive import Archive
+from whosehand.archive.local import Archive
 from whosehand.errors import UsageError
 from whosehand_services import api, monitoring, review
 from whosehand_services.api.problems import as_problem
 from whosehand_services.review.forms import is_from_script
-from whosehand_services.review.frame import as_page
+from whosehand_services.review.layout import as_page
 
 _MAX_BODY_BYTES = 2**20  # views that take more say so themselves, once the token is known to be good
 _FOR_PROGRAMS = ("/api/", "/healthz", "/readyz", "/metrics")

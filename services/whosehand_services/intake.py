@@ -6,7 +6,7 @@ from collections.abc import Callable
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 
-from whosehand.archive import Archive
+from whosehand.archive.local import Archive
 from whosehand.errors import UsageError
 from whosehand_services.app import create_app
 

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from whosehand.archive import Archive
-    from whosehand.client import Client
+    from whosehand.archive.http import Client
+    from whosehand.archive.local import Archive
     from whosehand.errors import WhosehandError
     from whosehand.records.decisions import Choice
     from whosehand.records.jobs import Options
@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 __all__ = ["Archive", "Choice", "Client", "Options", "WhosehandError"]
 
 _HOMES = {
-    "Archive": "archive",
+    "Archive": "archive.local",
     "Choice": "records.decisions",
-    "Client": "client",
+    "Client": "archive.http",
     "Options": "records.jobs",
     "WhosehandError": "errors",
 }

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from whosehand.errors import TooLittleWriting, UnusableInput
 from whosehand.methods.protocol import Method, Page, Reference, Seen, sign
 from whosehand.methods.registry import method_for
-from whosehand.pipeline.workbench import page_of
+from whosehand.pipeline.worker_cache import page_of
 from whosehand.reading.scans import open_scan
 from whosehand.records.entries import Entry
 from whosehand.records.jobs import Options

@@ -8,7 +8,8 @@ import pytest
 from sqlalchemy import Engine, event
 
 from tests.pages import WRITERS, page, save
-from whosehand import Archive, Choice, Options, collecting
+from whosehand import Archive, Choice, Options
+from whosehand.archive import job_scans
 from whosehand.errors import NotFound, NotYet, TooLarge, UnusableInput, UsageError
 from whosehand.records.entries import Region
 from whosehand.synthetic.pages import blank_page, write_words
@@ -115,7 +116,7 @@ def test_a_job_that_will_be_refused_stores_no_scan(scans, tmp_path, monkeypatch)
             archive.identify(scans / "asked")
         with pytest.raises(UsageError, match="two pages, not 6"):
             archive.compare(scans / "asked", scans / "known/writer-a/1.png")
-        monkeypatch.setattr(collecting, "MAX_JOB_ENTRIES", 4)
+        monkeypatch.setattr(job_scans, "MAX_JOB_ENTRIES", 4)
         with pytest.raises(TooLarge, match="limit of 4 a job"):
             archive.add(scans / "asked")
     assert not (tmp_path / "blobs").exists()

@@ -14,7 +14,7 @@ from whosehand import Archive
 
 POISON = """
 import os, sys
-if "whosehand.pipeline.child" in sys.orig_argv:
+if "whosehand.pipeline.pool_process" in sys.orig_argv:
     from whosehand.methods.strokes.method import Strokes
     split = Strokes.split
     Strokes.split = lambda self, page, size: {} if page.grey.shape[1] == 777 else split(self, page, size)

@@ -14,8 +14,8 @@ from whosehand.evidence import pictures
 from whosehand.evidence.wording import percent, plain
 from whosehand_services.app import create_app
 
-SIGNING = ("review.signing_in.form", "review.signing_in.sign_in", "review.signing_in.sign_out")
-PUBLIC = ("review.static", "review.frame.common_style", *SIGNING[:2])
+SIGNING = ("review.sign_in.form", "review.sign_in.sign_in", "review.sign_in.sign_out")
+PUBLIC = ("review.static", "review.layout.common_style", *SIGNING[:2])
 
 
 def token_for(archive, name="desk", writable=True):
@@ -168,7 +168,7 @@ def test_a_picture_is_made_once(rows, visitor, monkeypatch):
 
 def test_evidence_is_put_off_while_too_much_is_being_worked_out(rows, visitor, monkeypatch):
     address, turns = f"/pages/{rows[-1].key}/why/1?bare=1", threading.BoundedSemaphore(1)
-    monkeypatch.setattr("whosehand_services.review.pages._explaining", turns)
+    monkeypatch.setattr("whosehand_services.review.page_views._explaining", turns)
     with turns:
         assert visitor.http.get(address).status_code == 202
     assert visitor.open(address).find_class("crop")

@@ -26,7 +26,7 @@ from whosehand.catalogue import jobs, schema
 from whosehand.pipeline import planning
 from whosehand_services.supervision import programs
 from whosehand_services.supervision.supervisor import Program, Supervisor
-from whosehand_workers import wiring
+from whosehand_workers.deployment import connect
 from whosehand_workers.settings import Settings
 
 _PORTS = {"postgres": 5432, "redis": 6379, "minio": 9000, "flower": 5555, "intake": 8000}
@@ -87,7 +87,7 @@ class Deployment:
         self._folder, self.supervisor, self.programs, self.ports, self.traps = folder, supervisor, running, ports, traps
         self.environment = dict(running["intake"].environment)
         self.settings = Settings(**{k.removeprefix("WHOSEHAND_").lower(): v for k, v in self.environment.items()})
-        self.stores, self.redis = wiring.connect(self.settings), Redis.from_url(self.settings.redis_url)
+        self.stores, self.redis = connect(self.settings), Redis.from_url(self.settings.redis_url)
         self.url = f"http://127.0.0.1:{ports['intake']}"
         self.token = whosehand("tokens", "create", "tests", env=self.environment).stdout.strip()
         self.client = Client(self.url, self.token, patience=120)

@@ -54,7 +54,9 @@ def plant(catalogue, children, urgent=False):
     """A job with a reducer over so many tasks. Returns its id and theirs."""
     with catalogue.writing() as connection:
         job_id, _ = jobs.create(connection, Request(kind="group"), uuid.uuid4().hex, None)
-        tasks.plant(connection, job_id, NewTask("reduce"), [NewTask("map", str(n)) for n in range(children)], urgent)
+        tasks.create_root(
+            connection, job_id, NewTask("reduce"), [NewTask("map", str(n)) for n in range(children)], urgent
+        )
         jobs.advance(connection, job_id, total=children)
         return job_id, [task.id for task in tasks.ready(connection, job_id, children)]
 
@@ -140,7 +142,7 @@ def test_one_worker_gets_a_task_and_the_last_child_releases_the_reducer_once(cat
     def run(number):
         if task := write(catalogue, tasks.claim, ids[number // 2]):
             with catalogue.writing() as connection:
-                assert tasks.hold(connection, task)
+                assert tasks.lock_if_leased(connection, task)
                 return tasks.finish(connection, task, task.subject.encode())
         return None
 
@@ -162,12 +164,15 @@ def test_a_lapsed_lease_passes_on_and_its_late_holder_commits_nothing(catalogue)
     assert [task.id for task in take(catalogue, False, 1)] == [task_id]
     second = write(catalogue, tasks.claim, task_id)
     assert (first.attempts, second.attempts) == (1, 2)
-    assert (write(catalogue, tasks.hold, first), write(catalogue, tasks.hold, second)) == (False, True)
+    assert (write(catalogue, tasks.lock_if_leased, first), write(catalogue, tasks.lock_if_leased, second)) == (
+        False,
+        True,
+    )
 
 
 def test_an_outage_does_not_count_as_an_attempt(catalogue):
     _, [task_id] = plant(catalogue, 1)
-    write(catalogue, tasks.give_back, write(catalogue, tasks.claim, task_id))
+    write(catalogue, tasks.release, write(catalogue, tasks.claim, task_id))
     assert write(catalogue, tasks.claim, task_id).attempts == 1
 
 

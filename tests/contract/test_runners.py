@@ -7,7 +7,7 @@ from whosehand import Archive
 from whosehand.catalogue import metrics
 from whosehand.errors import UnusableInput
 from whosehand.records.decisions import Choice
-from whosehand_workers.wiring import open_archive
+from whosehand_workers.deployment import open_archive
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from whosehand.catalogue.tasks import Ready
+from whosehand.catalogue.tasks import ReadyTask
 from whosehand.errors import Unreachable, UsageError
 from whosehand_workers.app import QUEUES, SOCKET_SECONDS, create_app
 
@@ -32,7 +32,7 @@ class Queues:
         with _reaching():
             return self._redis.llen(QUEUES[urgent])
 
-    def send(self, tasks: Iterable[Ready]) -> None:
+    def send(self, tasks: Iterable[ReadyTask]) -> None:
         """Only the task's id is acted on. Its job and subject are there for Flower and the log."""
         with _reaching(), self._app.producer_or_acquire() as producer:
             for task in tasks:

@@ -16,7 +16,7 @@ from kombu.transport.virtual import QoS
 from whosehand.errors import Unreachable
 from whosehand.pipeline.execute import Executor
 from whosehand.pipeline.outcome import Step
-from whosehand_workers import wiring
+from whosehand_workers import deployment
 from whosehand_workers.app import create_app
 from whosehand_workers.dispatcher import Dispatcher
 from whosehand_workers.queues import Queues
@@ -40,7 +40,7 @@ class Worker:
 
     def run(self, processes: int) -> int:
         """Work until told to stop, finishing the tasks in hand, and return an exit code."""
-        wiring.prepare(self._settings)
+        deployment.prepare(self._settings)
         QoS.restore_at_shutdown = False  # else losing Redis leaves a dump of messages that the sweep sends anyway
         signals.setup_logging.connect(_log_to_stderr)
         signals.worker_process_init.connect(self._open)
@@ -60,7 +60,7 @@ class Worker:
             self._execute(task, f"job={job} step={step} subject={subject}")
 
     def _open(self, **_: object) -> None:
-        stores = wiring.connect(self._settings)
+        stores = deployment.connect(self._settings)
         self._executor, self._dispatcher = Executor(stores), Dispatcher(stores.catalogue, self._queues)
         threading.Thread(target=self._sweep, daemon=True).start()
 

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic.json_schema import models_json_schema
 
 from whosehand.records.base import Record
-from whosehand.records.messages import Trouble
+from whosehand.records.http_bodies import ProblemDetails
 from whosehand_services.api.routing import PREFIX, Route
 
 _PATH_PART = re.compile(r"<(?:(\w+)(?:\(.*?\))?:)?(\w+)>")
@@ -21,7 +21,7 @@ _FILE: dict[str, Any] = {"application/octet-stream": {}}
 def describe(routes: Sequence[Route]) -> dict[str, Any]:
     hinted = [route.hints.get(name) for route in routes for name in ("body", "return")]
     records: list[type[Record]] = [
-        Trouble,
+        ProblemDetails,
         *(hint for hint in hinted if inspect.isclass(hint) and issubclass(hint, Record)),
     ]
     found, schemas = models_json_schema(
@@ -61,7 +61,7 @@ def _operation(route: Route, pointers: Mapping[Any, Any]) -> dict[str, Any]:
         "parameters": parameters,
         "responses": {
             str(route.status): {"description": "Done.", "content": {"application/json": answer} if answer else _FILE},
-            "default": {"description": "An error.", "content": {"application/problem+json": pointers[Trouble]}},
+            "default": {"description": "An error.", "content": {"application/problem+json": pointers[ProblemDetails]}},
         },
     }
     if route.upload or "body" in route.hints:

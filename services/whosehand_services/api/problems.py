@@ -6,10 +6,10 @@ from flask import Response, current_app
 from werkzeug.exceptions import HTTPException
 
 from whosehand.errors import WhosehandError, type_of
-from whosehand.records.messages import Trouble
+from whosehand.records.http_bodies import ProblemDetails
 
 
-def trouble_of(error: Exception) -> Trouble:
+def problem_details(error: Exception) -> ProblemDetails:
     """What a user may be told of an error. A fault of ours is logged, and its details stay in the log."""
     if isinstance(error, WhosehandError):
         kind, status, detail = type_of(type(error)), error.status, str(error)
@@ -18,11 +18,11 @@ def trouble_of(error: Exception) -> Trouble:
     else:
         current_app.logger.error("A request failed.", exc_info=error)
         kind, status, detail = "about:blank", 500, "A fault in whosehand. The service's log has the details."
-    return Trouble(type=kind, title=HTTPStatus(status).phrase, status=status, detail=detail)
+    return ProblemDetails(type=kind, title=HTTPStatus(status).phrase, status=status, detail=detail)
 
 
 def as_problem(error: Exception) -> Response:
-    trouble = trouble_of(error)
+    problem = problem_details(error)
     headers = dict(error.get_headers()) if isinstance(error, HTTPException) else {}
-    headers |= {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}.get(trouble.status, {})
-    return Response(trouble.model_dump_json(), trouble.status, headers, content_type="application/problem+json")
+    headers |= {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}.get(problem.status, {})
+    return Response(problem.model_dump_json(), problem.status, headers, content_type="application/problem+json")

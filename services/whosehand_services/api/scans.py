@@ -3,9 +3,9 @@
 from flask import request
 from werkzeug.exceptions import LengthRequired
 
-from whosehand.records.holdings import Problem, Removed
-from whosehand.records.messages import Checksums, Inspection, Listing, Receipt, Removal
-from whosehand.sending import check_size
+from whosehand.archive.upload import check_size
+from whosehand.records.http_bodies import CheckRequest, Checksums, Listing, RemovalRequest, StoredScan
+from whosehand.records.inventory import Problem, Removed
 from whosehand.settings import MAX_SCAN_BYTES
 from whosehand_services.access import archive
 from whosehand_services.api.routing import Routes
@@ -21,32 +21,32 @@ def missing_scans(body: Checksums) -> Checksums:
 
 
 @routes("PUT", "/scans/<checksum>", upload=True)
-def put_scan(checksum: str) -> Receipt:
+def put_scan(checksum: str) -> StoredScan:
     """Store a scan under its SHA-256.
 
     The body streams to the store. The answer comes once it is stored and catalogued.
     """
-    receipt = Receipt.checked(checksum=checksum)
+    receipt = StoredScan.checked(checksum=checksum)
     size = _announced_size()  # before the stream is opened, which fixes its limit
     archive().store(request.stream, checksum, size)  # type: ignore[arg-type]
     return receipt
 
 
 @routes("POST", "/scans", upload=True)
-def post_scan() -> Receipt:
+def post_scan() -> StoredScan:
     """Store a scan, and learn its SHA-256."""
     _announced_size()
-    return Receipt(checksum=receive(request.stream))
+    return StoredScan(checksum=receive(request.stream))
 
 
 @routes("POST", "/removals")
-def remove_pages(body: Removal) -> Listing[Removed]:
+def remove_pages(body: RemovalRequest) -> Listing[Removed]:
     """Erase pages, with all that was derived from them."""
     return Listing[Removed](items=archive().remove(*body.names))
 
 
 @routes("POST", "/checks")
-def check_store(body: Inspection) -> Listing[Problem]:
+def check_store(body: CheckRequest) -> Listing[Problem]:
     """Audit the catalogue against the store."""
     return Listing[Problem](items=archive().check(deep=body.deep, tidy=body.tidy))
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from whosehand.errors import Unreachable, WhosehandError
-from whosehand_services.cli import cluster, curating, keeping, looking, questions, serving
+from whosehand_services.cli import cluster, decisions, inspection, maintenance, questions, service
 from whosehand_services.cli.output import say
 
 
@@ -41,7 +41,7 @@ def cli() -> None:
     """
 
 
-for _module in (questions, keeping, curating, looking, serving, cluster):
+for _module in (questions, maintenance, decisions, inspection, service, cluster):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
 

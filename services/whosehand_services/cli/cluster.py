@@ -17,7 +17,7 @@ from whosehand_services.cli.options import existing_archive
 from whosehand_services.cli.output import say
 
 if TYPE_CHECKING:
-    from whosehand.curation.copying import Copied
+    from whosehand.curation.backup import Copied
 
 _EXTRA = ("celery", "flower", "minio", "psycopg", "redis", "supervisor")
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -72,8 +72,8 @@ def flower(host: str, port: int) -> None:
     Sign in as whosehand, with the password in WHOSEHAND_FLOWER_PASSWORD.
     """
     _need_extra()
+    from whosehand_workers.flower_server import watch
     from whosehand_workers.settings import required
-    from whosehand_workers.watching import watch
 
     with suppress(KeyboardInterrupt):
         watch(required("redis_url"), required("flower_password"), host, port)
@@ -87,12 +87,12 @@ def backup(folder: Path) -> None:
     Run it where the WHOSEHAND_* variables name the service's stores. Repeating it copies only the new scans.
     """
     _need_extra()
-    from whosehand.archive import Archive
-    from whosehand.curation import copying
-    from whosehand_workers.wiring import open_archive
+    from whosehand.archive.local import Archive
+    from whosehand.curation import backup
+    from whosehand_workers.deployment import open_archive
 
     with open_archive() as service, Archive(folder) as copy:
-        _report(copying.back_up(service.stores, copy.stores))
+        _report(backup.back_up(service.stores, copy.stores))
 
 
 @click.command()
@@ -103,12 +103,12 @@ def restore(folder: Path) -> None:
     Run it where the WHOSEHAND_* variables name the service's stores.
     """
     _need_extra()
-    from whosehand.archive import Archive
-    from whosehand.curation import copying
-    from whosehand_workers.wiring import open_archive
+    from whosehand.archive.local import Archive
+    from whosehand.curation import backup
+    from whosehand_workers.deployment import open_archive
 
     with Archive(existing_archive(str(folder))) as copy, open_archive() as service:
-        _report(copying.restore(copy.stores, service.stores))
+        _report(backup.restore(copy.stores, service.stores))
 
 
 def _report(copied: Copied) -> None:

@@ -14,9 +14,9 @@ from click.core import ParameterSource
 from whosehand.errors import UnusableInput, UsageError
 
 if TYPE_CHECKING:
+    from whosehand.archive.common import BaseArchive
     from whosehand.records.entries import Region
     from whosehand.records.jobs import Options
-    from whosehand.verbs import Verbs
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -127,15 +127,15 @@ def existing_archive(folder: str) -> str:
 @contextmanager
 def opened(
     archive: str | None, server: str | None, *, workers: int | None = None, new: bool = False
-) -> Iterator[Verbs]:
+) -> Iterator[BaseArchive]:
     """The archive to work on. Only a command that can start from nothing, `new`, may make one or go without."""
     archive, server = place(archive, server)
     if server:
-        from whosehand.client import Client
+        from whosehand.archive.http import Client
 
-        verbs: Verbs = Client(server, os.environ.get("WHOSEHAND_TOKEN"))
+        verbs: BaseArchive = Client(server, os.environ.get("WHOSEHAND_TOKEN"))
     else:
-        from whosehand.archive import Archive
+        from whosehand.archive.local import Archive
 
         if not new and not archive:
             raise UsageError("This needs a stored archive. Give --archive DIR or --server URL.")

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from whosehand.errors import UsageError
-from whosehand_services.cli.following import conclude, progress_shown, show_plan
 from whosehand_services.cli.options import (
     NewFile,
     format_option,
@@ -24,11 +23,12 @@ from whosehand_services.cli.options import (
     workers_option,
 )
 from whosehand_services.cli.output import say
+from whosehand_services.cli.progress import conclude, progress_shown, show_plan
 
 if TYPE_CHECKING:
+    from whosehand.archive.common import BaseArchive
     from whosehand.records.entries import Region
     from whosehand.records.jobs import Job, Kind
-    from whosehand.verbs import Verbs
 
 _job_options = together(
     place_options,
@@ -55,7 +55,7 @@ def identify(report: Path | None, **given: Any) -> int:
     prefixes. In a KNOWN folder, each subfolder is a writer. Without SCANS: the archive's unlabelled pages.
     """
 
-    def write(verbs: Verbs, job: Job) -> None:
+    def write(verbs: BaseArchive, job: Job) -> None:
         with output_file(report or Path()) as partial, partial.open("wb") as out:
             verbs.report(out, job.id)
 
@@ -135,7 +135,7 @@ def evaluate(plot: Path | None, **given: Any) -> int:
     Without KNOWN: the archive's references.
     """
 
-    def draw(verbs: Verbs, job: Job) -> None:
+    def draw(verbs: BaseArchive, job: Job) -> None:
         from whosehand.evaluation.plot import reliability_plot
 
         with output_file(plot or Path()) as partial:
@@ -167,7 +167,7 @@ def _run(
     dry_run: bool,
     known: Sequence[str] = (),
     region: Region | None = None,
-    afterwards: Callable[[Verbs, Job], None] | None = None,
+    afterwards: Callable[[BaseArchive, Job], None] | None = None,
     **tuning: Any,
 ) -> int:
     options, kept = options_from(tuning), bool(archive or server)

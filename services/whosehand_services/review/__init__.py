@@ -3,23 +3,33 @@
 from flask import Blueprint, Flask, Response
 from jinja2 import PackageLoader
 
-from whosehand.evidence.wording import furnish
+from whosehand.evidence.wording import configure_templates
 from whosehand_services.review import (
-    deciding,
-    frame,
-    guard,
-    hands,
-    jobs,
-    pages,
-    pictures,
-    signing_in,
-    submitting,
-    writers,
+    auth,
+    decision_views,
+    hand_views,
+    job_views,
+    layout,
+    page_views,
+    picture_views,
+    sign_in_views,
+    submit_views,
+    writer_views,
 )
 
 _blueprint = Blueprint("review", __name__, static_folder="static")
-_blueprint.before_request(guard.admit_visitor)
-for _subject in (frame, signing_in, submitting, jobs, pages, pictures, deciding, hands, writers):
+_blueprint.before_request(auth.admit_visitor)
+for _subject in (
+    layout,
+    sign_in_views,
+    submit_views,
+    job_views,
+    page_views,
+    picture_views,
+    decision_views,
+    hand_views,
+    writer_views,
+):
     _blueprint.register_blueprint(_subject.blueprint)
 
 _POLICY = (
@@ -29,7 +39,7 @@ _POLICY = (
 
 
 def add_to(app: Flask) -> None:
-    furnish(app.jinja_env, PackageLoader(__name__)).globals.update(frame.GLOBALS)
+    configure_templates(app.jinja_env, PackageLoader(__name__)).globals.update(layout.GLOBALS)
     app.register_blueprint(_blueprint)
     app.after_request(_confine)
 

@@ -12,7 +12,7 @@ _LAST_PART = 1_000_000
 
 
 @dataclass
-class Part:
+class Pagination:
     """The part of a list that the address asks for with `part`, counting from 1."""
 
     size: int

@@ -92,7 +92,7 @@ def _unlist(connection: Connection, keys: set[str], sources: set[str]) -> None:
         if left != listed:
             connection.execute(update(jobs).where(jobs.c.id == job_id).values(unused=json.dumps(left)))
     for digest in connection.scalars(select(reference_sets.c.digest)).all():
-        labels = references.kept(connection, digest)
+        labels = references.load_set(connection, digest)
         if len(remaining := [label for label in labels if label.key not in keys]) < len(labels):
             state = update(reference_sets).where(reference_sets.c.digest == digest)
             connection.execute(state.values(labels=json.dumps(remaining)))

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from whosehand.catalogue.database import chunks
 from whosehand.catalogue.schema import hands, pages
-from whosehand.records.holdings import Hand
+from whosehand.records.inventory import Hand
 
 
 def new_names(connection: Connection, count: int) -> list[str]:

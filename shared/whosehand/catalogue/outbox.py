@@ -7,10 +7,10 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, select, update
 
 from whosehand.catalogue.schema import jobs, tasks
-from whosehand.catalogue.tasks import READY_COLUMNS, Ready
+from whosehand.catalogue.tasks import READY_COLUMNS, ReadyTask
 
 
-class Sent(NamedTuple):
+class SentTask(NamedTuple):
     """A task that was sent, and that no worker has claimed."""
 
     id: int
@@ -40,22 +40,22 @@ def next_jobs(connection: Connection, urgent: bool, limit: int) -> list[str]:
     return list(connection.scalars(_NEXT_JOBS, {"is_urgent": urgent, "room": limit}))
 
 
-def take(connection: Connection, job_ids: Collection[str], urgent: bool, limit: int) -> list[Ready]:
+def take(connection: Connection, job_ids: Collection[str], urgent: bool, limit: int) -> list[ReadyTask]:
     """Mark up to `limit` tasks as sent, job by job and deepest first, and return them for sending."""
-    taken: list[Ready] = []
+    taken: list[ReadyTask] = []
     for job_id in job_ids:
         if room := limit - len(taken):
             found = connection.execute(_NEXT_TASKS, {"is_urgent": urgent, "job": job_id, "room": room})
-            taken += [Ready(*row) for row in found]
+            taken += [ReadyTask(*row) for row in found]
     connection.execute(update(tasks).where(tasks.c.id.in_([task.id for task in taken])).values(sent_at=time.time()))
     return taken
 
 
-def sent(connection: Connection, urgent: bool) -> list[Sent]:
+def sent(connection: Connection, urgent: bool) -> list[SentTask]:
     """What a queue should be holding, newest first."""
     found = select(tasks.c.id, tasks.c.sent_at).where(_WAITING, tasks.c.sent_at.is_not(None))
     newest_first = found.order_by(tasks.c.sent_at.desc(), tasks.c.id.desc())
-    return [Sent(*row) for row in connection.execute(newest_first, {"is_urgent": urgent})]
+    return [SentTask(*row) for row in connection.execute(newest_first, {"is_urgent": urgent})]
 
 
 def unsend(connection: Connection, task_ids: Collection[int]) -> None:

@@ -13,7 +13,7 @@ from whosehand.catalogue.pages import described
 from whosehand.catalogue.schema import pages, reference_sets
 from whosehand.errors import NotFound
 from whosehand.records.entries import Entry
-from whosehand.records.holdings import Writer
+from whosehand.records.inventory import Writer
 
 
 class Label(NamedTuple):
@@ -72,12 +72,12 @@ def digest(labels: Sequence[Label]) -> str:
     return hashlib.sha256(json.dumps(labels).encode()).hexdigest()[:16]
 
 
-def keep(connection: Connection, labels: Sequence[Label]) -> None:
+def save_set(connection: Connection, labels: Sequence[Label]) -> None:
     """Remember a state of the references, so that an answer can be explained after they have changed."""
     upsert(connection, reference_sets, [{"digest": digest(labels), "labels": json.dumps(labels)}])
 
 
-def kept(connection: Connection, name: str) -> list[Label]:
+def load_set(connection: Connection, name: str) -> list[Label]:
     labels = connection.scalar(select(reference_sets.c.labels).where(reference_sets.c.digest == name))
     if labels is None:
         raise NotFound(f"The archive has no state of the references called {name}.")

@@ -9,24 +9,24 @@ from whosehand.catalogue.database import chunks, upsert
 from whosehand.catalogue.schema import signatures
 
 
-class Reading(NamedTuple):
+class SignatureStatus(NamedTuple):
     """Whether a page has a signature and, if not, why."""
 
     verdict: Literal["read", "too_little_writing", "failed"]
     reason: str = ""
 
 
-def put(connection: Connection, key: str, version: str, reading: Reading, arrays: bytes | None) -> None:
-    """Store a reading. A failure never replaces what another worker managed."""
-    values = {"page_key": key, "version": version, "arrays": arrays, **reading._asdict()}
-    upsert(connection, signatures, [values], *(() if reading.verdict == "failed" else ("verdict", "reason", "arrays")))
+def put(connection: Connection, key: str, version: str, status: SignatureStatus, arrays: bytes | None) -> None:
+    """Store a status. A failure never replaces what another worker managed."""
+    values = {"page_key": key, "version": version, "arrays": arrays, **status._asdict()}
+    upsert(connection, signatures, [values], *(() if status.verdict == "failed" else ("verdict", "reason", "arrays")))
 
 
-def readings(connection: Connection, version: str, keys: Iterable[str]) -> dict[str, Reading]:
-    """The readings of those pages that have one."""
+def statuses(connection: Connection, version: str, keys: Iterable[str]) -> dict[str, SignatureStatus]:
+    """The statuses of those pages that have one."""
     found = select(signatures.c.page_key, signatures.c.verdict, signatures.c.reason)
     return {
-        key: Reading(verdict, reason)
+        key: SignatureStatus(verdict, reason)
         for chunk in chunks(keys)
         for key, verdict, reason in connection.execute(
             found.where(signatures.c.version == version, signatures.c.page_key.in_(chunk))

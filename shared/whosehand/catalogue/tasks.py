@@ -22,7 +22,7 @@ class NewTask:
 
 
 @dataclass(frozen=True)
-class Ready:
+class ReadyTask:
     """A task that can run now. Deeper tasks should go first, so that pages end before more are begun."""
 
     id: int
@@ -34,7 +34,7 @@ class Ready:
 
 
 @dataclass(frozen=True)
-class Task(Ready):
+class Task(ReadyTask):
     """A task under lease."""
 
     parent_id: int | None
@@ -47,11 +47,11 @@ READY_COLUMNS = (tasks.c.id, tasks.c.job_id, tasks.c.step, tasks.c.subject, task
 _FREE: dict[str, Any] = {"holder": None, "lease_until": None, "sent_at": None}
 
 
-def plant(connection: Connection, job_id: str, root: NewTask, children: Sequence[NewTask], urgent: bool) -> None:
+def create_root(connection: Connection, job_id: str, root: NewTask, children: Sequence[NewTask], urgent: bool) -> None:
     """Give a job its first tasks."""
     state = "waiting" if children else "ready"
     values = {"job_id": job_id, "urgent": urgent, "depth": 0, "state": state, "children": len(children), **vars(root)}
-    parent = Ready(*connection.execute(insert(tasks).returning(*READY_COLUMNS), values).one())
+    parent = ReadyTask(*connection.execute(insert(tasks).returning(*READY_COLUMNS), values).one())
     _add_children(connection, parent, children, urgent)
 
 
@@ -75,7 +75,7 @@ def renew(connection: Connection, task: Task) -> bool:
     return renewed.rowcount == 1
 
 
-def hold(connection: Connection, task: Task) -> bool:
+def lock_if_leased(connection: Connection, task: Task) -> bool:
     """Lock the task's job until the transaction ends, and tell whether the task is still ours to finish."""
     connection.execute(select(jobs.c.id).where(jobs.c.id == task.job_id).with_for_update(key_share=True))
     return renew(connection, task)
@@ -83,7 +83,7 @@ def hold(connection: Connection, task: Task) -> bool:
 
 def fan_out(
     connection: Connection, task: Task, children: Sequence[NewTask], then: NewTask, urgent: bool
-) -> list[Ready]:
+) -> list[ReadyTask]:
     """Turn a held task into the reducer `then`, which waits for one or more new children."""
     connection.execute(delete(tasks).where(tasks.c.parent_id == task.id))
     waiting = {"state": "waiting", "children": len(children), "attempts": 0, "urgent": urgent, **vars(then), **_FREE}
@@ -91,7 +91,9 @@ def fan_out(
     return _add_children(connection, task, children, urgent)
 
 
-def finish(connection: Connection, task: Task, output: bytes | None = None, failure: str | None = None) -> list[Ready]:
+def finish(
+    connection: Connection, task: Task, output: bytes | None = None, failure: str | None = None
+) -> list[ReadyTask]:
     """End a held task, keeping any output or failure for its reducer. The last child to end releases the reducer."""
     if output is None and failure is None:
         connection.execute(delete(tasks).where((tasks.c.id == task.id) | (tasks.c.parent_id == task.id)))
@@ -101,7 +103,7 @@ def finish(connection: Connection, task: Task, output: bytes | None = None, fail
     parent = update(tasks).where(tasks.c.id == task.parent_id)
     if connection.scalar(parent.values(children=tasks.c.children - 1).returning(tasks.c.children)) != 0:
         return []
-    return [Ready(*connection.execute(parent.values(state="ready").returning(*READY_COLUMNS)).one())]
+    return [ReadyTask(*connection.execute(parent.values(state="ready").returning(*READY_COLUMNS)).one())]
 
 
 def outputs(connection: Connection, task: Task) -> list[tuple[bytes, str | None]]:
@@ -110,7 +112,7 @@ def outputs(connection: Connection, task: Task) -> list[tuple[bytes, str | None]
     return [(payload, failure) for payload, failure in connection.execute(found)]
 
 
-def give_back(connection: Connection, task: Task) -> None:
+def release(connection: Connection, task: Task) -> None:
     """Free a task that met an outage. That is no fault of its page, so the attempt does not count."""
     _free(connection, _held(task), attempts=tasks.c.attempts - 1)
 
@@ -120,10 +122,10 @@ def crashed(connection: Connection, task_id: int) -> None:
     _free(connection, (tasks.c.id == task_id) & (tasks.c.state == "running"))
 
 
-def free_lapsed(connection: Connection) -> list[Ready]:
+def free_lapsed(connection: Connection) -> list[ReadyTask]:
     """Free the tasks whose workers have fallen silent. The attempt counts: the task may be what ended them."""
     found = select(*READY_COLUMNS).where(_lapsed(time.time())).with_for_update(skip_locked=True)
-    if lapsed := [Ready(*row) for row in connection.execute(found)]:
+    if lapsed := [ReadyTask(*row) for row in connection.execute(found)]:
         _free(connection, tasks.c.id.in_([task.id for task in lapsed]))
     return lapsed
 
@@ -133,11 +135,11 @@ def take_over(connection: Connection, job_id: str) -> None:
     _free(connection, (tasks.c.job_id == job_id) & (tasks.c.state == "running"), attempts=tasks.c.attempts - 1)
 
 
-def ready(connection: Connection, job_id: str, limit: int) -> list[Ready]:
+def ready(connection: Connection, job_id: str, limit: int) -> list[ReadyTask]:
     """The next tasks of a job."""
     found = select(*READY_COLUMNS).where(tasks.c.job_id == job_id, tasks.c.state == "ready")
     in_order = found.order_by(tasks.c.urgent.desc(), tasks.c.depth.desc(), tasks.c.id)
-    return [Ready(*row) for row in connection.execute(in_order.limit(limit))]
+    return [ReadyTask(*row) for row in connection.execute(in_order.limit(limit))]
 
 
 def drop(connection: Connection, job_id: str) -> None:
@@ -145,13 +147,15 @@ def drop(connection: Connection, job_id: str) -> None:
     connection.execute(delete(tasks).where(tasks.c.job_id == job_id))
 
 
-def _add_children(connection: Connection, parent: Ready, children: Sequence[NewTask], urgent: bool) -> list[Ready]:
+def _add_children(
+    connection: Connection, parent: ReadyTask, children: Sequence[NewTask], urgent: bool
+) -> list[ReadyTask]:
     if not children:
         return []
     shared = {"job_id": parent.job_id, "parent_id": parent.id, "depth": parent.depth + 1, "urgent": urgent}
     connection.execute(insert(tasks), [{**shared, "state": "ready", **vars(child)} for child in children])
     added = select(*READY_COLUMNS).where(tasks.c.parent_id == parent.id).order_by(tasks.c.id)
-    return [Ready(*row) for row in connection.execute(added)]
+    return [ReadyTask(*row) for row in connection.execute(added)]
 
 
 def _free(connection: Connection, which: ColumnElement[bool], **changes: Any) -> None:

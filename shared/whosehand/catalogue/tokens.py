@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from whosehand.catalogue.schema import tokens
 from whosehand.errors import NotFound
-from whosehand.records.holdings import Token
+from whosehand.records.inventory import Token
 
 
 def create(connection: Connection, name: str, writable: bool) -> tuple[Token, str]:

@@ -13,7 +13,7 @@ from whosehand.records.rows import Attribution, Membership
 R = TypeVar("R", bound=Row)
 
 
-def as_decided(connection: Connection, rows: Sequence[R]) -> list[R]:
+def apply_decisions(connection: Connection, rows: Sequence[R]) -> list[R]:
     """The rows as they stand now."""
     on_pages = decisions.on_pages(connection, (row.key for row in rows if isinstance(row, Attribution) and row.key))
     hand_of = hands.of_pages(connection, [row.key for row in rows if isinstance(row, Membership) and row.key])

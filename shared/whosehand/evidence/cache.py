@@ -11,7 +11,7 @@ from whosehand.errors import NotFound, Unreachable
 from whosehand.stores import Stores
 
 
-def kept(stores: Stores, key: str, recipe: tuple[object, ...], make: Callable[[], bytes]) -> bytes:
+def cached(stores: Stores, key: str, recipe: tuple[object, ...], make: Callable[[], bytes]) -> bytes:
     """What `make` gives for the page `key`. The recipe starts with a name, and holds all else that it depends on."""
     digest = hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
     name = f"{derived_prefix(key)}{recipe[0]}-{digest}"

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from whosehand.blobs.protocol import scan_key
-from whosehand.catalogue import shelves
+from whosehand.catalogue import browsing
 from whosehand.errors import NotFound, TooLittleWriting
-from whosehand.evidence.cache import kept
+from whosehand.evidence.cache import cached
 from whosehand.methods.protocol import Box, Method
-from whosehand.pipeline.workbench import page_of
+from whosehand.pipeline.worker_cache import page_of
 from whosehand.reading.picture import Picture
 from whosehand.reading.scans import WORKING_SIZE, open_scan
 from whosehand.records.entries import Entry, Region
@@ -37,7 +37,7 @@ _decoding = threading.BoundedSemaphore(2)  # a web process has many threads, and
 
 def picture(stores: Stores, key: str, longest: int) -> bytes:
     """The page or region in colour, as JPEG."""
-    return kept(stores, key, ("picture", longest), lambda: _jpeg(Image.fromarray(_read(stores, key, longest).pixels)))
+    return cached(stores, key, ("picture", longest), lambda: _jpeg(Image.fromarray(_read(stores, key, longest).pixels)))
 
 
 def specimen(stores: Stores, key: str) -> bytes:
@@ -49,7 +49,7 @@ def specimen(stores: Stores, key: str) -> bytes:
         top, left = _busiest(pixels, side)
         return _jpeg(Image.fromarray(pixels[top : top + side, left : left + side]))
 
-    return kept(stores, key, ("specimen", THUMBNAIL, _SPECIMEN_FROM), cut)
+    return cached(stores, key, ("specimen", THUMBNAIL, _SPECIMEN_FROM), cut)
 
 
 def ink(stores: Stores, key: str, method: Method) -> bytes:
@@ -70,7 +70,7 @@ def ink(stores: Stores, key: str, method: Method) -> bytes:
             ImageDraw.Draw(layer).rectangle((x, y, x + width, y + height), outline=2, width=2)
         return _saved(layer, "PNG")
 
-    return kept(stores, key, ("ink", method.version), draw)
+    return cached(stores, key, ("ink", method.version), draw)
 
 
 def crops(stores: Stores, key: str, boxes: Sequence[Box]) -> list[str]:
@@ -81,7 +81,7 @@ def crops(stores: Stores, key: str, boxes: Sequence[Box]) -> list[str]:
         with _decoding, Image.open(io.BytesIO(view)) as page:
             return json.dumps([inline(_jpeg(_crop(page, box))) for box in boxes]).encode()
 
-    return json.loads(kept(stores, key, ("crops", VIEW, _CROP, *boxes), cut))
+    return json.loads(cached(stores, key, ("crops", VIEW, _CROP, *boxes), cut))
 
 
 def region(stores: Stores, key: str, shares: Sequence[float]) -> Region:
@@ -103,8 +103,8 @@ def inline_grey(pixels: NDArray[np.uint8]) -> str:
 def _entry(stores: Stores, key: str) -> Entry:
     """A page that has brought a worker down must not do the same to the process that shows it."""
     with stores.catalogue.reading() as connection:
-        entry = shelves.card(connection, key).entry
-        if not shelves.was_read(connection, key):
+        entry = browsing.summary(connection, key).entry
+        if not browsing.was_read(connection, key):
             raise NotFound("The page has not been read, so there is no picture of it.")
     return entry
 

@@ -12,12 +12,12 @@ from jinja2 import Environment
 from PIL import Image
 from sqlalchemy import Connection
 
-from whosehand.catalogue import answers, jobs, pages
-from whosehand.curation.overlay import as_decided
+from whosehand.catalogue import job_rows, jobs, pages
+from whosehand.curation.overlay import apply_decisions
 from whosehand.errors import NotFound, NotYet, UnusableInput
 from whosehand.evidence import pictures
-from whosehand.evidence.why import Explainer, Why
-from whosehand.evidence.wording import furnish
+from whosehand.evidence.explanation import Explainer, Explanation
+from whosehand.evidence.wording import configure_templates
 from whosehand.records.jobs import Job
 from whosehand.records.rows import Attribution
 from whosehand.stores import Stores
@@ -35,7 +35,7 @@ class _Sheet:
     picture: str | None
     size: tuple[int, int]
     """That of the view, in which boxes are measured."""
-    whys: Sequence[Why]
+    whys: Sequence[Explanation]
 
 
 def write_report(stores: Stores, explainer: Explainer, out: BinaryIO, job_id: str, page: str | None = None) -> None:
@@ -57,20 +57,20 @@ def write_report(stores: Stores, explainer: Explainer, out: BinaryIO, job_id: st
         "release": version("whosehand"),
         "now": datetime.now(UTC),
     }
-    for piece in furnish(Environment()).get_template("report.html").generate(context):
+    for piece in configure_templates(Environment()).get_template("report.html").generate(context):
         out.write(piece.encode())
 
 
 def _one(connection: Connection, job: Job, page: str) -> tuple[int, Attribution]:
-    found = answers.for_page(connection, pages.resolve(connection, page), job.id)
+    found = job_rows.for_page(connection, pages.resolve(connection, page), job.id)
     if found is None:
         raise NotFound(f"Job {job.id} has no answer for {page}.")
-    return found[0], as_decided(connection, [found[1]])[0]
+    return found[0], apply_decisions(connection, [found[1]])[0]
 
 
 def _decided(connection: Connection, job: Job) -> Iterator[tuple[int, Attribution]]:
-    for batch in answers.batches(connection, job):
-        rows = as_decided(connection, [cast(Attribution, line.row) for line in batch])
+    for batch in job_rows.batches(connection, job):
+        rows = apply_decisions(connection, [cast(Attribution, line.row) for line in batch])
         yield from zip((line.position for line in batch), rows, strict=True)
 
 

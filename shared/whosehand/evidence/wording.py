@@ -38,7 +38,7 @@ def in_utc(date: datetime) -> str:
     return f"{date.day} {date:%b %Y, %H:%M} UTC"
 
 
-def furnish(environment: Environment, *own: BaseLoader) -> Environment:
+def configure_templates(environment: Environment, *own: BaseLoader) -> Environment:
     """Give templates these words, and the macros that show an attribution."""
     environment.loader = ChoiceLoader([*own, PackageLoader("whosehand.evidence")])
     environment.autoescape = environment.trim_blocks = environment.lstrip_blocks = True

@@ -9,19 +9,19 @@ from contextlib import contextmanager, suppress
 from sqlalchemy import Connection
 
 from whosehand.catalogue import jobs, metrics, tasks
-from whosehand.catalogue.tasks import Ready, Task
+from whosehand.catalogue.tasks import ReadyTask, Task
 from whosehand.errors import Unreachable, UnusableInput
 from whosehand.pipeline import job_steps, page_steps
 from whosehand.pipeline.answers import identify
 from whosehand.pipeline.outcome import Outcome, Step
-from whosehand.pipeline.workbench import Workbench
+from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.records.jobs import Job, State
 from whosehand.settings import LEASE_SECONDS, MAX_ATTEMPTS
 from whosehand.stores import Stores
 
 log = logging.getLogger(__name__)
 
-_STEPS: dict[str, Callable[[Workbench, Job, Task], Outcome]] = {
+_STEPS: dict[str, Callable[[WorkerCache, Job, Task], Outcome]] = {
     Step.READ_SCAN: page_steps.read_scan,
     Step.SIGN_PAGE: page_steps.sign_page,
     Step.DESCRIBE_BATCH: page_steps.describe_batch,
@@ -31,7 +31,7 @@ _STEPS: dict[str, Callable[[Workbench, Job, Task], Outcome]] = {
     Step.SCORE_PAGES: identify.score_pages,
     Step.CLOSE_JOB: job_steps.close_job,
 }
-_GIVING_UP: dict[str, Callable[[Workbench, Job, Task, str], Outcome]] = {
+_GIVING_UP: dict[str, Callable[[WorkerCache, Job, Task, str], Outcome]] = {
     Step.READ_SCAN: page_steps.fail_scan,
     Step.SIGN_PAGE: page_steps.fail_page,
     Step.DESCRIBE_BATCH: page_steps.fail_batch,
@@ -45,10 +45,10 @@ class Executor:
     """One per worker process."""
 
     def __init__(self, stores: Stores) -> None:
-        self._bench = Workbench(stores)
+        self._cache = WorkerCache(stores)
         self._catalogue = stores.catalogue
 
-    def execute(self, task_id: int) -> list[Ready]:
+    def execute(self, task_id: int) -> list[ReadyTask]:
         """Run a task if it is still to be run, and return the tasks that this made ready.
 
         Raises `Unreachable` during an outage. The task is then ready again, at the latest when its lease lapses.
@@ -62,19 +62,19 @@ class Executor:
             with self._heartbeat(task):
                 return self._run(job, task)
         except Unreachable:
-            self._bench.put_scan_away()
+            self._cache.close_scan()
             with suppress(Unreachable), self._catalogue.writing() as connection:
-                tasks.give_back(connection, task)
+                tasks.release(connection, task)
             raise
 
-    def _run(self, job: Job, task: Task) -> list[Ready]:
+    def _run(self, job: Job, task: Task) -> list[ReadyTask]:
         state: State = "crashed"
         began = time.monotonic()
         if task.attempts > MAX_ATTEMPTS:
             reason = f"The worker died or ran out of time on this {MAX_ATTEMPTS} times. It may need more memory."
         else:
             try:
-                return self._commit(task, _STEPS[task.step](self._bench, job, task), began)
+                return self._commit(task, _STEPS[task.step](self._cache, job, task), began)
             except Unreachable:
                 raise
             except UnusableInput as error:
@@ -85,14 +85,14 @@ class Executor:
                 log.exception("job=%s step=%s subject=%s", job.id, task.step, task.subject)
                 reason = f"A fault in whosehand, which we would like to hear of: {error!r}"
         log.info("job=%s step=%s subject=%s given up: %s", job.id, task.step, task.subject, reason)
-        self._bench.put_scan_away()
+        self._cache.close_scan()
         if task.step in _GIVING_UP:
-            return self._commit(task, _GIVING_UP[task.step](self._bench, job, task, reason), began)
+            return self._commit(task, _GIVING_UP[task.step](self._cache, job, task, reason), began)
         return self._commit(task, job_steps.fail_job(job, state, reason), began)
 
-    def _commit(self, task: Task, outcome: Outcome, began: float) -> list[Ready]:
+    def _commit(self, task: Task, outcome: Outcome, began: float) -> list[ReadyTask]:
         with self._catalogue.writing() as connection:
-            ready = _apply(connection, task, outcome) if tasks.hold(connection, task) else []
+            ready = _apply(connection, task, outcome) if tasks.lock_if_leased(connection, task) else []
             metrics.count_run(connection, task.step, time.monotonic() - began)
         return ready
 
@@ -112,7 +112,7 @@ class Executor:
             ended.set()
 
 
-def _apply(connection: Connection, task: Task, outcome: Outcome) -> list[Ready]:
+def _apply(connection: Connection, task: Task, outcome: Outcome) -> list[ReadyTask]:
     for write in outcome.writes:
         write(connection)
     if outcome.children:

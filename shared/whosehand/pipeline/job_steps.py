@@ -9,14 +9,14 @@ from whosehand.catalogue import hands, jobs, members, pages, references, signatu
 from whosehand.catalogue.tasks import NewTask, Task
 from whosehand.pipeline import planning
 from whosehand.pipeline.answers import alike, identify, labelled, stored
-from whosehand.pipeline.answers.roll import Roll
+from whosehand.pipeline.job_pages import JobPages
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.page_steps import versions
-from whosehand.pipeline.workbench import Workbench
+from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.records.jobs import Job, Kind, State
 from whosehand.settings import URGENT_ENTRIES
 
-_ANSWERS: dict[Kind, Callable[[Workbench, Roll], Outcome]] = {
+_ANSWERS: dict[Kind, Callable[[WorkerCache, JobPages], Outcome]] = {
     "identify": identify.plan,
     "enrol": stored.enrol,
     "add": stored.add,
@@ -29,18 +29,18 @@ _ANSWERS: dict[Kind, Callable[[Workbench, Roll], Outcome]] = {
 }
 
 
-def answer_job(bench: Workbench, job: Job, task: Task) -> Outcome:
+def answer_job(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     """Pages that this method or model has not seen, such as references enrolled under another, are signed first."""
-    with bench.catalogue.reading() as connection:
+    with cache.catalogue.reading() as connection:
         own = members.of_job(connection, job.id)
         keys = {member.key for member in own if member.key}
         others = sorted(_other_pages(connection, job, has_known=any(member.known for member in own)) - keys)
         needed = [*sorted(keys), *others]
-        readings = [signatures.readings(connection, version, needed) for version in versions(job)]
-    unsigned = [key for key in needed if any(key not in found for found in readings)]
+        statuses = [signatures.statuses(connection, version, needed) for version in versions(job)]
+    unsigned = [key for key in needed if any(key not in found for found in statuses)]
     if not unsigned:
-        unread = {key: reading for found in readings for key, reading in found.items() if reading.verdict != "read"}
-        return _ANSWERS[job.kind](bench, Roll(job, own, others, readings[0] | unread))
+        unread = {key: status for found in statuses for key, status in found.items() if status.verdict != "read"}
+        return _ANSWERS[job.kind](cache, JobPages(job, own, others, statuses[0] | unread))
     return Outcome(
         [partial(jobs.advance, job_id=job.id, total=len(unsigned))],
         children=[NewTask(Step.SIGN_PAGE, key) for key in unsigned],
@@ -49,11 +49,11 @@ def answer_job(bench: Workbench, job: Job, task: Task) -> Outcome:
     )
 
 
-def close_job(bench: Workbench, job: Job, task: Task) -> Outcome:
+def close_job(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     return Outcome([partial(jobs.end, job_id=job.id, state="done")])
 
 
-def join(bench: Workbench, job: Job, task: Task) -> Outcome:
+def join(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     """Its children have done all the work."""
     return Outcome()
 

@@ -12,9 +12,9 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from whosehand.catalogue import jobs, tasks
 from whosehand.catalogue.database import Catalogue
-from whosehand.catalogue.tasks import Ready
+from whosehand.catalogue.tasks import ReadyTask
 from whosehand.errors import UsageError, WhosehandError
-from whosehand.pipeline.child import Child
+from whosehand.pipeline.pool_process import PoolProcess
 from whosehand.settings import MAX_ATTEMPTS
 
 _PAUSE_SECONDS = 1.0
@@ -30,7 +30,7 @@ class LocalRunner:
         self._jobs: dict[str, BaseFileLock] = {}
         self._busy: set[int] = set()
         self._deaths: Counter[int] = Counter()
-        self._children: list[Child] = []
+        self._children: list[PoolProcess] = []
         self._threads: list[threading.Thread] = []
         self._trouble: Exception | None = None
         self._closed = threading.Event()
@@ -69,12 +69,12 @@ class LocalRunner:
             tasks.take_over(connection, job_id)
         self._jobs[job_id] = lock
         while len(self._threads) < self._workers:
-            self._children.append(Child(self._folder, self._durable))
+            self._children.append(PoolProcess(self._folder, self._durable))
             self._threads.append(threading.Thread(target=self._work, args=(self._children[-1],), daemon=True))
             self._threads[-1].start()
         self._changed.notify_all()
 
-    def _work(self, child: Child) -> None:
+    def _work(self, child: PoolProcess) -> None:
         while not self._closed.is_set():
             try:
                 if task := self._take():
@@ -84,10 +84,10 @@ class LocalRunner:
                 self._closed.wait(_PAUSE_SECONDS)
         child.reap()
 
-    def _take(self) -> Ready | None:
+    def _take(self) -> ReadyTask | None:
         """The next task: that of an urgent job, else of the oldest. Without one, wait a while for a change."""
         with self._changed:
-            free: list[Ready] = []
+            free: list[ReadyTask] = []
             with self._catalogue.reading() as connection:
                 for job_id in list(self._jobs):
                     ready = tasks.ready(connection, job_id, len(self._busy) + 1)
@@ -111,7 +111,7 @@ class LocalRunner:
             with self._catalogue.writing() as connection:
                 tasks.take_over(connection, job_id)
 
-    def _run(self, child: Child, task: Ready) -> None:
+    def _run(self, child: PoolProcess, task: ReadyTask) -> None:
         try:
             if not child.run(task) and not self._closed.is_set():
                 with self._catalogue.writing() as connection:

@@ -10,14 +10,14 @@ from sqlalchemy import Connection
 
 from whosehand.catalogue import jobs, members, pages, scans, signatures, tasks
 from whosehand.catalogue.members import Member
-from whosehand.catalogue.signatures import Reading
+from whosehand.catalogue.signatures import SignatureStatus
 from whosehand.catalogue.tasks import NewTask, Task
 from whosehand.errors import PageFailed, TooLittleWriting
 from whosehand.methods.protocol import Arrays, Page
 from whosehand.methods.registry import method_for
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.packing import pack, unpack
-from whosehand.pipeline.workbench import Workbench
+from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.reading.picture import Picture
 from whosehand.records.entries import Entry
 from whosehand.records.jobs import Job
@@ -32,38 +32,38 @@ def versions(job: Job) -> list[str]:
     return [version, f"{version}/second-hand"] if job.kind == "changes" else [version]
 
 
-def read_scan(bench: Workbench, job: Job, task: Task) -> Outcome:
+def read_scan(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     """Find a scan's pages. A lone page is signed at once; several fan out."""
-    with bench.catalogue.reading() as connection:
+    with cache.catalogue.reading() as connection:
         scan = members.at(connection, job.id, int(task.subject))
         checksum = scan.entry.checksum or ""
         count = scans.page_count(connection, checksum)
     log.info("job=%s subject=%s scan=%s source=%r", job.id, task.subject, checksum, scan.entry.source)
-    count = count or bench.scan(checksum).page_count
+    count = count or cache.scan(checksum).page_count
     if (scan.entry.page or 1) > count:
         raise PageFailed(f"There is no page {scan.entry.page}: the scan has {count}.")
     numbers = [scan.entry.page] if scan.entry.page else range(1, count + 1)
     entries = {pages.key_of(entry): entry for entry in (_named(scan.entry, number, count) for number in numbers)}
-    entries, remarked = _with_words(bench, entries)
+    entries, with_new_words = _keep_word_boxes(cache, entries)
 
     def catalogue(connection: Connection) -> None:
         scans.set_page_count(connection, checksum, count)
-        pages.add(connection, entries, rename=bool(scan.entry.id or scan.entry.columns or remarked))
-        signatures.forget(connection, "words", remarked)
+        pages.add(connection, entries, rename=bool(scan.entry.id or scan.entry.columns or with_new_words))
+        signatures.forget(connection, "words", with_new_words)
         opened = (Member(scan.position, scan.known, entry, key) for key, entry in entries.items())
         members.replace(connection, job.id, scan.position, opened)
         if len(entries) > 1:
             jobs.advance(connection, job.id, total=len(entries) - 1)
 
-    if len(entries) > 1 or remarked:
+    if len(entries) > 1 or with_new_words:
         return Outcome(
             [catalogue], [NewTask(Step.SIGN_PAGE, key) for key in entries], bulk=len(entries) > URGENT_ENTRIES
         )
-    signed = _sign(bench, job, *next(iter(entries.items())))
+    signed = _sign(cache, job, *next(iter(entries.items())))
     return replace(signed, writes=[catalogue, *signed.writes])
 
 
-def fail_scan(bench: Workbench, job: Job, task: Task, reason: str) -> Outcome:
+def fail_scan(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outcome:
     def record(connection: Connection) -> None:
         scan = members.at(connection, job.id, int(task.subject))
         failed = replace(scan, entry=scan.entry.model_copy(update={"failure": reason}))
@@ -73,26 +73,26 @@ def fail_scan(bench: Workbench, job: Job, task: Task, reason: str) -> Outcome:
     return Outcome([record])
 
 
-def sign_page(bench: Workbench, job: Job, task: Task) -> Outcome:
-    with bench.catalogue.reading() as connection:
+def sign_page(cache: WorkerCache, job: Job, task: Task) -> Outcome:
+    with cache.catalogue.reading() as connection:
         entry = pages.get(connection, task.subject)
-    return _sign(bench, job, task.subject, entry)
+    return _sign(cache, job, task.subject, entry)
 
 
-def fail_page(bench: Workbench, job: Job, task: Task, reason: str) -> Outcome:
-    return _record(job, task.subject, Reading("failed", reason))
+def fail_page(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outcome:
+    return _record(job, task.subject, SignatureStatus("failed", reason))
 
 
-def describe_batch(bench: Workbench, job: Job, task: Task) -> Outcome:
+def describe_batch(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     return Outcome(output=pack(method_for(job.options).describe(unpack(task.payload or b""))))
 
 
-def fail_batch(bench: Workbench, job: Job, task: Task, reason: str) -> Outcome:
+def fail_batch(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outcome:
     return Outcome(failure=reason)
 
 
-def combine_page(bench: Workbench, job: Job, task: Task) -> Outcome:
-    with bench.catalogue.reading() as connection:
+def combine_page(cache: WorkerCache, job: Job, task: Task) -> Outcome:
+    with cache.catalogue.reading() as connection:
         outputs = tasks.outputs(connection, task)
     for _, failure in outputs:
         if failure is not None:
@@ -100,29 +100,31 @@ def combine_page(bench: Workbench, job: Job, task: Task) -> Outcome:
     try:
         signature = method_for(job.options).combine([unpack(output) for output, _ in outputs])
     except TooLittleWriting as error:
-        return _record(job, task.subject, Reading("too_little_writing", str(error)))
-    return _record(job, task.subject, Reading("read"), [signature])
+        return _record(job, task.subject, SignatureStatus("too_little_writing", str(error)))
+    return _record(job, task.subject, SignatureStatus("read"), [signature])
 
 
-def _with_words(bench: Workbench, entries: dict[str, Entry]) -> tuple[dict[str, Entry], list[str]]:
+def _keep_word_boxes(cache: WorkerCache, entries: dict[str, Entry]) -> tuple[dict[str, Entry], list[str]]:
     """A page keeps its word boxes until it is sent with others. Also gives the keys of the pages that were."""
-    with bench.catalogue.reading() as connection:
+    with cache.catalogue.reading() as connection:
         stored = pages.entries(connection, entries)
-    remarked = [key for key, old in stored.items() if entries[key].words not in ((), old.words)]
+    with_new_words = [key for key, old in stored.items() if entries[key].words not in ((), old.words)]
     kept = {
-        key: entries[key].model_copy(update={"words": old.words}) for key, old in stored.items() if key not in remarked
+        key: entries[key].model_copy(update={"words": old.words})
+        for key, old in stored.items()
+        if key not in with_new_words
     }
-    return entries | kept, remarked
+    return entries | kept, with_new_words
 
 
-def _sign(bench: Workbench, job: Job, key: str, entry: Entry) -> Outcome:
-    with bench.catalogue.reading() as connection:
-        earlier = [signatures.readings(connection, version, [key]).get(key) for version in versions(job)]
-    if all(reading and reading.verdict != "failed" for reading in earlier):
+def _sign(cache: WorkerCache, job: Job, key: str, entry: Entry) -> Outcome:
+    with cache.catalogue.reading() as connection:
+        earlier = [signatures.statuses(connection, version, [key]).get(key) for version in versions(job)]
+    if all(status and status.verdict != "failed" for status in earlier):
         return Outcome([partial(jobs.advance, job_id=job.id, done=1)])
     method = method_for(job.options)
     try:
-        page, picture = bench.page(entry if method.per_document else entry.model_copy(update={"words": ()}))
+        page, picture = cache.page(entry if method.per_document else entry.model_copy(update={"words": ()}))
         batches = method.split(page, job.options.batch_size)
         if len(batches) > 1:
             children = [NewTask(Step.DESCRIBE_BATCH, key, pack(batch)) for batch in batches]
@@ -131,10 +133,10 @@ def _sign(bench: Workbench, job: Job, key: str, entry: Entry) -> Outcome:
         if job.kind == "changes":
             made.append(_second_hand(page, picture))
     except TooLittleWriting as error:
-        return _record(job, key, Reading("too_little_writing", str(error)))
+        return _record(job, key, SignatureStatus("too_little_writing", str(error)))
     except PageFailed as error:
-        return _record(job, key, Reading("failed", str(error)))
-    return _record(job, key, Reading("read"), made)
+        return _record(job, key, SignatureStatus("failed", str(error)))
+    return _record(job, key, SignatureStatus("read"), made)
 
 
 def _second_hand(page: Page, picture: Picture) -> Arrays:
@@ -144,14 +146,14 @@ def _second_hand(page: Page, picture: Picture) -> Arrays:
     return {} if box is None else {"region": np.array(picture.region(box).model_dump_json(exclude_defaults=True))}
 
 
-def _record(job: Job, key: str, reading: Reading, made: Sequence[Arrays] = ()) -> Outcome:
-    log.info("job=%s page=%s verdict=%s %s", job.id, key, reading.verdict, reading.reason)
+def _record(job: Job, key: str, status: SignatureStatus, made: Sequence[Arrays] = ()) -> Outcome:
+    log.info("job=%s page=%s verdict=%s %s", job.id, key, status.verdict, status.reason)
     packed = dict(zip(versions(job), map(pack, made), strict=False))
 
     def record(connection: Connection) -> None:
         if pages.exists(connection, key):  # another job's page may have been removed meanwhile
             for version in versions(job):
-                signatures.put(connection, key, version, reading, packed.get(version))
+                signatures.put(connection, key, version, status, packed.get(version))
         jobs.advance(connection, job.id, done=1)
 
     return Outcome([record])

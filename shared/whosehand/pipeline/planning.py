@@ -31,7 +31,7 @@ def submit(connection: Connection, request: Request, key: str | None = None) -> 
     asked = [Member(i, False, entry) for i, entry in enumerate(request.scans)] or _stored(connection, request)
     planned = [*asked, *(Member(len(asked) + i, True, entry) for i, entry in enumerate(request.known))]
     members.add(connection, job_id, planned)
-    _plant(connection, job_id, planned)
+    _create_tasks(connection, job_id, planned)
     return job_id
 
 
@@ -54,7 +54,7 @@ def retry(connection: Connection, job_id: str) -> None:
         if member.entry.failure and member.entry.checksum:
             planned[index] = replace(member, entry=member.entry.model_copy(update={"failure": None}))
             members.replace(connection, job_id, member.position, [planned[index]])
-    _plant(connection, job_id, planned)
+    _create_tasks(connection, job_id, planned)
 
 
 def abandon(connection: Connection, job: Job, state: State, reason: str) -> None:
@@ -86,7 +86,7 @@ def _stored(connection: Connection, request: Request) -> list[Member]:
     return [Member(position, False, found[key], key) for position, key in enumerate(ordered)]
 
 
-def _plant(connection: Connection, job_id: str, planned: Sequence[Member]) -> None:
+def _create_tasks(connection: Connection, job_id: str, planned: Sequence[Member]) -> None:
     unopened = [NewTask(Step.READ_SCAN, str(m.position)) for m in planned if m.key is None and not m.entry.failure]
-    tasks.plant(connection, job_id, NewTask(Step.ANSWER_JOB), unopened, urgent=len(planned) <= URGENT_ENTRIES)
+    tasks.create_root(connection, job_id, NewTask(Step.ANSWER_JOB), unopened, urgent=len(planned) <= URGENT_ENTRIES)
     jobs.advance(connection, job_id, total=len(unopened))

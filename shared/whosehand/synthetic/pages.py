@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from whosehand.synthetic.hands import Hand, hand_of, on_the_day
 from whosehand.synthetic.prose import endless_words
+from whosehand.synthetic.styles import Hand, hand_of, on_the_day
 from whosehand.synthetic.trajectories import Pen
 
 _MARGIN = 3.0  # x-heights

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from whosehand.synthetic.hands import Hand, own_forms
 from whosehand.synthetic.skeletons import Skeleton, letter_for
+from whosehand.synthetic.styles import Hand, own_forms
 
 _T = np.linspace(0, 1, 5, endpoint=False)
 _HERMITE = np.column_stack([2 * _T**3 - 3 * _T**2 + 1, _T**3 - 2 * _T**2 + _T, 3 * _T**2 - 2 * _T**3, _T**3 - _T**2])

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whosehand.curation.hands import apply, inherited_names
+from whosehand.curation.grouping import apply, inherited_names
 from whosehand.records.decisions import Decision
 
 clusterings = st.dictionaries(st.sampled_from("abcdefghij"), st.integers(0, 4))

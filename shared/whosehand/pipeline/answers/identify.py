@@ -16,10 +16,10 @@ from whosehand.catalogue.tasks import NewTask, Task
 from whosehand.errors import PageFailed, UnusableInput
 from whosehand.methods.protocol import Ranking
 from whosehand.methods.registry import method_for
-from whosehand.pipeline.answers.roll import Roll
+from whosehand.pipeline.job_pages import JobPages
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.unanswered import attribution, questions_of
-from whosehand.pipeline.workbench import Workbench
+from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.records.jobs import Job
 from whosehand.records.rows import Attribution, Candidate, Stored
 
@@ -27,80 +27,82 @@ _QUESTIONS_PER_TASK = 50
 _CANDIDATES = 5
 
 
-def plan(bench: Workbench, roll: Roll) -> Outcome:
+def plan(cache: WorkerCache, job_pages: JobPages) -> Outcome:
     """Every question of a job meets the same references, whatever is enrolled while it runs."""
-    labels, unused = _references(bench, roll)
+    labels, unused = _references(cache, job_pages)
     if not labels:
         cause = f" For instance {unused[0].id}: {unused[0].reason}" if unused else ""
         raise UnusableInput(f"None of the known pages can serve as a reference.{cause}")
-    questions = questions_of(roll.job, roll.asked)
+    questions = questions_of(job_pages.job, job_pages.asked)
 
     def record(connection: Connection) -> None:
-        references.keep(connection, labels)
-        members.set_questions(connection, roll.job.id, questions)
-        jobs.set_unused(connection, roll.job.id, unused)
+        references.save_set(connection, labels)
+        members.set_questions(connection, job_pages.job.id, questions)
+        jobs.set_unused(connection, job_pages.job.id, unused)
 
     batches = _tasks(references.digest(labels), range(len(questions)), _QUESTIONS_PER_TASK)
     return Outcome([record], batches, then=NewTask(Step.CLOSE_JOB))
 
 
-def score_pages(bench: Workbench, job: Job, task: Task) -> Outcome:
+def score_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     digest, span = _subject(task)
     method = method_for(job.options)
-    with bench.catalogue.reading() as connection:
-        labels = references.kept(connection, digest)
+    with cache.catalogue.reading() as connection:
+        labels = references.load_set(connection, digest)
         asked = members.of_questions(connection, job.id, span)
-        roll = Roll(job, asked, (), signatures.readings(connection, method.version, (m.key for m in asked if m.key)))
-    gallery = bench.gallery(method, labels)
+        job_pages = JobPages(
+            job, asked, (), signatures.statuses(connection, method.version, (m.key for m in asked if m.key))
+        )
+    gallery = cache.gallery(method, labels)
     provenance = {"model": method.version, "references": digest}
 
     def answer(question: Sequence[Member]) -> Attribution:
-        signed = [member for member in question if roll.reading(member).verdict == "read"]
-        failed = [member for member in question if roll.reading(member).verdict == "failed"]
+        signed = [member for member in question if job_pages.status(member).verdict == "read"]
+        failed = [member for member in question if job_pages.status(member).verdict == "failed"]
         if not signed:
             first = (failed or question)[0]
-            return attribution(job, first, **roll.reading(first)._asdict(), **provenance)
+            return attribution(job, first, **job_pages.status(first)._asdict(), **provenance)
         try:
-            ranking = gallery.rank(list(bench.signatures(method.version, [member.key or "" for member in signed])))
+            ranking = gallery.rank(list(cache.signatures(method.version, [member.key or "" for member in signed])))
         except PageFailed as error:
             return attribution(job, signed[0], verdict="failed", reason=str(error), **provenance)
         verdict = _verdict(ranking, gallery.writers, labels, signed[0].key)
-        notes = [verdict["reason"], *(f"{m.entry.source} failed: {roll.reading(m).reason}" for m in failed)]
+        notes = [verdict["reason"], *(f"{m.entry.source} failed: {job_pages.status(m).reason}" for m in failed)]
         return attribution(job, signed[0], **verdict | {"reason": " ".join(filter(None, notes))}, **provenance)
 
     rows = [(position, answer(question)) for position, question in _by_question(asked)]
     verdicts = {position: row.verdict for position, row in rows}
-    outcomes = [(m, verdicts[m.question or 0] if (v := roll.reading(m).verdict) == "read" else v) for m in asked]
+    outcomes = [(m, verdicts[m.question or 0] if (v := job_pages.status(m).verdict) == "read" else v) for m in asked]
     return Outcome(
         [partial(_store, job=job, rows=rows), partial(members.set_outcomes, job_id=job.id, outcomes=outcomes)]
     )
 
 
-def fail_scoring(bench: Workbench, job: Job, task: Task, reason: str) -> Outcome:
+def fail_scoring(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outcome:
     """A batch that cannot be scored is tried again one question at a time, so that it costs one row."""
     digest, span = _subject(task)
     if len(span) > 1:
         return Outcome(children=_tasks(digest, span, 1))
-    with bench.catalogue.reading() as connection:
+    with cache.catalogue.reading() as connection:
         first = members.of_questions(connection, job.id, span)[0]
     return Outcome(
         [partial(_store, job=job, rows=[(span[0], attribution(job, first, verdict="failed", reason=reason))])]
     )
 
 
-def _references(bench: Workbench, roll: Roll) -> tuple[list[Label], list[Stored]]:
+def _references(cache: WorkerCache, job_pages: JobPages) -> tuple[list[Label], list[Stored]]:
     """The job's known pages, which it enrols, or else all the archive's references; and those of no use."""
-    known = [member for member in roll.own if member.known]
+    known = [member for member in job_pages.own if member.known]
     if known:
-        fit, refusals = roll.labelled(known)
-        with bench.catalogue.writing() as connection:
+        fit, refusals = job_pages.labelled(known)
+        with cache.catalogue.writing() as connection:
             references.enrol(connection, fit)
             writers = references.writers_of(connection, fit)
     else:
-        with bench.catalogue.reading() as connection:
-            writers = references.writers_of(connection, roll.readings)
+        with cache.catalogue.reading() as connection:
+            writers = references.writers_of(connection, job_pages.statuses)
             entries = pages.entries(connection, writers)
-        fit, refusals = roll.labelled([Member(0, True, entry, key) for key, entry in sorted(entries.items())])
+        fit, refusals = job_pages.labelled([Member(0, True, entry, key) for key, entry in sorted(entries.items())])
     kept = sorted(
         (writers[key], entry.document or key, entry.page, key) for key, entry in fit.items() if key in writers
     )

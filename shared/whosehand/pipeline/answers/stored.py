@@ -5,26 +5,26 @@ from collections.abc import Iterator
 from whosehand.catalogue import pages, references
 from whosehand.catalogue.members import Member
 from whosehand.catalogue.results import Result
-from whosehand.pipeline.answers.roll import Roll
+from whosehand.pipeline.job_pages import JobPages
 from whosehand.pipeline.outcome import Outcome
-from whosehand.pipeline.workbench import Workbench
+from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.records.rows import Stored
 
 
-def add(bench: Workbench, roll: Roll) -> Outcome:
-    twins = _twins(bench, roll)
+def add(cache: WorkerCache, job_pages: JobPages) -> Outcome:
+    twins = _twins(cache, job_pages)
 
     def added(member: Member) -> Iterator[Result]:
         reason = twins.get((member.position, member.number), "")
         yield Result(Stored(**member.names, verdict="added", reason=reason, key=member.key), member.key)
 
-    return roll.close(roll.each(added))
+    return job_pages.close(job_pages.each(added))
 
 
-def enrol(bench: Workbench, roll: Roll) -> Outcome:
-    twins = _twins(bench, roll)
-    fit, refusals = roll.labelled(roll.asked)
-    with bench.catalogue.writing() as connection:
+def enrol(cache: WorkerCache, job_pages: JobPages) -> Outcome:
+    twins = _twins(cache, job_pages)
+    fit, refusals = job_pages.labelled(job_pages.asked)
+    with cache.catalogue.writing() as connection:
         before = references.writers_of(connection, fit)
         references.enrol(connection, fit)
         after = references.writers_of(connection, fit)
@@ -38,18 +38,18 @@ def enrol(bench: Workbench, roll: Roll) -> Outcome:
             reason = f"It was a reference of {before[key]} until now."
         return Stored(**member.names, verdict="enrolled", reason=reason, key=key)
 
-    pairs = zip(roll.asked, refusals, strict=True)
-    return roll.close(Result(refusal or enrolled(member), member.key) for member, refusal in pairs)
+    pairs = zip(job_pages.asked, refusals, strict=True)
+    return job_pages.close(Result(refusal or enrolled(member), member.key) for member, refusal in pairs)
 
 
-def _twins(bench: Workbench, roll: Roll) -> dict[tuple[int, int], str]:
+def _twins(cache: WorkerCache, job_pages: JobPages) -> dict[tuple[int, int], str]:
     """A note for each page whose bytes came earlier in this job, or before it under another name."""
-    with bench.catalogue.reading() as connection:
-        stored = pages.entries(connection, {key for _, key in roll.signed})
-    own = {(key, member.entry.id) for member, key in roll.signed}
+    with cache.catalogue.reading() as connection:
+        stored = pages.entries(connection, {key for _, key in job_pages.signed})
+    own = {(key, member.entry.id) for member, key in job_pages.signed}
     first = {key: entry.id for key, entry in stored.items() if (key, entry.id) not in own}
     notes = {}
-    for member, key in roll.signed:
+    for member, key in job_pages.signed:
         if key in first:
             notes[member.position, member.number] = f"The same scan as {first[key]}."
         first.setdefault(key, member.entry.id)

@@ -1,0 +1,130 @@
+"""The commands that look after an archive: its jobs, exports, erasure and audit."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from whosehand.errors import UsageError
+from whosehand_services.cli.options import (
+    NewFile,
+    format_option,
+    no_wait_option,
+    opened,
+    output_file,
+    place_options,
+    typed_name,
+    workers_option,
+)
+from whosehand_services.cli.output import say, show
+from whosehand_services.cli.progress import account, conclude, progress_shown
+
+_JOB_COLUMNS = ("id", "kind", "state", "created", "done", "total", "account", "error")
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["list", "show", "follow", "cancel", "retry"]), default="list")
+@click.argument("job", type=typed_name, required=False)
+@click.option("--limit", type=click.IntRange(1, 1000), default=50, show_default=True, help="How many jobs to list.")
+@place_options
+@format_option
+@workers_option
+@no_wait_option
+def jobs(action: str, job: str | None, limit: int, format: str, no_wait: bool, **where: Any) -> int:
+    """List, show, follow, cancel or retry jobs.
+
+    `show` lists the files that a job left out. `follow` waits for a job, resuming it if need be, and prints its rows.
+    `retry` answers it again, reading only the pages that failed or were never reached.
+    """
+    from whosehand.records.rows import Remark
+
+    if (job is None) != (action == "list"):
+        raise UsageError("Give `jobs`, or `jobs show|follow|cancel|retry JOB`.")
+    with opened(**where) as verbs:
+        if job is None:
+            show(verbs.jobs(limit), _JOB_COLUMNS, format)
+        elif action == "cancel":
+            show([verbs.cancel(job)], _JOB_COLUMNS, format)
+        elif action == "show":
+            now = verbs.job(job)
+            state = f"{now.done} of {now.total} pages read" if now.state == "running" else now.error or account(now)
+            remarks = [
+                Remark(finding=f"{now.kind} {now.state}", detail=state),
+                *(Remark(finding="not used", source=page.id, detail=page.reason) for page in now.unused),
+                *(Remark(finding="left out", source=file.source, detail=file.reason) for file in now.left_out),
+            ]
+            show([now] if format == "json" else remarks, list(Remark.model_fields), format)
+        else:
+            if action == "retry":
+                verbs.retry(job)
+            if no_wait:
+                click.echo(job)
+                return 0
+            with progress_shown(verbs):
+                ended = verbs.wait(job)
+            return conclude(verbs, ended, format, kept=True)
+    return 0
+
+
+@click.command()
+@click.argument("job", type=typed_name, required=False)
+@click.option(
+    "--format",
+    type=click.Choice(["csv", "xlsx", "jsonl", "iiif"], case_sensitive=False),
+    help="[default: by the file's ending, else csv]",
+)
+@click.option("--output", "--out", "-o", type=NewFile(), help="[default: stdout]")
+@place_options
+def export(job: str | None, format: Any, output: Path | None, **where: Any) -> None:
+    """Take attributions out, with provenance and your own columns.
+
+    Without JOB: the latest answer for every page that was ever identified.
+    """
+    from whosehand.exports.formats import FORMATS
+
+    by_ending = {kind.suffix: name for name, kind in FORMATS.items()}
+    format = format or by_ending.get(output.suffix.lower() if output else "", "csv")
+    if format == "xlsx" and output is None and sys.stdout.isatty():
+        raise UsageError("A workbook cannot be shown here. Give --output FILE.xlsx.")
+    with opened(**where) as verbs:
+        if output is None:
+            verbs.export(sys.stdout.buffer, format, job)
+            return
+        with output_file(output) as partial, partial.open("wb") as file:
+            verbs.export(file, format, job)
+    say(f"Wrote {output}.")
+
+
+@click.command()
+@click.argument("pages", type=typed_name, nargs=-1, required=True)
+@place_options
+@format_option
+def remove(pages: tuple[str, ...], format: str, **where: Any) -> None:
+    """Erase pages, with all that was derived from them.
+
+    Give each by its id, its source, its key or its scan's checksum. Its answers and decisions go too, for good.
+    """
+    with opened(**where) as verbs:
+        removed = verbs.remove(*pages)
+    show(removed, ("id", "source", "page", "reason"), format)
+    say(f"Removed {len(removed)} page{'s' * (len(removed) != 1)}.")
+
+
+@click.command()
+@click.option("--deep/--quick", default=True, help="Read every scan and check its checksum.  [default: deep]")
+@click.option("--tidy", is_flag=True, help="Erase stray files. Use it while nothing is being sent.")
+@place_options
+@format_option
+def check(deep: bool, tidy: bool, format: str, **where: Any) -> int:
+    """Audit the catalogue against the store."""
+    with opened(**where) as verbs:
+        problems = verbs.check(deep=deep, tidy=tidy)
+    show(problems, ("problem", "subject", "advice"), format)
+    say(f"{len(problems)} problem{'s' * (len(problems) != 1)}." if problems else "Catalogue and store agree.")
+    return 4 if problems else 0
+
+
+COMMANDS = (jobs, export, remove, check)

@@ -1,0 +1,117 @@
+"""Following a job from the terminal: a progress bar while it runs, then its rows and its account."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from whosehand_services.cli.output import say, show
+
+if TYPE_CHECKING:
+    from whosehand.archive.common import BaseArchive, Progress
+    from whosehand.records.jobs import Job, Plan
+
+_PAGE = ("id", "source", "page")
+COLUMNS = {
+    "identify": (*_PAGE, "verdict", "writer", "nearest", "confidence", "reason"),
+    "enrol": (*_PAGE, "verdict", "reason"),
+    "add": (*_PAGE, "verdict", "reason"),
+    "similar": (*_PAGE, "rank", "match_id", "match_source", "match_page", "score", "reason"),
+    "group": (*_PAGE, "hand", "writer", "reason"),
+    "changes": (*_PAGE, "hand", "change", "second_hand", "reason"),
+    "compare": ("verdict", "likelihood_ratio", "statement"),
+    "evaluate": ("protocol", "figure", "value", "low", "high", "pages"),
+    "audit": ("kind", "id", "writer", "other_id", "other_writer", "statement"),
+}
+_OUTCOMES = ("identified", "unknown", "enrolled", "added", "read", "too_little_writing", "failed")
+_STAGES = {"sending": "Storing scans", "reading": "Reading pages"}
+_LISTED = 20
+_LOG_SECONDS = 10.0
+
+
+@contextmanager
+def progress_shown(verbs: BaseArchive) -> Iterator[None]:
+    """A bar on a terminal; in a log, a line now and then."""
+    if not sys.stderr.isatty():
+        verbs.progress = _log_lines()
+        yield
+        return
+    from rich import console, progress
+
+    columns = "{task.description}", progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
+    with progress.Progress(
+        *columns, console=console.Console(stderr=True), transient=True, refresh_per_second=4
+    ) as bars:
+        shown: dict[str, progress.TaskID] = {}
+
+        def draw(stage: str, done: int, total: int) -> None:
+            if stage not in shown:
+                shown[stage] = bars.add_task(_STAGES[stage], completed=done)
+            bars.update(shown[stage], completed=done, total=total)
+
+        verbs.progress = draw
+        yield
+
+
+def _log_lines() -> Progress:
+    starts: dict[str, tuple[float, int]] = {}
+    last = time.monotonic()
+
+    def log(stage: str, done: int, total: int) -> None:
+        nonlocal last
+        now = time.monotonic()
+        began, done_then = starts.setdefault(stage, (now, done))
+        if now - last >= _LOG_SECONDS and done > done_then:
+            last, left = now, (now - began) * (total - done) / (done - done_then)
+            say(f"{_STAGES[stage]}: {done} of {total}, about {timedelta(seconds=round(left))} left")
+
+    return log
+
+
+def conclude(verbs: BaseArchive, job: Job, format: str, *, kept: bool) -> int:
+    """Print an ended job's rows and account, and return the exit code."""
+    show(verbs.rows(job), COLUMNS[job.kind], format)
+    sys.stdout.flush()
+    for page in job.unused:
+        say(f"Not used: {page.id}: {page.reason}")
+    for file in job.left_out[: _LISTED if kept else None]:
+        say(f"Left out: {file.source}: {file.reason}")
+    if kept and len(job.left_out) > _LISTED:
+        say(f"{len(job.left_out)} files were left out: `whosehand jobs show {job.id}` lists them all.")
+    say(f"{account(job)}{f' (job {job.id})' if kept else ''}")
+    return 4 if job.failures else 0
+
+
+def account(job: Job) -> str:
+    """Such as "5 pages = 3 identified + 1 unknown + 0 too little writing + 1 failed"."""
+    always = {"too_little_writing", "failed", *(("identified", "unknown") if job.kind == "identify" else ())}
+    parts = [
+        f"{job.account.get(name, 0)} {name.replace('_', ' ')}" for name in _OUTCOMES if name in {*always, *job.account}
+    ]
+    total = sum(job.account.values())
+    return f"{total} page{'s' * (total != 1)} = {' + '.join(parts)}"
+
+
+def show_plan(plan: Plan, format: str) -> None:
+    """The findings of a dry run."""
+    from whosehand.records.rows import Remark
+
+    if format == "json":
+        print(plan.model_dump_json(indent=2))
+        return
+    estimate = "not known" if plan.seconds is None else f"about {timedelta(seconds=max(1, round(plan.seconds)))}"
+    remarks = [
+        Remark(finding="pages found", detail=f"{plan.pages} in {plan.scans} scans"),
+        *(
+            Remark(finding="duplicate", source=twin, detail=f"The same bytes as {first}.")
+            for twin, first in plan.duplicates
+        ),
+        *(Remark(finding="would fail", source=file.source, detail=file.reason) for file in plan.unusable),
+        *(Remark(finding="left out", source=file.source, detail=file.reason) for file in plan.left_out),
+        Remark(finding="estimated time", detail=f"{estimate} on this machine"),
+    ]
+    show(remarks, list(Remark.model_fields), format)

@@ -1,0 +1,71 @@
+"""Who is asking. Every request needs a session, and every change a writable token and proof that it came from here."""
+
+import hashlib
+import hmac
+import re
+from urllib.parse import urlsplit
+
+from flask import g, request
+from werkzeug import Response
+from werkzeug.exceptions import Forbidden
+
+from whosehand.catalogue import sessions
+from whosehand.catalogue.sessions import Session
+from whosehand.errors import NotAllowed, ReadOnly
+from whosehand.settings import MAX_JOB_ENTRIES, MAX_SCAN_BYTES
+from whosehand_services.access import archive
+
+_OPEN = ("review.static", "review.layout.common_style")
+_BEFORE_SIGNING_IN = ("review.sign_in.form", "review.sign_in.sign_in")
+_SIGN_OUT = "review.sign_in.sign_out"
+_MAX_FIELD_BYTES = 64 * 2**20  # the names and checksums of the files of one job
+
+
+def admit_visitor() -> None:
+    if request.endpoint in _OPEN:
+        return
+    changes = request.method not in ("GET", "HEAD", "OPTIONS")
+    if request.endpoint not in _BEFORE_SIGNING_IN:
+        with archive().stores.catalogue.reading() as connection:
+            g.visitor = sessions.find(connection, secret())
+        if g.visitor is None:
+            raise NotAllowed("You are no longer signed in. Sign in again.")
+        if changes and request.endpoint != _SIGN_OUT:
+            if not visitor().writable:
+                raise ReadOnly("You signed in with a read-only token, which changes nothing.")
+            request.max_content_length = MAX_SCAN_BYTES
+            request.max_form_memory_size, request.max_form_parts = _MAX_FIELD_BYTES, MAX_JOB_ENTRIES
+    if changes:
+        given = request.headers.get("X-CSRF-Token") or request.form.get("csrf", "")
+        if not secret() or not hmac.compare_digest(given.encode(), csrf().encode()):
+            raise Forbidden("The form is out of date, or cookies are blocked. Go back, reload it and try again.")
+
+
+def visitor() -> Session:
+    return g.visitor
+
+
+def secret() -> str:
+    """What the cookie holds: a session's secret or, before signing in, one that only protects that form."""
+    return g.get("secret") or request.cookies.get(_cookie(), "")
+
+
+def csrf() -> str:
+    return hmac.new(secret().encode(), b"csrf", hashlib.sha256).hexdigest()
+
+
+def remember(response: Response, new_secret: str) -> Response:
+    response.set_cookie(
+        _cookie(), new_secret, sessions.SECONDS, secure=request.is_secure, httponly=True, samesite="Lax"
+    )
+    return response
+
+
+def on_this_site(address: str | None) -> str:
+    """The address that a form asks to return to, if it is a path here; else the front page."""
+    return address if address and re.fullmatch(r"/(?![/\\])[!-~]*", address) else "/"
+
+
+def _cookie() -> str:
+    """Browsers share cookies between ports, and one machine may serve several archives."""
+    return f"whosehand-{urlsplit(request.host_url).port or ''}".rstrip("-")

@@ -1,0 +1,137 @@
+"""Files from a browser, read as the folder that they came from: with its subfolders, ZIP files, METS files and list.
+
+Scans are uploaded one at a time beforehand, so that each can be tried again. Other files come attached to the form.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from pathlib import Path, PurePosixPath
+from posixpath import normpath
+from shutil import copyfileobj
+from tempfile import TemporaryDirectory
+
+from pydantic import ValidationError
+from werkzeug.datastructures import FileStorage
+
+from whosehand.archive.local import Archive
+from whosehand.archive.upload import upload_scans
+from whosehand.blobs.protocol import scan_key
+from whosehand.errors import UnusableInput
+from whosehand.records.base import Checksum, Record, Text, explain
+from whosehand.records.entries import Entry, LeftOut
+from whosehand.sources.connections import Connections
+from whosehand.sources.files import CHUNK_BYTES, Chunks, File, split_suffix
+from whosehand.sources.folders.contents import FolderContents
+from whosehand.sources.folders.disk import disk_file
+from whosehand.sources.folders.folder import Folder, Tree
+from whosehand.sources.folders.walk import Walk, unwrap
+from whosehand.sources.gather import check_ids
+from whosehand.sources.lists.scan_list import ScanList
+from whosehand.sources.scan_source import ScanSource
+from whosehand.sources.web.downloads import is_web_address
+
+_NOT_SENT = "The file could not be uploaded. Submit it again."
+_ON_THE_WEB = "It is on the web, and the service fetches no address. Download the scan and submit it."
+
+
+class Upload(Record):
+    """A scan that the browser has uploaded or, without a checksum, has given up on."""
+
+    path: Text
+    checksum: Checksum | None = None
+
+
+def read_dropped(
+    archive: Archive, uploads: Sequence[Upload], attached: Sequence[FileStorage], list_path: str, *, known: bool
+) -> tuple[list[Entry], list[LeftOut]]:
+    """Entries of stored scans, and the files that are not pages. With `known`, subfolders name writers."""
+    with TemporaryDirectory(prefix="whosehand-") as scratch, Connections() as connections:
+        files, checksums = _files(archive, uploads, attached, Path(scratch))
+        try:
+            outcomes = list(_read(Tree("", files), list_path, connections, known=known))
+        except ValidationError as error:
+            raise UnusableInput(f"The files cannot be used. {explain(error)}") from error
+        found = [_without_fetching(item) for item in outcomes if isinstance(item, ScanSource)]
+        used = {name for item in found for name in (item.entry.source, normpath(item.entry.source))}
+        left_out = [file for file in outcomes if isinstance(file, LeftOut) and file.source not in used]
+        if not found:
+            example = f" {left_out[0].source}: {left_out[0].reason}" if left_out else ""
+            raise UnusableInput(f"There is no scan among the files. Choose images or PDF files.{example}")
+        check_ids(found)
+        return _stored(archive, found, checksums), left_out
+
+
+def _stored(archive: Archive, found: Sequence[ScanSource], checksums: dict[str, str]) -> list[Entry]:
+    """Each entry with its checksum, once the scans that came attached or in ZIP files are stored too."""
+    uploaded = [item.entry.source in checksums and not item.entry.failure for item in found]
+    others = [item for item, is_stored in zip(found, uploaded, strict=True) if not is_stored]
+    sent = iter(upload_scans(others, archive.missing, partial(_put, archive), lambda done, total: None))
+    return [
+        item.entry.model_copy(update={"checksum": checksums[item.entry.source]}) if is_stored else next(sent)
+        for item, is_stored in zip(found, uploaded, strict=True)
+    ]
+
+
+def _files(
+    archive: Archive, uploads: Sequence[Upload], attached: Sequence[FileStorage], scratch: Path
+) -> tuple[dict[str, File], dict[str, str]]:
+    """The files by path, and the checksums of those that are stored. Two files of one name are both kept."""
+    files: dict[str, File] = {}
+    checksums: dict[str, str] = {}
+    for upload in dict.fromkeys(uploads):
+        path = _free(upload.path, files)
+        if upload.checksum:
+            files[path], checksums[path] = File(path, partial(_chunks, archive, upload.checksum)), upload.checksum
+        else:
+            files[path] = File.failed(path, _NOT_SENT)
+    for number, attachment in enumerate(attached):
+        path, copy = _free(Upload.checked(path=attachment.filename).path, files), scratch / str(number)
+        with copy.open("wb") as out:
+            copyfileobj(attachment.stream, out)
+        files[path] = disk_file(path, copy)
+    return files, checksums
+
+
+def _free(path: str, taken: dict[str, File]) -> str:
+    wanted = PurePosixPath(path.lstrip("/") or "unnamed")
+    others = (f"{str(wanted).removesuffix(wanted.suffix)} ({number}){wanted.suffix}" for number in count(2))
+    return str(wanted) if str(wanted) not in taken else next(name for name in others if name not in taken)
+
+
+def _read(root: Folder, list_path: str, connections: Connections, *, known: bool) -> Iterable[ScanSource | LeftOut]:
+    if list_path:
+        if not (located := root.locate(list_path)):
+            raise UnusableInput(f"The list {list_path} is not among the files. Choose it again.")
+        return [*ScanList(located[1], located[0], connections), *_beside(root, located[0])]
+    files = list(root.listing.files.exact.values())
+    zipped = len(files) == 1 and not root.listing.folders.exact and files[0].suffix == ".zip"
+    stem = split_suffix(files[0].source)[0] if zipped else ""
+    top, beside = unwrap(connections.unzip(files[0]) if zipped else root, stem)
+    return [*beside, *FolderContents(Walk(connections).folder(top, in_zip=zipped), known=known)]
+
+
+def _beside(folder: Folder, listed: Folder) -> Iterable[LeftOut]:
+    """A list accounts for the files in its own folder and below. These are the others."""
+    if folder is not listed:
+        for file in folder.listing.files.exact.values():
+            yield LeftOut(source=file.source, reason="It has no row in the list.")
+        for below in folder.listing.folders.exact.values():
+            yield from _beside(below, listed)
+
+
+def _without_fetching(item: ScanSource) -> ScanSource:
+    if not is_web_address(item.entry.source):
+        return item
+    return replace(item, entry=item.entry.model_copy(update={"failure": _ON_THE_WEB}))
+
+
+def _chunks(archive: Archive, checksum: str) -> Chunks:
+    with archive.stores.blobs.open(scan_key(checksum)) as file:
+        yield from iter(partial(file.read, CHUNK_BYTES), b"")
+
+
+def _put(archive: Archive, found: ScanSource, path: Path, checksum: str) -> None:
+    with path.open("rb") as file:
+        archive.store(file, checksum, path.stat().st_size)

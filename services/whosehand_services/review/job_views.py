@@ -1,0 +1,103 @@
+"""Jobs: their list, their progress, their rows, and the files that come of them."""
+
+from itertools import groupby
+from typing import Any
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from sqlalchemy import Connection
+from werkzeug import Response
+
+from whosehand.catalogue import job_rows, jobs
+from whosehand.catalogue.job_rows import StoredRow
+from whosehand.curation.overlay import apply_decisions
+from whosehand.exports.formats import Format
+from whosehand.records.base import Record
+from whosehand.records.jobs import Job
+from whosehand_services.access import archive
+from whosehand_services.downloads import exported, reported
+from whosehand_services.review import contact_sheets
+from whosehand_services.review.forms import query
+from whosehand_services.review.paging import Pagination
+from whosehand_services.review.volume_strip import strip_of
+
+blueprint = Blueprint("jobs", __name__)
+
+_JOBS = 30
+_FILES = 100
+_ASKED_FOR_SIMILAR = 5
+
+
+class _Export(Record):
+    format: Format = "xlsx"
+    job: str | None = None
+
+
+@blueprint.get("/jobs")
+def index() -> str:
+    with archive().stores.catalogue.reading() as connection:
+        found = jobs.latest(connection, _JOBS + 1, request.args.get("before"))
+        first_page_ids = job_rows.first_page_ids(connection, found)
+    return render_template("jobs.html", jobs=found[:_JOBS], first_page_ids=first_page_ids, more=len(found) > _JOBS)
+
+
+@blueprint.get("/jobs/<job_id>")
+def show(job_id: str) -> str:
+    with archive().stores.catalogue.reading() as connection:
+        job = jobs.get(connection, job_id)
+        return render_template("job.html", job=job, **({} if job.state == "running" else _rows(connection, job)))
+
+
+@blueprint.get("/jobs/<job_id>/progress")
+def progress(job_id: str) -> dict[str, Any]:
+    with archive().stores.catalogue.reading() as connection:
+        return jobs.get(connection, job_id, lists=False).model_dump(include={"state", "done", "total"})
+
+
+@blueprint.get("/jobs/<job_id>/unused")
+def unused(job_id: str) -> str:
+    job = archive().job(job_id)
+    files = [*job.unused, *job.left_out]
+    part = Pagination(_FILES, len(files))
+    limit, offset = part.window
+    return render_template("unused.html", job=job, files=part.of(files[offset : offset + limit]), part=part)
+
+
+@blueprint.post("/jobs/<job_id>/cancel")
+def cancel(job_id: str) -> Response:
+    return redirect(url_for(".show", job_id=archive().cancel(job_id).id), 303)
+
+
+@blueprint.post("/jobs/<job_id>/retry")
+def retry(job_id: str) -> Response:
+    return redirect(url_for(".show", job_id=archive().retry(job_id).id), 303)
+
+
+@blueprint.get("/jobs/<job_id>/report")
+def report(job_id: str) -> Response:
+    return reported(job_id, request.args.get("page"))
+
+
+@blueprint.get("/export")
+def export() -> Response:
+    wanted = query(_Export)
+    return exported(wanted.format, wanted.job)
+
+
+def _rows(connection: Connection, job: Job) -> dict[str, Any]:
+    """What the template needs to show a part of the rows: all of them, or those with one outcome."""
+    outcome = request.args.get("outcome")
+    size = job.options.top * _ASKED_FOR_SIMILAR if job.kind == "similar" and not outcome else contact_sheets.SIZE
+    part = Pagination(min(size, 2 * contact_sheets.SIZE), None if outcome else job_rows.end_position(connection, job))
+    lines = part.of(job_rows.listed(connection, job, *part.window, verdict=outcome))
+    rows = apply_decisions(connection, [line.row for line in lines])
+    lines = [line._replace(row=row) for line, row in zip(lines, rows, strict=True)]
+    shown: dict[str, Any] = {"lines": lines, "part": part, "outcome": outcome}
+    if job.kind == "changes" and lines and not outcome:
+        shown["strip"] = strip_of(connection, job, lines[0].position)
+    if job.kind == "similar":
+        shown["asked"] = [list(matches) for _, matches in groupby(lines, _page_asked)]
+    return shown
+
+
+def _page_asked(line: StoredRow) -> tuple[object, ...]:
+    return line.key, getattr(line.row, "id", None)

@@ -1,0 +1,80 @@
+"""What surrounds every view: the front page, the navigation, and errors as pages."""
+
+from importlib.resources import files
+from urllib.parse import quote, urlencode
+
+from flask import Blueprint, Response, g, make_response, redirect, render_template, request, url_for
+from werkzeug import Response as AnyResponse
+
+from whosehand.catalogue import browsing, job_rows, jobs, references
+from whosehand.catalogue.browsing import PageFilter
+from whosehand.errors import NotAllowed
+from whosehand_services.access import archive
+from whosehand_services.api.problems import problem_details
+from whosehand_services.review import auth, decision_views
+from whosehand_services.review.kinds import KINDS
+
+blueprint = Blueprint("layout", __name__)
+
+_MOST_COUNTED = 1_000
+_RECENT_JOBS = 6
+
+
+@blueprint.get("/")
+def home() -> str:
+    with archive().stores.catalogue.reading() as connection:
+        latest = jobs.latest(connection, _RECENT_JOBS)
+        return render_template(
+            "home.html",
+            has_references=references.exist(connection),
+            pages=PageFilter().count(connection),
+            jobs=latest,
+            first_page_ids=job_rows.first_page_ids(connection, latest),
+        )
+
+
+@blueprint.get("/common.css")
+def common_style() -> AnyResponse:
+    """The styles that the reports have too."""
+    response = Response((files("whosehand.evidence") / "templates/attribution.css").read_bytes(), mimetype="text/css")
+    response.cache_control.no_cache = True
+    response.add_etag()
+    return response.make_conditional(request)
+
+
+def as_page(error: Exception) -> AnyResponse:
+    problem = problem_details(error)
+    if problem.status == NotAllowed.status:
+        onward = here() if request.method == "GET" and request.path != "/" else None
+        return redirect(url_for("review.sign_in.form", next=onward), 303)
+    return make_response(render_template("error.html", problem=problem), problem.status)
+
+
+def here(**changes: object) -> str:
+    """The address of this view, with some of its query changed or, by None, dropped."""
+    given = request.args.to_dict(flat=False) | {"decided": None} | changes
+    query = urlencode({name: value for name, value in given.items() if value is not None}, doseq=True)
+    return quote(request.path) + (f"?{query}" if query else "")
+
+
+def waiting() -> str:
+    """How many pages are in the queue, in words; nothing if none are."""
+    if "waiting" not in g:
+        with archive().stores.catalogue.reading() as connection:
+            g.waiting = browsing.queue_length(connection, _MOST_COUNTED)
+    return f"{_MOST_COUNTED - 1}+" if g.waiting == _MOST_COUNTED else str(g.waiting or "")
+
+
+def link(view: str, **values: object) -> str:
+    """The address of one of the review pages."""
+    return url_for(f"review.{view}", **values)  # type: ignore[arg-type]
+
+
+GLOBALS = {
+    "KINDS": KINDS,
+    "csrf": auth.csrf,
+    "here": here,
+    "just_decided": decision_views.just_decided,
+    "link": link,
+    "waiting": waiting,
+}

@@ -1,0 +1,62 @@
+"""Thumbnails, scans and ink layers. A browser may keep them, but must ask again before it shows one."""
+
+from collections.abc import Callable
+from importlib.resources import files
+
+from flask import Blueprint, Response, request
+
+from whosehand.catalogue import browsing, jobs
+from whosehand.errors import UnusableInput
+from whosehand.evidence import pictures
+from whosehand.methods.registry import method_for
+from whosehand.records.jobs import Options
+from whosehand_services.access import archive
+
+blueprint = Blueprint("pictures", __name__)
+
+
+@blueprint.get("/pages/<key>/thumbnail")
+def thumbnail(key: str) -> Response:
+    try:
+        return _jpeg(key, pictures.THUMBNAIL)
+    except UnusableInput:
+        return _no_picture()
+
+
+@blueprint.get("/pages/<key>/specimen")
+def specimen(key: str) -> Response:
+    try:
+        return _sent(key, "specimen", "image/jpeg", lambda: pictures.specimen(archive().stores, key))
+    except UnusableInput:
+        return _no_picture()
+
+
+@blueprint.get("/pages/<key>/scan")
+def scan(key: str) -> Response:
+    return _jpeg(key, pictures.VIEW)
+
+
+@blueprint.get("/pages/<key>/ink")
+def ink(key: str) -> Response:
+    """The ink as the method of `job` takes it, or else the default method."""
+    job = request.args.get("job")
+    with archive().stores.catalogue.reading() as connection:
+        method = method_for(jobs.get(connection, job, lists=False).options if job else Options())
+    return _sent(key, method.version, "image/png", lambda: pictures.ink(archive().stores, key, method))
+
+
+def _no_picture() -> Response:
+    return Response((files(__package__) / "static/no_picture.svg").read_bytes(), mimetype="image/svg+xml")
+
+
+def _jpeg(key: str, longest: int) -> Response:
+    return _sent(key, str(longest), "image/jpeg", lambda: pictures.picture(archive().stores, key, longest))
+
+
+def _sent(key: str, tag: str, media_type: str, make: Callable[[], bytes]) -> Response:
+    with archive().stores.catalogue.reading() as connection:
+        browsing.summary(connection, key)  # a removed page is shown by no browser, whatever it has kept
+    response = Response(status=304) if tag in request.if_none_match else Response(make(), mimetype=media_type)
+    response.set_etag(tag)
+    response.headers["Cache-Control"] = "private, no-cache"
+    return response

@@ -1,0 +1,146 @@
+"""Starting jobs: on files from the browser, on stored pages, or on a box drawn on a page."""
+
+from typing import Self
+
+from flask import Blueprint, jsonify, redirect, render_template, request, url_for
+from pydantic import Field, TypeAdapter, ValidationError, model_validator
+from sqlalchemy import Connection
+from werkzeug import Response
+
+from whosehand.archive.upload import check_size
+from whosehand.catalogue import jobs, members, pages, references
+from whosehand.catalogue.browsing import PageFilter
+from whosehand.errors import UnusableInput, UsageError
+from whosehand.evidence import pictures
+from whosehand.records.base import Record, explain
+from whosehand.records.entries import Entry, LeftOut
+from whosehand.records.jobs import Options, Request
+from whosehand.sources.files import IMAGE_SUFFIXES
+from whosehand.sources.gather import without_writer
+from whosehand.sources.lists.scan_list import LIST_SUFFIXES
+from whosehand_services.access import archive
+from whosehand_services.review.dropped_files import Upload, read_dropped
+from whosehand_services.review.forms import is_from_script, typed_name
+from whosehand_services.uploads import receive
+
+blueprint = Blueprint("submit", __name__)
+
+_FILTER_FIELDS = ("search", "hand", "writer")
+
+
+class _Box(Record):
+    """Shares of the picture's width and height."""
+
+    x: float = Field(ge=0)
+    y: float = Field(ge=0)
+    width: float = Field(gt=0)
+    height: float = Field(gt=0)
+
+    @model_validator(mode="after")
+    def _is_on_the_page(self) -> Self:
+        if max(self.x + self.width, self.y + self.height) > 1.001:
+            raise ValueError("The box must lie on the page")
+        return self
+
+
+@blueprint.get("/submit")
+def form() -> str:
+    """With `stored` in the address, the form is about stored pages: see `_stored`."""
+    with archive().stores.catalogue.reading() as connection:
+        return render_template(
+            "submit.html",
+            stored=_count(connection) if "stored" in request.args else None,
+            has_references=references.exist(connection),
+            scan_suffixes=sorted(IMAGE_SUFFIXES),
+            list_suffixes=LIST_SUFFIXES,
+        )
+
+
+@blueprint.post("/uploads")
+def upload() -> dict[str, str]:
+    check_size(request.content_length or 0)
+    return {"checksum": receive(request.stream)}
+
+
+@blueprint.post("/submit")
+def start() -> Response:
+    if "stored" in request.args:
+        with archive().stores.catalogue.reading() as connection:
+            return _begin(_stored(connection))
+    try:
+        uploads = TypeAdapter(list[Upload]).validate_json(request.form.get("uploads") or "[]")
+    except ValidationError as error:
+        raise UsageError(explain(error)) from None
+    attached = [file for file in request.files.getlist("files") if file.filename]
+    if not uploads and not attached:
+        raise UnusableInput("Choose some files first.")
+    known = request.form.get("kind") == "enrol" and not typed_name("writer")
+    return _begin(*read_dropped(archive(), uploads, attached, request.form.get("list", ""), known=known))
+
+
+@blueprint.post("/pages/<key>/box")
+def start_on_box(key: str) -> Response:
+    if not request.form.get("width"):
+        raise UnusableInput("Draw a box on the page first.")
+    box = _Box.checked(**{side: request.form.get(side) for side in _Box.model_fields})
+    region = pictures.region(archive().stores, key, (box.x, box.y, box.width, box.height))
+    with archive().stores.catalogue.reading() as connection:
+        page = pages.get(connection, key)
+    name = f"{page.names['id']}@{region.x:g},{region.y:g},{region.width:g},{region.height:g}"
+    canvas = page.canvas if page.canvas and not page.canvas.part else None
+    part = {"id": name, "region": region, "canvas": canvas, "word": None, "writer": None}
+    return _begin([page.model_copy(update=part)])
+
+
+def _begin(entries: list[Entry], left_out: list[LeftOut] | None = None) -> Response:
+    kind, left_out = request.form.get("kind"), left_out or []
+    if kind == "identify":
+        with archive().stores.catalogue.reading() as connection:
+            if not references.exist(connection):
+                raise UnusableInput("There are no references to compare with yet. Enrol some known pages first.")
+    if document := typed_name("document"):
+        entries = [entry.model_copy(update={"document": entry.document or document}) for entry in entries]
+    if kind == "enrol":
+        entries, nameless = _with_writers(entries, typed_name("writer"))
+        left_out += nameless
+    options = Options.checked(method=request.form.get("method", "strokes") if kind == "identify" else "strokes")
+    job = archive().start(Request.checked(kind=kind, scans=entries, options=options, left_out=left_out))
+    address = url_for("review.jobs.show", job_id=job.id)
+    return jsonify(job=address) if is_from_script() else redirect(address, 303)
+
+
+def _with_writers(entries: list[Entry], typed: str | None) -> tuple[list[Entry], list[LeftOut]]:
+    """The name that was typed goes for the pages to which no list or subfolder gives one."""
+    named = [entry.model_copy(update={"writer": entry.writer or typed}) for entry in entries]
+    if not any(entry.writer for entry in named):
+        raise UnusableInput("Type the name of the writer whose pages these are.")
+    return [entry for entry in named if entry.writer], [without_writer(entry) for entry in named if not entry.writer]
+
+
+def _stored(connection: Connection) -> list[Entry]:
+    """The pages that are ticked, else those of a job or a shelf. None at all stands for the whole archive."""
+    if "page" not in request.args and "job" in request.args:
+        entries = [member.entry for member in members.of_job(connection, request.args["job"]) if not member.known]
+    elif "page" in request.args or _page_filter() != PageFilter():
+        keys = request.args.getlist("page") or _page_filter().keys(connection)
+        found = pages.entries(connection, keys)
+        entries = [found[key] for key in keys if key in found]
+    elif request.form.get("kind") in ("enrol", "add"):
+        raise UnusableInput("Tick the pages to enrol first.")
+    else:
+        return []
+    if not entries:
+        raise UnusableInput("These pages are no longer in the archive.")
+    return [entry.model_copy(update={"writer": None}) for entry in entries]
+
+
+def _count(connection: Connection) -> int:
+    if "page" in request.args:
+        return len(request.args.getlist("page"))
+    if "job" in request.args:
+        return sum(jobs.get(connection, request.args["job"], lists=False).account.values())
+    return _page_filter().count(connection)
+
+
+def _page_filter() -> PageFilter:
+    return PageFilter(**{name: request.args[name] for name in _FILTER_FIELDS if name in request.args})

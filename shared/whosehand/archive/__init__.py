@@ -1,0 +1,1 @@
+"""The Python interface: `Archive` on this machine, `Client` over HTTP, and the verbs that they share."""

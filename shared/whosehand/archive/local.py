@@ -1,0 +1,202 @@
+"""An archive that this process opens itself."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Collection
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from natsort import natsorted
+
+from whosehand.archive.common import BaseArchive
+from whosehand.archive.upload import check_size
+from whosehand.blobs.folder import FolderStore
+from whosehand.blobs.protocol import scan_key
+from whosehand.blobs.verified import Verified
+from whosehand.catalogue import decisions, hands, jobs, references, results, scans
+from whosehand.curation import decide, maintenance, overlay
+from whosehand.errors import NotYet, Unreachable
+from whosehand.pipeline import planning
+from whosehand.pipeline.local import LocalRunner
+from whosehand.pipeline.runner import Runner
+from whosehand.records.decisions import Choice, Decision
+from whosehand.records.inventory import Hand, KnownPage, Problem, Removed, Writer
+from whosehand.records.jobs import Job, Kind, Request, Row
+from whosehand.settings import MAX_ROWS_PER_REQUEST, cores
+from whosehand.sources.scan_source import ScanSource
+from whosehand.stores import Stores
+
+if TYPE_CHECKING:
+    from whosehand.evidence.explanation import Explainer
+
+
+class Archive(BaseArchive):
+    """An archive in a folder, made if need be or, without a folder, one that keeps nothing once it is closed.
+
+    >>> with Archive("my-archive") as archive:
+    ...     archive.enrol("known")
+    ...     for row in archive.identify("scans"):
+    ...         print(row.id, row.verdict, row.writer)
+
+    Jobs run in `workers` processes, by default one per core.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None, *, workers: int | None = None) -> None:
+        with ExitStack() as resources:
+            if folder is None:
+                path = Path(tempfile.mkdtemp(prefix="whosehand-"))
+                resources.callback(shutil.rmtree, path, ignore_errors=True)
+            else:
+                path = _made(Path(folder))
+            stores = Stores.in_folder(path, durable=folder is not None)
+            resources.callback(stores.catalogue.close)
+            stores.catalogue.migrate()
+            runner = LocalRunner(path, stores.catalogue, workers or cores(), durable=folder is not None)
+            self._attach(stores, runner, resources.pop_all())
+        self._temporary = folder is None
+
+    @classmethod
+    def over(cls, stores: Stores, runner: Runner) -> "Archive":
+        """An archive in any stores, whose catalogue is already migrated, with any runner."""
+        archive, resources = cls.__new__(cls), ExitStack()
+        resources.callback(stores.catalogue.close)
+        archive._attach(stores, runner, resources)
+        return archive
+
+    _temporary = False
+
+    def _attach(self, stores: Stores, runner: Runner, resources: ExitStack) -> None:
+        self.stores, self._catalogue, self._runner = stores, stores.catalogue, runner
+        resources.callback(runner.close)
+        self._release = weakref.finalize(self, resources.close)
+
+    def missing(self, checksums: Collection[str]) -> set[str]:
+        with self._catalogue.reading() as connection:
+            return scans.missing(connection, checksums)
+
+    def store(self, stream: BinaryIO, checksum: str, size: int) -> None:
+        check_size(size)
+        self.stores.blobs.put(scan_key(checksum), Verified(stream, checksum, size), size)
+        self._catalogue_scan(checksum, size)
+
+    def start(self, request: Request, key: str | None = None) -> Job:
+        with self._catalogue.writing() as connection:
+            job_id = planning.submit(connection, request, key)
+        return self._poll(job_id)
+
+    def resume(self) -> None:
+        """Take up every job that an earlier run left unfinished."""
+        with self._catalogue.reading() as connection:
+            unfinished = jobs.running(connection)
+        for job_id in unfinished:
+            self._runner.start(job_id)
+
+    def job(self, job_id: str) -> Job:
+        with self._catalogue.reading() as connection:
+            return jobs.get(connection, job_id)
+
+    def kind(self, job_id: str) -> Kind:
+        """What a job asks, which is quicker to tell than the whole job with its lists."""
+        with self._catalogue.reading() as connection:
+            return jobs.get(connection, job_id, lists=False).kind
+
+    def jobs(self, limit: int = 50, before: str | None = None, kind: Kind | None = None) -> list[Job]:
+        with self._catalogue.reading() as connection:
+            return jobs.latest(connection, limit, before, kind)
+
+    def rows_after(
+        self, job_id: str, position: int = -1, limit: int = MAX_ROWS_PER_REQUEST
+    ) -> tuple[list[Row], int | None]:
+        with self._catalogue.reading() as connection:
+            job = jobs.get(connection, job_id, lists=False)
+            if job.state == "running":
+                raise NotYet(f"Job {job_id} has not ended. `whosehand jobs follow {job_id}` waits for it.")
+            found = results.after(connection, job_id, job.kind, position, limit)
+            rows = overlay.apply_decisions(connection, [row for _, row in found])
+        return rows, found[-1][0] if len(found) == limit else None
+
+    def cancel(self, job_id: str) -> Job:
+        with self._catalogue.writing() as connection:
+            planning.cancel(connection, job_id)
+        return self.job(job_id)
+
+    def retry(self, job_id: str) -> Job:
+        with self._catalogue.writing() as connection:
+            planning.retry(connection, job_id)
+        return self._poll(job_id)
+
+    def report(self, out: BinaryIO, job_id: str, page: str | None = None) -> None:
+        from whosehand.evidence.report import write_report
+
+        write_report(self.stores, self.explainer, out, job_id, page)
+
+    @cached_property
+    def explainer(self) -> "Explainer":
+        """Works out the evidence for this archive's attributions."""
+        from whosehand.evidence.explanation import Explainer
+
+        return Explainer(self.stores)
+
+    def writers(self) -> list[Writer]:
+        with self._catalogue.reading() as connection:
+            return references.writers(connection)
+
+    def references(self, writer: str | None = None) -> list[KnownPage]:
+        with self._catalogue.reading() as connection:
+            current = references.current(connection, writer)
+        known = [KnownPage(**entry.names, writer=entry.writer or "", key=key) for key, entry in current.items()]
+        return natsorted(known, key=lambda page: (page.writer, page.id, page.page, page.key))
+
+    def hands(self) -> list[Hand]:
+        with self._catalogue.reading() as connection:
+            return hands.listed(connection)
+
+    def decide(self, choice: Choice) -> Decision:
+        with self._catalogue.writing() as connection:
+            return decide.decide(connection, choice)
+
+    def undo(self, decision_id: int, person: str) -> Decision:
+        with self._catalogue.writing() as connection:
+            return decide.undo(connection, decision_id, person)
+
+    def decisions(self, limit: int = 50, before: int | None = None) -> list[Decision]:
+        with self._catalogue.reading() as connection:
+            return decisions.latest(connection, limit, before)
+
+    def remove(self, *names: str) -> list[Removed]:
+        return maintenance.remove(self.stores, names)
+
+    def check(self, *, deep: bool = False, tidy: bool = False) -> list[Problem]:
+        return list(maintenance.check(self.stores, deep=deep, tidy=tidy))
+
+    def close(self) -> None:
+        self._release()
+
+    def _catalogue_scan(self, checksum: str, size: int) -> None:
+        with self._catalogue.writing() as connection:
+            scans.add(connection, checksum, size)
+
+    def _put(self, found: ScanSource, path: Path, checksum: str) -> None:
+        if self._temporary and found.path and isinstance(self.stores.blobs, FolderStore):
+            self.stores.blobs.link(scan_key(checksum), path)  # masters are large, and nothing is being kept
+            self._catalogue_scan(checksum, path.stat().st_size)
+        else:
+            super()._put(found, path, checksum)
+
+    def _poll(self, job_id: str) -> Job:
+        job = self.job(job_id)
+        if job.state == "running":
+            self._runner.start(job_id)
+        return job
+
+
+def _made(folder: Path) -> Path:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise Unreachable(f"{folder} cannot be used as an archive folder: {error.strerror}.") from error
+    return folder.absolute()

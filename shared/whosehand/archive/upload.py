@@ -1,0 +1,80 @@
+"""Gets the scans that were found into an archive: in parallel, and only those that it lacks."""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from itertools import groupby, islice
+from pathlib import Path
+
+from whosehand.errors import PageFailed, TooLarge
+from whosehand.records.entries import Entry
+from whosehand.settings import MAX_SCAN_BYTES
+from whosehand.sources.scan_source import ScanSource
+
+_THREADS = 8
+_FILES_PER_QUESTION = 16  # to the archive, about which it lacks
+
+
+def upload_scans(
+    found: Sequence[ScanSource],
+    missing: Callable[[Collection[str]], set[str]],
+    put: Callable[[ScanSource, Path, str], None],
+    progress: Callable[[int, int], None],
+) -> list[Entry]:
+    """The entries, each with its scan's checksum or with the reason why the scan could not be sent."""
+
+    def send_batch(batch: Sequence[ScanSource]) -> dict[str, dict[str, str]]:
+        sent: dict[str, dict[str, str]] = {}
+        fetched: list[tuple[ScanSource, Path, str]] = []
+        with ExitStack() as files:
+            for item in batch:
+                try:
+                    path = files.enter_context(item.fetch())
+                    fetched.append((item, path, _checksum(path)))
+                except (PageFailed, TooLarge, OSError) as error:
+                    sent[item.entry.source] = _failure(error)
+            lacking = missing({checksum for *_, checksum in fetched})
+            for item, path, checksum in fetched:
+                try:
+                    if checksum in lacking:
+                        put(item, path, checksum)
+                        lacking.discard(checksum)
+                    sent[item.entry.source] = {"checksum": checksum}
+                except (PageFailed, TooLarge, OSError) as error:
+                    sent[item.entry.source] = _failure(error)
+        return sent
+
+    scans = {item.entry.source: item for item in found if not item.entry.failure}
+    outcomes: dict[str, dict[str, str]] = {}
+    pool = ThreadPoolExecutor(_THREADS)
+    try:
+        for sent in pool.map(send_batch, _batches(list(scans.values()))):
+            outcomes |= sent
+            progress(len(outcomes), len(scans))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    return [e if e.failure else e.model_copy(update=outcomes[e.source]) for e in (item.entry for item in found)]
+
+
+def check_size(size: int) -> None:
+    if size > MAX_SCAN_BYTES:
+        raise TooLarge(f"The scan is past the limit of {MAX_SCAN_BYTES // 2**30} GiB a file. Split it, or compress it.")
+
+
+def _batches(scans: Sequence[ScanSource]) -> Iterator[list[ScanSource]]:
+    """Scans that must be fetched go one by one, since each takes room on this disk until it is sent."""
+    size = max(1, min(_FILES_PER_QUESTION, len(scans) // _THREADS))
+    for is_local, run in groupby(scans, lambda item: item.path is not None):
+        while batch := list(islice(run, size if is_local else 1)):
+            yield batch
+
+
+def _checksum(path: Path) -> str:
+    check_size(path.stat().st_size)
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _failure(error: Exception) -> dict[str, str]:
+    return {"failure": f"The file cannot be read: {error.strerror}." if isinstance(error, OSError) else str(error)}

@@ -1,0 +1,184 @@
+"""Why a page was matched with a writer, worked out against the references that the answer was scored with."""
+
+import json
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice, product
+from typing import NamedTuple, cast
+
+from whosehand.catalogue import jobs, members, pages, references, signatures
+from whosehand.catalogue.references import Label
+from whosehand.errors import TooLittleWriting, UnusableInput
+from whosehand.evidence import pictures
+from whosehand.evidence.cache import cached
+from whosehand.methods.protocol import Box, Method, Page
+from whosehand.methods.registry import method_for
+from whosehand.pipeline.worker_cache import WorkerCache
+from whosehand.records.entries import Entry
+from whosehand.records.rows import Attribution, Candidate
+from whosehand.stores import Stores
+
+_PAIRS = {"strokes": 6, "patterns": 6, "words": 12}
+_MOST_PAGE_PAIRS = 40
+_MOST_WORDS = 100
+_MOST_PATTERNS = 32
+
+
+class Place(NamedTuple):
+    """A box on a page, and a picture of it."""
+
+    key: str
+    name: str
+    box: Box
+    crop: str
+
+
+class Pair(NamedTuple):
+    """A place on the questioned page, its counterpart on a reference, and the weight that the method gives the two."""
+
+    here: Place
+    there: Place
+    weight: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The evidence for one of an attribution's candidates. If there is none to be had, `obstacle` says why."""
+
+    candidate: Candidate
+    pairs: Sequence[Pair] = ()
+    """The weightiest first."""
+    patterns: Sequence[str] = ()
+    """`patterns`: pictures of the frequent patterns of the page and of the reference."""
+    words: Sequence[tuple[str, Sequence[float]]] = ()
+    """`words`: each word that was compared, with the probability of each of the attribution's candidates."""
+    obstacle: str = ""
+
+
+class _Link(NamedTuple):
+    """A pair without its pictures. It is kept with the questioned page, so it holds nothing of the reference."""
+
+    keys: Sequence[str]
+    boxes: Sequence[Sequence[int]]
+    weight: float
+    label: str
+
+
+@dataclass(frozen=True)
+class _Case:
+    """What an answer was scored with."""
+
+    method: Method
+    labels: Sequence[Label]
+    asked: Sequence[str]
+    """The keys of the question's pages."""
+    indices: Sequence[int]
+    """The places, among `labels`, of the candidate's best reference or, where documents are scored, of its pages."""
+    entries: dict[str, Entry]
+
+
+class Explainer:
+    """Threads may share one. They take turns at the work, since prepared references can be large."""
+
+    def __init__(self, stores: Stores) -> None:
+        self._stores, self._cache, self._turn = stores, WorkerCache(stores), threading.Lock()
+
+    def why(self, position: int, row: Attribution, candidate: Candidate) -> Explanation:
+        """The evidence for a candidate of the row that stands at `position` in its job."""
+        try:
+            case = self._case(position, row, candidate)
+            recipe = "why", row.model, row.references, len(case.labels), candidate, *case.asked
+            links, words = json.loads(cached(self._stores, case.asked[0], recipe, lambda: self._work_out(case, row)))
+            pairs = self._illustrated([_Link(*link) for link in links], case.entries)
+            patterns = self._patterns(case, candidate) if row.method == "patterns" else ()
+        except TooLittleWriting:
+            return Explanation(candidate, obstacle="The pages hold too little writing to point to any one place.")
+        except UnusableInput as error:
+            return Explanation(candidate, obstacle=str(error))
+        return Explanation(candidate, pairs, patterns, words)
+
+    def _case(self, position: int, row: Attribution, candidate: Candidate) -> _Case:
+        with self._stores.catalogue.reading() as connection:
+            method = method_for(jobs.get(connection, row.job, lists=False).options)
+            if method.version != row.model:
+                raise UnusableInput("An earlier model gave this answer. Identify the page again to see the evidence.")
+            labels = references.load_set(connection, row.references)
+            best = next((label for label in labels if label.key == candidate.reference), None)
+            if best is None:
+                raise UnusableInput("The reference that it matched has been removed. Identify the page again.")
+            indices = [
+                index
+                for index, label in enumerate(labels)
+                if label == best or (method.per_document and (label.writer, label.document) == best[:2])
+            ]
+            own = [m.key for m in members.of_questions(connection, row.job, range(position, position + 1)) if m.key]
+            statuses = signatures.statuses(connection, method.version, own)
+            asked = [key for key in own if key in statuses and statuses[key].verdict == "read"]
+            entries = pages.entries(connection, [*asked, *(labels[index].key for index in indices)])
+        if not asked:
+            raise UnusableInput("The page has been removed.")
+        return _Case(method, labels, asked, indices, entries)
+
+    def _work_out(self, case: _Case, row: Attribution) -> bytes:
+        with self._turn:
+            try:
+                links = self._links(case)[: _PAIRS[row.method]]
+                words = self._words(case, row) if row.method == "words" else []
+            finally:
+                self._cache.close_scan()
+        return json.dumps([links, words]).encode()
+
+    def _links(self, case: _Case) -> list[_Link]:
+        """Each place on the question once, with its weightiest counterpart."""
+
+        @lru_cache(maxsize=4)
+        def page(key: str) -> Page:
+            return self._cache.page(case.entries[key])[0]
+
+        def may_match(key: str, index: int) -> bool:
+            words = case.entries[key].word, case.entries[case.labels[index].key].word
+            return not all(words) or len({word.casefold().strip() for word in words if word}) == 1
+
+        gallery = self._cache.gallery(case.method, case.labels)
+        worth_trying = (pair for pair in product(case.asked, case.indices) if may_match(*pair))
+        links = []
+        for key, index in islice(worth_trying, _MOST_PAGE_PAIRS):
+            other = case.labels[index].key
+            for alike in gallery.explain(page(key), page(other), index):
+                boxes = [[int(side) for side in box] for box in (alike.here, alike.there)]
+                links.append(_Link((key, other), boxes, float(alike.weight), alike.label))
+        distinct: dict[tuple[object, ...], _Link] = {}
+        for link in sorted(links, key=lambda link: -link.weight):
+            distinct.setdefault((link.keys[0], *link.boxes[0]), link)
+        return list(distinct.values())
+
+    def _words(self, case: _Case, row: Attribution) -> list[tuple[str, list[float]]]:
+        from whosehand.methods.words.gallery import WordGallery
+
+        gallery = cast(WordGallery, self._cache.gallery(case.method, case.labels))
+        chances = gallery.word_probabilities(list(self._cache.signatures(case.method.version, case.asked)))
+        return [(word, [of.get(each.writer, 0.0) for each in row.candidates]) for word, of in chances[:_MOST_WORDS]]
+
+    def _patterns(self, case: _Case, candidate: Candidate) -> list[str]:
+        from whosehand.methods.patterns.sheet import pattern_sheet
+
+        return [
+            pictures.inline_grey(pattern_sheet({"representatives": signature["representatives"][:_MOST_PATTERNS]}))
+            for signature in self._cache.signatures(case.method.version, [case.asked[0], candidate.reference])
+        ]
+
+    def _illustrated(self, links: Sequence[_Link], entries: dict[str, Entry]) -> list[Pair]:
+        """Each crop is kept with the page that it is cut from."""
+        ends = [[(key, cast(Box, tuple(box))) for key, box in zip(x.keys, x.boxes, strict=True)] for x in links]
+        boxes: dict[str, list[Box]] = {}
+        for key, box in (end for both in ends for end in both):
+            boxes.setdefault(key, []).append(box)
+        places = {
+            (key, box): Place(key, entries[key].names["id"], box, crop)
+            for key, wanted in boxes.items()
+            for box, crop in zip(wanted, pictures.crops(self._stores, key, wanted), strict=True)
+        }
+        return [Pair(places[a], places[b], link.weight, link.label) for (a, b), link in zip(ends, links, strict=True)]

@@ -1,0 +1,96 @@
+"""A job's pages once all have been read, and the common ending of every answer."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqlalchemy import Connection
+
+from whosehand.catalogue import jobs, members, results
+from whosehand.catalogue.members import Member
+from whosehand.catalogue.results import Result
+from whosehand.catalogue.signatures import SignatureStatus
+from whosehand.methods.registry import method_for
+from whosehand.pipeline.outcome import Outcome
+from whosehand.pipeline.unanswered import unanswered
+from whosehand.records.entries import Entry
+from whosehand.records.jobs import Job
+from whosehand.records.rows import Stored
+
+
+@dataclass(frozen=True)
+class JobPages:
+    """The job's own pages, the keys of the archive's others that it draws on, and how each was read."""
+
+    job: Job
+    own: Sequence[Member]
+    others: Sequence[str]
+    statuses: Mapping[str, SignatureStatus]
+
+    @property
+    def version(self) -> str:
+        return method_for(self.job.options).version
+
+    @cached_property
+    def asked(self) -> list[Member]:
+        return [member for member in self.own if not member.known]
+
+    @cached_property
+    def signed(self) -> list[tuple[Member, str]]:
+        """The pages asked about that have a signature, with their keys."""
+        return [(member, member.key) for member in self.asked if member.key and self.status(member).verdict == "read"]
+
+    @cached_property
+    def signed_others(self) -> list[str]:
+        return [key for key in self.others if self.statuses[key].verdict == "read"]
+
+    def status(self, member: Member) -> SignatureStatus:
+        if member.key and member.key in self.statuses:
+            return self.statuses[member.key]
+        return SignatureStatus("failed", member.entry.failure or "The page could not be read. Retry the job.")
+
+    def each(self, answer: Callable[[Member], Iterable[Result]]) -> Iterable[Result]:
+        """Rows for every page asked about, in order: its answer if it has a signature, else why not."""
+        for member in self.asked:
+            if self.status(member).verdict == "read":
+                yield from answer(member)
+            elif row := unanswered(self.job, member, *self.status(member)):
+                yield row
+
+    def close(self, rows: Iterable[Result], *, unused: Sequence[Stored] = ()) -> Outcome:
+        """Store the rows, account for every page and end the job."""
+        answered = list(rows)
+        stored = [*(row for row, *_ in answered if isinstance(row, Stored)), *unused]
+        verdicts: dict[tuple[object, ...], str] = {
+            (row.id, row.source, row.page, row.key): row.verdict for row in stored
+        }
+
+        def outcome(member: Member) -> str:
+            return verdicts.get((*member.names.values(), member.key), self.status(member).verdict)
+
+        def record(connection: Connection) -> None:
+            results.add(connection, self.job.id, enumerate(answered))
+            members.set_outcomes(connection, self.job.id, ((member, outcome(member)) for member in self.asked))
+            jobs.set_unused(connection, self.job.id, unused)
+            jobs.end(connection, self.job.id, "done")
+
+        return Outcome([record])
+
+    def labelled(self, given: Sequence[Member]) -> tuple[dict[str, Entry], list[Stored | None]]:
+        """The pages fit to be references, by key, and for each given page the row that says why it is not."""
+        claims: dict[str | None, set[str]] = {}
+        for member in given:
+            claims.setdefault(member.key, set()).add(member.entry.writer or "")
+        fit: dict[str, Entry] = {}
+        refusals: list[Stored | None] = []
+        for member in given:
+            verdict, reason = self.status(member)
+            if verdict == "read" and len(claims[member.key]) > 1:
+                writers = " and ".join(sorted(claims[member.key]))
+                verdict, reason = "failed", f"The same scan is given for {writers}. Keep it for one writer only."
+            if verdict == "read":
+                fit.setdefault(member.key or "", member.entry)
+            refusals.append(
+                None if verdict == "read" else Stored(**member.names, verdict=verdict, reason=reason, key=member.key)
+            )
+        return fit, refusals

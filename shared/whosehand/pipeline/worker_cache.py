@@ -1,0 +1,115 @@
+"""What a worker keeps at hand between tasks: the scan it has open, and the references it has prepared."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any, TypeVar, overload
+
+from whosehand.blobs.protocol import scan_key
+from whosehand.catalogue import references, signatures
+from whosehand.catalogue.database import chunks
+from whosehand.catalogue.references import Label
+from whosehand.errors import NotFound, PageFailed
+from whosehand.methods.protocol import Arrays, Gallery, Method, Page, Reference
+from whosehand.pipeline.packing import unpack
+from whosehand.reading.picture import Picture
+from whosehand.reading.scans import Scan, open_scan
+from whosehand.records.entries import Entry
+from whosehand.stores import Stores
+
+T = TypeVar("T")
+_KEPT = 3
+
+
+class WorkerCache:
+    """One thread's view of the archive."""
+
+    def __init__(self, stores: Stores) -> None:
+        self.catalogue, self.blobs = stores.catalogue, stores.blobs
+        self._files = ExitStack()
+        self._open: tuple[str | None, Scan] | None = None
+        self._prepared: dict[Hashable, Any] = {}
+
+    def scan(self, checksum: str | None) -> Scan:
+        """An open scan. It stays open until another is asked for, so that a long PDF is fetched and parsed once."""
+        if self._open is None or self._open[0] != checksum:
+            self.close_scan()
+            try:
+                file = self._files.enter_context(self.blobs.open(scan_key(checksum or "")))
+            except NotFound:
+                raise PageFailed("The scan has gone from the store. `whosehand check` says what to do.") from None
+            self._open = checksum, self._files.enter_context(open_scan(file))
+        return self._open[1]
+
+    def close_scan(self) -> None:
+        self._open = None
+        self._files.close()
+
+    def page(self, entry: Entry) -> tuple[Page, Picture]:
+        """A page as methods take it, and the picture that relates its pixels to the scan's."""
+        scan = self.scan(entry.checksum)
+        try:
+            return page_of(scan, entry)
+        finally:
+            if scan.page_count == 1:
+                self.close_scan()
+
+    def signatures(self, version: str, keys: Sequence[str]) -> Sequence[Arrays]:
+        """The signatures of pages that have one, fetched as they are used."""
+        return _Signatures(self, version, keys)
+
+    def references(self, method: Method, labels: Sequence[Label]) -> list[Reference]:
+        signed = self.signatures(method.version, [label.key for label in labels])
+        return [Reference(label.writer, label.document, arrays) for label, arrays in zip(labels, signed, strict=True)]
+
+    def gallery(self, method: Method, labels: Sequence[Label]) -> Gallery:
+        """References ready for scoring."""
+        name = "gallery", id(method), references.digest(labels)
+        return self.prepared(name, lambda: method.gallery(self.references(method, labels)))
+
+    def prepared(self, name: Hashable, prepare: Callable[[], T]) -> T:
+        """Something that is costly to prepare, kept for as long as it is among the last few used."""
+        value = self._prepared.pop(name, None)
+        if value is None:
+            while len(self._prepared) >= _KEPT:
+                del self._prepared[next(iter(self._prepared))]
+            value = prepare()
+        self._prepared[name] = value
+        return value
+
+
+def page_of(scan: Scan, entry: Entry) -> tuple[Page, Picture]:
+    """Read the page or region that an entry names, with its words."""
+    picture = scan.read(entry.page or 1, entry.region)
+    height, width = picture.pixels.shape
+    words = (
+        [(entry.word, (0, 0, width, height))] if entry.word else [(w.text, picture.box(w.region)) for w in entry.words]
+    )
+    return Page(picture.pixels, tuple((text, box) for text, box in words if box[2] and box[3])), picture
+
+
+class _Signatures(Sequence[Arrays]):
+    def __init__(self, cache: WorkerCache, version: str, keys: Sequence[str]) -> None:
+        self._cache, self._version, self._keys = cache, version, keys
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    @overload
+    def __getitem__(self, index: int) -> Arrays: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Arrays]: ...
+    def __getitem__(self, index: int | slice) -> Arrays | Sequence[Arrays]:
+        if isinstance(index, slice):
+            return _Signatures(self._cache, self._version, self._keys[index])
+        return self._fetch([self._keys[index]])[0]
+
+    def __iter__(self) -> Iterator[Arrays]:
+        for chunk in chunks(self._keys):
+            yield from self._fetch(chunk)
+
+    def _fetch(self, keys: Sequence[str]) -> list[Arrays]:
+        with self._cache.catalogue.reading() as connection:
+            packed = signatures.arrays(connection, self._version, keys)
+        if not packed.keys() >= set(keys):
+            raise NotFound("A page was removed while this job was using it. Retry the job.")
+        return [unpack(packed[key]) for key in keys]

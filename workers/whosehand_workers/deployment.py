@@ -1,0 +1,61 @@
+"""Opens the stores and the archive of a deployment."""
+
+from sqlalchemy import exc, make_url
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+
+from whosehand.archive.local import Archive
+from whosehand.blobs.minio import MinioStore
+from whosehand.catalogue.database import Catalogue
+from whosehand.errors import Unreachable, UsageError
+from whosehand.stores import Stores
+from whosehand_workers.queues import Queues
+from whosehand_workers.runner import CeleryRunner
+from whosehand_workers.settings import Settings
+
+_START_SECONDS = 10.0  # for servers that were started together with this process
+
+
+def open_archive(settings: Settings | None = None) -> Archive:
+    """The archive that the environment describes, ready for use. Its jobs go to the Celery workers."""
+    settings = settings or Settings.from_environment()
+    queues = Queues(settings.redis_url)
+    prepare(settings)
+    stores = connect(settings)
+    return Archive.over(stores, CeleryRunner(stores.catalogue, queues))
+
+
+def connect(settings: Settings) -> Stores:
+    """The stores. No server is contacted until they are used."""
+    return Stores(_catalogue(settings), _store(settings))
+
+
+def prepare(settings: Settings) -> None:
+    """Migrate the catalogue and make the bucket. It leaves no connection open, so the process may then fork."""
+    catalogue = _catalogue(settings)
+    patiently = Retrying(
+        retry=retry_if_exception_type(Unreachable),
+        stop=stop_after_delay(_START_SECONDS),
+        wait=wait_fixed(0.25),
+        reraise=True,
+    )
+    try:
+        patiently(catalogue.migrate)
+    finally:
+        catalogue.close()
+    patiently(_store(settings).prepare)
+
+
+def _catalogue(settings: Settings) -> Catalogue:
+    try:
+        url = make_url(settings.catalogue_url)
+        if url.get_backend_name() in ("postgresql", "postgres", "sqlite") and url.database:
+            return Catalogue(url)
+    except (exc.ArgumentError, ValueError):
+        pass
+    raise UsageError(
+        "WHOSEHAND_CATALOGUE_URL must have the form postgresql://USER:PASSWORD@HOST:PORT/DATABASE or sqlite:///FILE."
+    )
+
+
+def _store(settings: Settings) -> MinioStore:
+    return MinioStore(settings.store_url, settings.store_access_key, settings.store_secret_key, settings.store_region)
