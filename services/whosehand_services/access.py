@@ -1,15 +1,23 @@
-"""Who may do what: the archive behind a request, and the token that opens it."""
+"""Who may do what: the archive behind a request, and the token or session that opens it."""
 
 from flask import current_app, request
 
 from whosehand.archive.local import Archive
-from whosehand.catalogue import tokens
+from whosehand.archive.reader import ArchiveReader
+from whosehand.catalogue import sessions, tokens
+from whosehand.catalogue.sessions import Session
 from whosehand.errors import NotAllowed, ReadOnly
 from whosehand.records.inventory import Token
+
+SESSION_SECONDS = sessions.SECONDS
 
 
 def archive() -> Archive:
     return current_app.extensions["archive"]
+
+
+def reader() -> ArchiveReader:
+    return archive().reader
 
 
 def admit(secret: str | None, *, write: bool) -> Token:
@@ -27,3 +35,21 @@ def require_token(*, write: bool = False) -> Token:
     """Admit the request by its `Authorization: Bearer` header."""
     given = request.authorization
     return admit(given.token if given and given.type == "bearer" else None, write=write)
+
+
+def find_session(secret: str) -> Session | None:
+    """Find the session with this secret, unless it has expired or its token was revoked."""
+    with archive().stores.catalogue.reading() as connection:
+        return sessions.find(connection, secret)
+
+
+def begin_session(token: Token, person: str, in_place_of: str) -> str:
+    """Sign a person in, ending the session whose secret is `in_place_of`, and return the new secret."""
+    with archive().stores.catalogue.writing() as connection:
+        sessions.end(connection, in_place_of)
+        return sessions.begin(connection, token.id, person)
+
+
+def end_session(secret: str) -> None:
+    with archive().stores.catalogue.writing() as connection:
+        sessions.end(connection, secret)

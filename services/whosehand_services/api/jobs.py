@@ -65,7 +65,7 @@ def get_job(job_id: str) -> Job:
 def get_rows(job_id: str, query: RowsQuery) -> Rows[Row]:
     """Some rows of an ended job, with people's decisions applied."""
     rows, position = archive().rows_after(job_id, query.after, query.limit)
-    return Rows[Row](kind=archive().kind(job_id), items=rows, next=position)
+    return Rows[Row](kind=archive().reader.job(job_id).kind, items=rows, next=position)
 
 
 @routes("POST", "/jobs/<job_id>/cancel")

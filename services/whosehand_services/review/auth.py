@@ -3,17 +3,19 @@
 import hashlib
 import hmac
 import re
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from flask import g, request
 from werkzeug import Response
 from werkzeug.exceptions import Forbidden
 
-from whosehand.catalogue import sessions
-from whosehand.catalogue.sessions import Session
 from whosehand.errors import NotAllowed, ReadOnly
 from whosehand.settings import MAX_JOB_ENTRIES, MAX_SCAN_BYTES
-from whosehand_services.access import archive
+from whosehand_services.access import SESSION_SECONDS, find_session
+
+if TYPE_CHECKING:
+    from whosehand.catalogue.sessions import Session
 
 _OPEN = ("review.static", "review.layout.common_style")
 _BEFORE_SIGNING_IN = ("review.sign_in.form", "review.sign_in.sign_in")
@@ -26,8 +28,7 @@ def admit_visitor() -> None:
         return
     changes = request.method not in ("GET", "HEAD", "OPTIONS")
     if request.endpoint not in _BEFORE_SIGNING_IN:
-        with archive().stores.catalogue.reading() as connection:
-            g.visitor = sessions.find(connection, secret())
+        g.visitor = find_session(secret())
         if g.visitor is None:
             raise NotAllowed("You are no longer signed in. Sign in again.")
         if changes and request.endpoint != _SIGN_OUT:
@@ -41,7 +42,7 @@ def admit_visitor() -> None:
             raise Forbidden("The form is out of date, or cookies are blocked. Go back, reload it and try again.")
 
 
-def visitor() -> Session:
+def visitor() -> "Session":
     return g.visitor
 
 
@@ -55,9 +56,7 @@ def csrf() -> str:
 
 
 def remember(response: Response, new_secret: str) -> Response:
-    response.set_cookie(
-        _cookie(), new_secret, sessions.SECONDS, secure=request.is_secure, httponly=True, samesite="Lax"
-    )
+    response.set_cookie(_cookie(), new_secret, SESSION_SECONDS, secure=request.is_secure, httponly=True, samesite="Lax")
     return response
 
 

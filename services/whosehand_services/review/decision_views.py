@@ -1,19 +1,16 @@
 """People's decisions: making them, listing them and undoing them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from flask import Blueprint, redirect, render_template, request, url_for
 from pydantic import Field
-from sqlalchemy import Connection
 from werkzeug import Response
 
-from whosehand.catalogue import decisions, pages
+from whosehand.archive.reader import DecisionSummary
 from whosehand.errors import UsageError
 from whosehand.records.base import Record
 from whosehand.records.decisions import Choice, Decision
-from whosehand_services.access import archive
+from whosehand_services.access import archive, reader
 from whosehand_services.review.auth import on_this_site, visitor
 from whosehand_services.review.forms import query, typed_name
 
@@ -28,13 +25,6 @@ _LACKING = {
 }
 
 
-class DecisionSummary(NamedTuple):
-    """A decision, with the id of the one page that it is about."""
-
-    decision: Decision
-    page: str | None
-
-
 class _Query(Record):
     before: int | None = Field(default=None, ge=1, le=_MAX_ID)
     decided: int | None = Field(default=None, ge=1, le=_MAX_ID)
@@ -42,8 +32,7 @@ class _Query(Record):
 
 @blueprint.get("/decisions")
 def index() -> str:
-    with archive().stores.catalogue.reading() as connection:
-        found = summarise(connection, decisions.latest(connection, _AT_A_TIME + 1, query(_Query).before))
+    found = reader().decisions(_AT_A_TIME + 1, query(_Query).before)
     return render_template("decisions.html", decisions=found[:_AT_A_TIME], more=len(found) > _AT_A_TIME)
 
 
@@ -72,26 +61,18 @@ def undo(decision_id: int) -> Response:
     return _back(decision)
 
 
-def summarise(connection: Connection, found: Sequence[Decision]) -> list[DecisionSummary]:
-    entries = pages.entries(connection, {decision.pages[0] for decision in found if not decision.hands})
-    names = {key: entry.names["id"] for key, entry in entries.items()}
-    return [DecisionSummary(decision, None if decision.hands else names.get(decision.pages[0])) for decision in found]
-
-
 def just_decided() -> DecisionSummary | None:
     """The decision that the address names as just made or undone."""
     if (decision_id := query(_Query).decided) is None:
         return None
-    with archive().stores.catalogue.reading() as connection:
-        found = [each for each in decisions.latest(connection, 1, decision_id + 1) if each.id == decision_id]
-        return next(iter(summarise(connection, found)), None)
+    return next((each for each in reader().decisions(1, decision_id + 1) if each.decision.id == decision_id), None)
 
 
-def last_own(connection: Connection) -> DecisionSummary | None:
+def last_own() -> DecisionSummary | None:
     """The visitor's latest standing decision on a page, if it is among the archive's latest."""
-    for decision in decisions.latest(connection, _AT_A_TIME):
+    for decision, page in reader().decisions(_AT_A_TIME):
         if decision.person == visitor().person and not decision.undone and not decision.hands:
-            return summarise(connection, [decision])[0]
+            return DecisionSummary(decision, page)
     return None
 
 

@@ -4,16 +4,13 @@ from itertools import groupby
 from typing import Any
 
 from flask import Blueprint, redirect, render_template, request, url_for
-from sqlalchemy import Connection
 from werkzeug import Response
 
-from whosehand.catalogue import job_rows, jobs
-from whosehand.catalogue.job_rows import StoredRow
-from whosehand.curation.overlay import apply_decisions
+from whosehand.archive.reader import StoredRow
 from whosehand.exports.formats import Format
 from whosehand.records.base import Record
 from whosehand.records.jobs import Job
-from whosehand_services.access import archive
+from whosehand_services.access import archive, reader
 from whosehand_services.downloads import exported, reported
 from whosehand_services.review import contact_sheets
 from whosehand_services.review.forms import query
@@ -34,23 +31,20 @@ class _Export(Record):
 
 @blueprint.get("/jobs")
 def index() -> str:
-    with archive().stores.catalogue.reading() as connection:
-        found = jobs.latest(connection, _JOBS + 1, request.args.get("before"))
-        first_page_ids = job_rows.first_page_ids(connection, found)
+    found = archive().jobs(_JOBS + 1, request.args.get("before"))
+    first_page_ids = reader().first_page_ids(found)
     return render_template("jobs.html", jobs=found[:_JOBS], first_page_ids=first_page_ids, more=len(found) > _JOBS)
 
 
 @blueprint.get("/jobs/<job_id>")
 def show(job_id: str) -> str:
-    with archive().stores.catalogue.reading() as connection:
-        job = jobs.get(connection, job_id)
-        return render_template("job.html", job=job, **({} if job.state == "running" else _rows(connection, job)))
+    job = archive().job(job_id)
+    return render_template("job.html", job=job, **({} if job.state == "running" else _rows(job)))
 
 
 @blueprint.get("/jobs/<job_id>/progress")
 def progress(job_id: str) -> dict[str, Any]:
-    with archive().stores.catalogue.reading() as connection:
-        return jobs.get(connection, job_id, lists=False).model_dump(include={"state", "done", "total"})
+    return reader().job(job_id).model_dump(include={"state", "done", "total"})
 
 
 @blueprint.get("/jobs/<job_id>/unused")
@@ -83,17 +77,15 @@ def export() -> Response:
     return exported(wanted.format, wanted.job)
 
 
-def _rows(connection: Connection, job: Job) -> dict[str, Any]:
+def _rows(job: Job) -> dict[str, Any]:
     """What the template needs to show a part of the rows: all of them, or those with one outcome."""
     outcome = request.args.get("outcome")
     size = job.options.top * _ASKED_FOR_SIMILAR if job.kind == "similar" and not outcome else contact_sheets.SIZE
-    part = Pagination(min(size, 2 * contact_sheets.SIZE), None if outcome else job_rows.end_position(connection, job))
-    lines = part.of(job_rows.listed(connection, job, *part.window, verdict=outcome))
-    rows = apply_decisions(connection, [line.row for line in lines])
-    lines = [line._replace(row=row) for line, row in zip(lines, rows, strict=True)]
+    part = Pagination(min(size, 2 * contact_sheets.SIZE), None if outcome else reader().end_position(job))
+    lines = part.of(reader().rows(job, *part.window, verdict=outcome))
     shown: dict[str, Any] = {"lines": lines, "part": part, "outcome": outcome}
     if job.kind == "changes" and lines and not outcome:
-        shown["strip"] = strip_of(connection, job, lines[0].position)
+        shown["strip"] = strip_of(job, lines[0].position)
     if job.kind == "similar":
         shown["asked"] = [list(matches) for _, matches in groupby(lines, _page_asked)]
     return shown

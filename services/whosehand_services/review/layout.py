@@ -6,10 +6,9 @@ from urllib.parse import quote, urlencode
 from flask import Blueprint, Response, g, make_response, redirect, render_template, request, url_for
 from werkzeug import Response as AnyResponse
 
-from whosehand.catalogue import browsing, job_rows, jobs, references
-from whosehand.catalogue.browsing import PageFilter
+from whosehand.archive.reader import PageFilter
 from whosehand.errors import NotAllowed
-from whosehand_services.access import archive
+from whosehand_services.access import archive, reader
 from whosehand_services.api.problems import problem_details
 from whosehand_services.review import auth, decision_views
 from whosehand_services.review.kinds import KINDS
@@ -22,15 +21,14 @@ _RECENT_JOBS = 6
 
 @blueprint.get("/")
 def home() -> str:
-    with archive().stores.catalogue.reading() as connection:
-        latest = jobs.latest(connection, _RECENT_JOBS)
-        return render_template(
-            "home.html",
-            has_references=references.exist(connection),
-            pages=PageFilter().count(connection),
-            jobs=latest,
-            first_page_ids=job_rows.first_page_ids(connection, latest),
-        )
+    latest = archive().jobs(_RECENT_JOBS)
+    return render_template(
+        "home.html",
+        has_references=reader().has_references(),
+        pages=reader().count_pages(PageFilter()),
+        jobs=latest,
+        first_page_ids=reader().first_page_ids(latest),
+    )
 
 
 @blueprint.get("/common.css")
@@ -60,8 +58,7 @@ def here(**changes: object) -> str:
 def waiting() -> str:
     """How many pages are in the queue, in words; nothing if none are."""
     if "waiting" not in g:
-        with archive().stores.catalogue.reading() as connection:
-            g.waiting = browsing.queue_length(connection, _MOST_COUNTED)
+        g.waiting = reader().queue_length(_MOST_COUNTED)
     return f"{_MOST_COUNTED - 1}+" if g.waiting == _MOST_COUNTED else str(g.waiting or "")
 
 

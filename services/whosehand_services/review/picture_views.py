@@ -5,12 +5,11 @@ from importlib.resources import files
 
 from flask import Blueprint, Response, request
 
-from whosehand.catalogue import browsing, jobs
 from whosehand.errors import UnusableInput
 from whosehand.evidence import pictures
 from whosehand.methods.registry import method_for
 from whosehand.records.jobs import Options
-from whosehand_services.access import archive
+from whosehand_services.access import archive, reader
 
 blueprint = Blueprint("pictures", __name__)
 
@@ -40,8 +39,7 @@ def scan(key: str) -> Response:
 def ink(key: str) -> Response:
     """The ink as the method of `job` takes it, or else the default method."""
     job = request.args.get("job")
-    with archive().stores.catalogue.reading() as connection:
-        method = method_for(jobs.get(connection, job, lists=False).options if job else Options())
+    method = method_for(reader().job(job).options if job else Options())
     return _sent(key, method.version, "image/png", lambda: pictures.ink(archive().stores, key, method))
 
 
@@ -54,8 +52,7 @@ def _jpeg(key: str, longest: int) -> Response:
 
 
 def _sent(key: str, tag: str, media_type: str, make: Callable[[], bytes]) -> Response:
-    with archive().stores.catalogue.reading() as connection:
-        browsing.summary(connection, key)  # a removed page is shown by no browser, whatever it has kept
+    reader().summary(key)  # a removed page is shown by no browser, whatever it has kept
     response = Response(status=304) if tag in request.if_none_match else Response(make(), mimetype=media_type)
     response.set_etag(tag)
     response.headers["Cache-Control"] = "private, no-cache"

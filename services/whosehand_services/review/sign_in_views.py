@@ -5,9 +5,8 @@ import secrets
 from flask import Blueprint, g, make_response, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from whosehand.catalogue import sessions
 from whosehand.errors import NotAllowed, UsageError
-from whosehand_services.access import admit, archive
+from whosehand_services.access import admit, begin_session, end_session
 from whosehand_services.review import auth
 from whosehand_services.review.forms import typed_name
 
@@ -31,14 +30,11 @@ def sign_in() -> Response:
         return form("That token is wrong or has been revoked. Ask whoever runs this archive for one.", error.status)
     if person is None:
         return form("Give your name. It is recorded with each decision that you make.", UsageError.status)
-    with archive().stores.catalogue.writing() as connection:
-        sessions.end(connection, auth.secret())
-        secret = sessions.begin(connection, token.id, person)
+    secret = begin_session(token, person, in_place_of=auth.secret())
     return auth.remember(redirect(auth.on_this_site(request.args.get("next")), 303), secret)
 
 
 @blueprint.post("/sign-out")
 def sign_out() -> Response:
-    with archive().stores.catalogue.writing() as connection:
-        sessions.end(connection, auth.secret())
+    end_session(auth.secret())
     return redirect(url_for(".form"), 303)

@@ -4,12 +4,10 @@ from typing import Self
 
 from flask import Blueprint, jsonify, redirect, render_template, request, url_for
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
-from sqlalchemy import Connection
 from werkzeug import Response
 
+from whosehand.archive.reader import PageFilter
 from whosehand.archive.upload import check_size
-from whosehand.catalogue import jobs, members, pages, references
-from whosehand.catalogue.browsing import PageFilter
 from whosehand.errors import UnusableInput, UsageError
 from whosehand.evidence import pictures
 from whosehand.records.base import Record, explain
@@ -18,7 +16,7 @@ from whosehand.records.jobs import Options, Request
 from whosehand.sources.files import IMAGE_SUFFIXES
 from whosehand.sources.gather import without_writer
 from whosehand.sources.lists.scan_list import LIST_SUFFIXES
-from whosehand_services.access import archive
+from whosehand_services.access import archive, reader
 from whosehand_services.review.dropped_files import Upload, read_dropped
 from whosehand_services.review.forms import is_from_script, typed_name
 from whosehand_services.uploads import receive
@@ -46,14 +44,13 @@ class _Box(Record):
 @blueprint.get("/submit")
 def form() -> str:
     """With `stored` in the address, the form is about stored pages: see `_stored`."""
-    with archive().stores.catalogue.reading() as connection:
-        return render_template(
-            "submit.html",
-            stored=_count(connection) if "stored" in request.args else None,
-            has_references=references.exist(connection),
-            scan_suffixes=sorted(IMAGE_SUFFIXES),
-            list_suffixes=LIST_SUFFIXES,
-        )
+    return render_template(
+        "submit.html",
+        stored=_count() if "stored" in request.args else None,
+        has_references=reader().has_references(),
+        scan_suffixes=sorted(IMAGE_SUFFIXES),
+        list_suffixes=LIST_SUFFIXES,
+    )
 
 
 @blueprint.post("/uploads")
@@ -65,8 +62,7 @@ def upload() -> dict[str, str]:
 @blueprint.post("/submit")
 def start() -> Response:
     if "stored" in request.args:
-        with archive().stores.catalogue.reading() as connection:
-            return _begin(_stored(connection))
+        return _begin(_stored())
     try:
         uploads = TypeAdapter(list[Upload]).validate_json(request.form.get("uploads") or "[]")
     except ValidationError as error:
@@ -84,8 +80,7 @@ def start_on_box(key: str) -> Response:
         raise UnusableInput("Draw a box on the page first.")
     box = _Box.checked(**{side: request.form.get(side) for side in _Box.model_fields})
     region = pictures.region(archive().stores, key, (box.x, box.y, box.width, box.height))
-    with archive().stores.catalogue.reading() as connection:
-        page = pages.get(connection, key)
+    page = reader().summary(key).entry
     name = f"{page.names['id']}@{region.x:g},{region.y:g},{region.width:g},{region.height:g}"
     canvas = page.canvas if page.canvas and not page.canvas.part else None
     part = {"id": name, "region": region, "canvas": canvas, "word": None, "writer": None}
@@ -94,10 +89,8 @@ def start_on_box(key: str) -> Response:
 
 def _begin(entries: list[Entry], left_out: list[LeftOut] | None = None) -> Response:
     kind, left_out = request.form.get("kind"), left_out or []
-    if kind == "identify":
-        with archive().stores.catalogue.reading() as connection:
-            if not references.exist(connection):
-                raise UnusableInput("There are no references to compare with yet. Enrol some known pages first.")
+    if kind == "identify" and not reader().has_references():
+        raise UnusableInput("There are no references to compare with yet. Enrol some known pages first.")
     if document := typed_name("document"):
         entries = [entry.model_copy(update={"document": entry.document or document}) for entry in entries]
     if kind == "enrol":
@@ -117,14 +110,13 @@ def _with_writers(entries: list[Entry], typed: str | None) -> tuple[list[Entry],
     return [entry for entry in named if entry.writer], [without_writer(entry) for entry in named if not entry.writer]
 
 
-def _stored(connection: Connection) -> list[Entry]:
-    """The pages that are ticked, else those of a job or a shelf. None at all stands for the whole archive."""
+def _stored() -> list[Entry]:
+    """The pages that are ticked, else those of a job or a filter. None at all stands for the whole archive."""
     if "page" not in request.args and "job" in request.args:
-        entries = [member.entry for member in members.of_job(connection, request.args["job"]) if not member.known]
+        entries = reader().job_entries(request.args["job"])
     elif "page" in request.args or _page_filter() != PageFilter():
-        keys = request.args.getlist("page") or _page_filter().keys(connection)
-        found = pages.entries(connection, keys)
-        entries = [found[key] for key in keys if key in found]
+        keys = request.args.getlist("page") or reader().page_keys(_page_filter())
+        entries = reader().entries(keys)
     elif request.form.get("kind") in ("enrol", "add"):
         raise UnusableInput("Tick the pages to enrol first.")
     else:
@@ -134,12 +126,12 @@ def _stored(connection: Connection) -> list[Entry]:
     return [entry.model_copy(update={"writer": None}) for entry in entries]
 
 
-def _count(connection: Connection) -> int:
+def _count() -> int:
     if "page" in request.args:
         return len(request.args.getlist("page"))
     if "job" in request.args:
-        return sum(jobs.get(connection, request.args["job"], lists=False).account.values())
-    return _page_filter().count(connection)
+        return sum(reader().job(request.args["job"]).account.values())
+    return reader().count_pages(_page_filter())
 
 
 def _page_filter() -> PageFilter:

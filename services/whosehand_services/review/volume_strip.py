@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import cast
 
-from sqlalchemy import Connection
-
-from whosehand.catalogue import job_rows
 from whosehand.records.jobs import Job
 from whosehand.records.rows import Change
+from whosehand_services.access import reader
 from whosehand_services.review import contact_sheets
 
 _LONGEST = 20 * contact_sheets.SIZE  # pages: in a longer strip a short run would not be seen
@@ -44,16 +42,16 @@ class Strip:
         return max(0, ascii_uppercase.find(hand[-1])) % _COLOURS
 
 
-def strip_of(connection: Connection, job: Job, position: int) -> Strip | None:
+def strip_of(job: Job, position: int) -> Strip | None:
     """The stretch that holds a position. Only the rows at which the hand changes are read."""
     if not job.account.get("read"):
         return None
-    length, start = job_rows.end_position(connection, job), position - position % _LONGEST
+    length, start = reader().end_position(job), position - position % _LONGEST
     stop = min(start + _LONGEST, length)
-    earlier = job_rows.last_change(connection, job, start)
+    earlier, changes = reader().changes_of_hand(job, range(start, stop))
     opening = cast(Change, earlier.row).hand if earlier else None
     starts: dict[int, tuple[str, str | None]] = {start: (opening or _FIRST_HAND, None)}
-    for line in job_rows.listed(connection, job, _LONGEST, verdict="change", span=range(start, stop)):
+    for line in changes:
         row = cast(Change, line.row)
         starts[line.position] = row.hand or "", row.id
     stops = [*list(starts)[1:], stop]

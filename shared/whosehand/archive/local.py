@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from natsort import natsorted
 
 from whosehand.archive.common import BaseArchive
+from whosehand.archive.reader import ArchiveReader
 from whosehand.archive.upload import check_size
 from whosehand.blobs.folder import FolderStore
 from whosehand.blobs.protocol import scan_key
@@ -71,6 +72,7 @@ class Archive(BaseArchive):
 
     def _attach(self, stores: Stores, runner: Runner, resources: ExitStack) -> None:
         self.stores, self._catalogue, self._runner = stores, stores.catalogue, runner
+        self.reader = ArchiveReader(stores.catalogue)
         resources.callback(runner.close)
         self._release = weakref.finalize(self, resources.close)
 
@@ -98,11 +100,6 @@ class Archive(BaseArchive):
     def job(self, job_id: str) -> Job:
         with self._catalogue.reading() as connection:
             return jobs.get(connection, job_id)
-
-    def kind(self, job_id: str) -> Kind:
-        """What a job asks, which is quicker to tell than the whole job with its lists."""
-        with self._catalogue.reading() as connection:
-            return jobs.get(connection, job_id, lists=False).kind
 
     def jobs(self, limit: int = 50, before: str | None = None, kind: Kind | None = None) -> list[Job]:
         with self._catalogue.reading() as connection:

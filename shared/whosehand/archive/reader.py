@@ -1,0 +1,174 @@
+"""Reads an archive a screenful at a time, as the review pages show it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from whosehand.catalogue import browsing, decisions, hands, job_rows, jobs, members, pages, references
+from whosehand.catalogue.browsing import PageFilter, PageSummary
+from whosehand.catalogue.database import Catalogue
+from whosehand.catalogue.job_rows import StoredRow
+from whosehand.curation.overlay import apply_decisions
+from whosehand.records.decisions import Decision
+from whosehand.records.entries import Entry
+from whosehand.records.inventory import Hand, Writer
+from whosehand.records.jobs import Job
+from whosehand.records.rows import Attribution
+
+__all__ = ["ArchiveReader", "DecisionSummary", "PageDetails", "PageFilter", "PageSummary", "StoredRow"]
+
+
+class DecisionSummary(NamedTuple):
+    """A decision, with the id of the one page that it is about."""
+
+    decision: Decision
+    page: str | None
+
+
+class PageDetails(NamedTuple):
+    """All that is shown about one page."""
+
+    summary: PageSummary
+    row: Attribution | None
+    """Its attribution, with decisions applied."""
+    subject: str
+    """The key that decisions are made on. A document is decided on at its first page."""
+    was_read: bool
+    hand: tuple[str | None, str | None] | None
+    """Its hand, and that hand's writer."""
+    standing: list[DecisionSummary]
+    """The decisions in force, newest first."""
+
+
+class ArchiveReader:
+    """The queries behind the review pages. None changes anything, and a list costs no more than the part asked for."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._connect = catalogue.reading
+
+    def count_pages(self, page_filter: PageFilter) -> int:
+        with self._connect() as connection:
+            return page_filter.count(connection)
+
+    def page_keys(self, page_filter: PageFilter, limit: int | None = None, offset: int = 0) -> list[str]:
+        """List the pages that pass a filter, in the order of their ids."""
+        with self._connect() as connection:
+            return page_filter.keys(connection, limit, offset)
+
+    def keys_ever_named(self, name: str, limit: int) -> list[str]:
+        """List the pages that were ever sent under exactly this id or source."""
+        with self._connect() as connection:
+            return browsing.keys_ever_named(connection, name, limit)
+
+    def entries(self, keys: Sequence[str]) -> list[Entry]:
+        """Give the entries of those pages that exist, in the order asked for."""
+        with self._connect() as connection:
+            found = pages.entries(connection, keys)
+        return [found[key] for key in keys if key in found]
+
+    def summary(self, key: str) -> PageSummary:
+        """Summarise one page. Raises `NotFound` if there is none with this key."""
+        with self._connect() as connection:
+            return browsing.summary(connection, key)
+
+    def summaries(self, keys: Sequence[str]) -> list[PageSummary]:
+        """Summarise those pages that exist, in the order asked for, with decisions applied."""
+        with self._connect() as connection:
+            found = browsing.summaries(connection, keys)
+            answers = apply_decisions(connection, [summary.answer for summary in found.values() if summary.answer])
+        decided = {row.key: row for row in answers}
+        return [found[key]._replace(answer=decided.get(key)) for key in keys if key in found]
+
+    def page_details(self, key: str, job_id: str | None = None) -> PageDetails:
+        """Describe a page with its answer from one job, or else its latest."""
+        with self._connect() as connection:
+            summary = browsing.summary(connection, key)
+            found = job_rows.for_page(connection, key, job_id or (summary.answer.job if summary.answer else None))
+            row = apply_decisions(connection, [found[1]])[0] if found else None
+            subject = row.key if row and row.key else key
+            return PageDetails(
+                summary,
+                row,
+                subject,
+                browsing.was_read(connection, key),
+                hands.of_pages(connection, [key]).get(key),
+                _summarised(connection, decisions.on_pages(connection, [subject]).get(subject, [])[::-1]),
+            )
+
+    def machine_answer(self, key: str, job_id: str | None = None) -> tuple[int, Attribution] | None:
+        """Find the position and row that answer for a page, in one job or else the latest, without decisions."""
+        with self._connect() as connection:
+            return job_rows.for_page(connection, key, job_id)
+
+    def queue_length(self, most: int) -> int:
+        """Count the pages that wait for a person, no further than `most`."""
+        with self._connect() as connection:
+            return browsing.queue_length(connection, most)
+
+    def next_in_queue(self, beside: str | None = None, *, backwards: bool = False) -> str | None:
+        """Find the most doubtful undecided page, or the one next in that order to the page `beside`."""
+        with self._connect() as connection:
+            return browsing.next_in_queue(connection, beside, backwards=backwards)
+
+    def has_references(self) -> bool:
+        with self._connect() as connection:
+            return references.exist(connection)
+
+    def writers(self, limit: int, offset: int = 0, search: str = "") -> list[Writer]:
+        """List writers by name, or only those whose names hold `search`."""
+        with self._connect() as connection:
+            return browsing.writers(connection, limit, offset, search)
+
+    def hands(self, limit: int, offset: int = 0) -> list[Hand]:
+        """List hands, largest first."""
+        with self._connect() as connection:
+            return hands.listed(connection, limit, offset)
+
+    def hand(self, name: str) -> Hand:
+        with self._connect() as connection:
+            return browsing.hand(connection, name)
+
+    def decisions(self, limit: int, before: int | None = None) -> list[DecisionSummary]:
+        """List decisions, newest first."""
+        with self._connect() as connection:
+            return _summarised(connection, decisions.latest(connection, limit, before))
+
+    def job(self, job_id: str) -> Job:
+        """Give a job without its long lists of unused pages and left-out files."""
+        with self._connect() as connection:
+            return jobs.get(connection, job_id, lists=False)
+
+    def first_page_ids(self, listed: Sequence[Job]) -> dict[str, str]:
+        """Give the id of each job's first page, by which a person can tell jobs apart."""
+        with self._connect() as connection:
+            return job_rows.first_page_ids(connection, listed)
+
+    def job_entries(self, job_id: str) -> list[Entry]:
+        """List the pages that a job asked about."""
+        with self._connect() as connection:
+            return [member.entry for member in members.of_job(connection, job_id) if not member.known]
+
+    def rows(self, job: Job, limit: int, offset: int = 0, verdict: str | None = None) -> list[StoredRow]:
+        """List some of a job's rows, or of those under one verdict, with decisions applied."""
+        with self._connect() as connection:
+            found = job_rows.listed(connection, job, limit, offset, verdict)
+            rows = apply_decisions(connection, [stored.row for stored in found])
+        return [stored._replace(row=row) for stored, row in zip(found, rows, strict=True)]
+
+    def end_position(self, job: Job) -> int:
+        """Give the position after a job's last row."""
+        with self._connect() as connection:
+            return job_rows.end_position(connection, job)
+
+    def changes_of_hand(self, job: Job, span: range) -> tuple[StoredRow | None, list[StoredRow]]:
+        """Find the last change of hand before some positions of a volume, and the changes among them."""
+        with self._connect() as connection:
+            earlier = job_rows.last_change(connection, job, span.start)
+            return earlier, job_rows.listed(connection, job, len(span), verdict="change", span=span)
+
+
+def _summarised(connection: Connection, found: Sequence[Decision]) -> list[DecisionSummary]:
+    entries = pages.entries(connection, {decision.pages[0] for decision in found if not decision.hands})
+    names = {key: entry.names["id"] for key, entry in entries.items()}
+    return [DecisionSummary(decision, None if decision.hands else names.get(decision.pages[0])) for decision in found]
