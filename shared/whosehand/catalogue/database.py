@@ -14,7 +14,7 @@ from whosehand.errors import TooLarge, Unreachable, UnusableInput
 
 T = TypeVar("T")
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration. Knowing it spares every start the import of Alembic."""
 
 _PAST_A_LIMIT = "54000"  # PostgreSQL's code for, among others, a value too long for an index

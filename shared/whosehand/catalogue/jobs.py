@@ -18,7 +18,7 @@ from whosehand.records.jobs import Job, Request, State
 from whosehand.records.rows import Stored
 
 _LISTS = ("unused", "left_out")
-_BRIEF = [column for column in jobs.c if column.name not in ("fingerprint", "claim", *_LISTS)]
+_BRIEF = [column for column in jobs.c if column.name in Job.model_fields and column.name not in _LISTS]
 
 
 def create(connection: Connection, request: Request, fingerprint: str, key: str | None) -> tuple[str, bool]:

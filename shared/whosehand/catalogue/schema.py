@@ -12,6 +12,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
 )
 
 metadata = MetaData()
@@ -23,6 +24,7 @@ scans = Table(
     Column("checksum", Text, primary_key=True),
     Column("size", BigInteger, nullable=False),
     Column("page_count", Integer),  # once it has been opened
+    Column("stamp", Text),  # what the store said of its file when that was last known to be whole
 )
 
 # One row for each distinct page or region, however many names it was sent under.
@@ -35,14 +37,18 @@ pages = Table(
     Column("sorts_as", Text, nullable=False, default=""),  # its id, in the form that lists are ordered and searched by
     Column("enrolled_as", Text),
     Column("enrolled_at", Double),
+    Column("enrolled_after", BigInteger, nullable=False, server_default="0"),  # the decisions that its label outranks
+    Column("label_asked_at", Double),  # when the latest job that labelled it was asked for
     Column("grouped_as", Text),  # the machine's hand
     Column("answer_job", Text),  # the row with its latest attribution
     Column("answer_position", Integer),
     Column("doubt", Double),  # 0 to 1: how badly that attribution needs a person
-    # These three follow from the columns above and the decisions.
-    Column("writer", Text),
+    # The rest follow from the columns above and the decisions.
+    Column("writer", Text),  # whose reference it is
+    Column("named_as", Text, index=True),  # the writer that a person gave it, whether or not it is a reference
+    Column("relabelled", Boolean, nullable=False, server_default=false(), index=True),  # it once had another label
     Column("hand", Text),
-    Column("decided", Boolean, nullable=False, default=False),
+    Column("decided", Boolean, nullable=False, default=False),  # it need not wait in the queue
     Index("ix_pages_order", "sorts_as", "key"),
     Index("ix_pages_writer", "writer", "sorts_as", "key"),
     Index("ix_pages_hand", "hand", "sorts_as", "key"),
@@ -83,6 +89,11 @@ jobs = Table(
     Column("error", Text),
     Column("unused", Text, nullable=False, default="[]"),
     Column("left_out", Text, nullable=False),
+    Column("model", Text),
+    # Where its labels stand among other people's words. A job that repeats another takes both from that one.
+    Column("asked_at", Double, nullable=False, server_default="0"),
+    Column("after_decision", BigInteger, nullable=False, server_default="0"),
+    Column("reference_set", Text),  # the digest of the references that it is scoring with
 )
 
 # The pages of a job, under the names that job gave them. A scan not yet opened is one row with no key.
@@ -155,9 +166,10 @@ decisions = Table(
     "decisions",
     metadata,
     Column("id", _SERIAL, primary_key=True),
-    Column("page_key", Text, ForeignKey("pages.key", ondelete="CASCADE"), index=True),  # none: it is about hands
+    Column("page_key", Text, ForeignKey("pages.key", ondelete="CASCADE"), index=True),
+    Column("subject", Text, nullable=False, server_default="page", index=True),  # page, hands or writers
     Column("choice", Text, nullable=False),
-    Column("held", Text, nullable=False),  # the machine's hand of each page that the person was looking at
+    Column("held", Text, nullable=False),  # the machine's hand of each page that the person saw; or the writers' ids
     Column("date", Double, nullable=False),
     Column("undone", Double),
     Column("undone_by", Text),
@@ -173,6 +185,36 @@ hands = Table(
     Column("size", Integer, nullable=False),
 )
 Index("ix_hands_size", hands.c.size.desc(), hands.c.number)
+
+# Pages that came after a decision on hands, and are dealt with as the page that they look most like was.
+followers = Table(
+    "followers",
+    metadata,
+    Column("page_key", Text, ForeignKey("pages.key", ondelete="CASCADE"), primary_key=True),
+    Column("decision_id", BigInteger, primary_key=True),
+    Column("held_as", Text),  # none: it goes with the pages that were split off
+)
+
+# The writers to whom a page or a hand is attributed, under their present names.
+writers = Table(
+    "writers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("folded", Text, nullable=False, index=True),
+)
+
+# The pages of the queue that people have open.
+reservations = Table(
+    "reservations",
+    metadata,
+    Column("page_key", Text, ForeignKey("pages.key", ondelete="CASCADE"), primary_key=True),
+    Column("holder", Text, nullable=False),
+    Column("person", Text, nullable=False),
+    Column("until", Double, nullable=False),
+)
+
+# Files that this archive made and has let go, until they are gone from the store. Nothing else there is ever erased.
+discards = Table("discards", metadata, Column("name", Text, primary_key=True))
 
 tokens = Table(
     "tokens",
