@@ -29,6 +29,13 @@ def save(path, *pages):
     return path
 
 
+def rot(path):
+    """Spoil a file as a failing disk would, leaving its size and date."""
+    status = path.stat()
+    path.write_bytes(bytes(status.st_size))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
 def lay_out(folder, text=None):
     """`known/` with two pages by each writer, and `asked/` with one more by each, a blank and a broken file."""
     for name, writer in WRITERS.items():

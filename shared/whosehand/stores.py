@@ -1,5 +1,6 @@
 """The two places where an archive lives."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,3 +21,14 @@ class Stores:
     @classmethod
     def in_folder(cls, folder: Path, *, durable: bool = True) -> "Stores":
         return cls(Catalogue.at(folder / CATALOGUE_FILE, durable=durable), FolderStore(folder / "blobs"))
+
+    @classmethod
+    def read_only_in(cls, folder: Path, scratch: Path) -> "Stores":
+        """An archive folder that cannot be written. `scratch` is an empty folder that outlives the stores."""
+        return cls(Catalogue.read_only_at(folder / CATALOGUE_FILE, scratch), FolderStore(folder / "blobs"))
+
+
+def is_read_only(folder: Path) -> bool:
+    """Whether a folder holds an archive that this user may not change."""
+    catalogue = folder / CATALOGUE_FILE
+    return catalogue.exists() and not (os.access(folder, os.W_OK) and os.access(catalogue, os.W_OK))

@@ -1,5 +1,4 @@
 import hashlib
-import io
 import shutil
 import sqlite3
 from contextlib import closing
@@ -7,31 +6,12 @@ from contextlib import closing
 import pytest
 from sqlalchemy import Engine, event
 
-from tests.pages import WRITERS, page, save
+from tests.pages import WRITERS, page, rot, save
 from whosehand import Archive, Choice, Options
 from whosehand.archive import job_scans
 from whosehand.errors import NotFound, NotYet, TooLarge, UnusableInput, UsageError
 from whosehand.records.entries import Region
 from whosehand.synthetic.pages import blank_page, write_words
-
-
-@pytest.fixture(scope="module")
-def enrolled(scans, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("enrolled")
-    with Archive(folder, workers=1) as archive:
-        archive.enrol(scans / "known")
-    return folder
-
-
-@pytest.fixture
-def folder(enrolled, tmp_path):
-    return shutil.copytree(enrolled, tmp_path / "archive")
-
-
-@pytest.fixture
-def archive(folder):
-    with Archive(folder, workers=1) as archive:
-        yield archive
 
 
 def decide(archive, action, **more):
@@ -54,7 +34,7 @@ def test_the_same_bytes_are_not_read_again(archive, folder, scans, tmp_path):
     before = archive.identify(scans / "asked/writer-a.png")[0]
     for blob in (folder / "blobs").rglob("*"):
         if blob.is_file():
-            blob.write_bytes(b"any attempt to read this would fail")
+            rot(blob)  # any attempt to read it would fail
     copy = shutil.copy(scans / "asked/writer-a.png", tmp_path / "copy.png")
     after = archive.identify(copy)[0]
     assert (after.id, after.nearest, after.confidence) == (str(copy), "writer-a", before.confidence)
@@ -295,16 +275,6 @@ def test_remove_finds_its_rows_by_index(archive, scans):
     assert {step.split()[0] for *_, step in plans} & {"SEARCH", "SCAN"} == {"SEARCH"}
 
 
-def test_check_finds_missing_and_stray_files(archive, folder):
-    blob = next(path for path in (folder / "blobs/scans").rglob("*") if path.is_file())
-    blob.rename(blob.with_name("0" * 64))
-    assert [problem.problem for problem in archive.check()] == ["missing scan", "stray file"]
-    (cut_short := folder / "blobs/partial/upload").write_bytes(b"half a scan")
-    archive.check(tidy=True)
-    assert not cut_short.exists()
-    assert [problem.subject for problem in archive.check()] == [blob.name]
-
-
 def test_check_finds_damage_in_a_part_of_the_catalogue_that_it_does_not_use(folder):
     with closing(sqlite3.connect(folder / "catalogue.sqlite")) as database:
         query = "SELECT (rootpage - 1) * page_size FROM sqlite_master, pragma_page_size WHERE name = 'results'"
@@ -314,14 +284,6 @@ def test_check_finds_damage_in_a_part_of_the_catalogue_that_it_does_not_use(fold
         file.write(bytes(512))
     with Archive(folder) as archive:
         assert [problem.problem for problem in archive.check(deep=True)] == ["damaged catalogue"]
-
-
-def test_tidying_erases_an_upload_that_no_job_took_up(archive):
-    checksum = hashlib.sha256(b"left behind").hexdigest()
-    archive.store(io.BytesIO(b"left behind"), checksum, 11)
-    assert (archive.check(), archive.missing([checksum])) == ([], set())
-    assert (archive.check(tidy=True), archive.missing([checksum])) == ([], {checksum})
-    assert archive.check(deep=True) == []
 
 
 def test_a_dry_run_reports_and_stores_nothing(archive, scans, tmp_path):

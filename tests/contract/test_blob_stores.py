@@ -6,33 +6,38 @@ import os
 import random
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from tests.servers import free_ports
 from whosehand.blobs.folder import FolderStore
 from whosehand.blobs.minio import MinioStore
+from whosehand.blobs.protocol import scan_key
 from whosehand.blobs.verified import Verified
+from whosehand.catalogue.database import Catalogue
+from whosehand.curation import maintenance
 from whosehand.errors import NotFound, PageFailed, Unreachable, UsageError
+from whosehand.stores import Stores
 
 LARGE = 40 * 2**20  # several parts on the way in, and a temporary file on the way out
 
 
-def bucket(server):
-    return MinioStore(f"{server.url}/test-{uuid.uuid4().hex}", server.access_key, server.secret_key)
+def bucket(server, prefix="", name=None):
+    return MinioStore(f"{server.url}/test-{name or uuid.uuid4().hex}{prefix}", server.access_key, server.secret_key)
 
 
-@pytest.fixture(params=["folder", "minio"])
+@pytest.fixture(params=["folder", "minio", "prefix"])
 def store(request, tmp_path):
     if request.param == "folder":
         return FolderStore(tmp_path)
-    made = bucket(request.getfixturevalue("minio_server"))
+    made = bucket(request.getfixturevalue("minio_server"), "/our/archive" if request.param == "prefix" else "")
     made.prepare()
     return made
 
 
 def put(store, key, data):
-    store.put(key, Verified(io.BytesIO(data), hashlib.sha256(data).hexdigest(), len(data)), len(data))
+    return store.put(key, Verified(io.BytesIO(data), hashlib.sha256(data).hexdigest(), len(data)), len(data))
 
 
 def get(store, key):
@@ -76,6 +81,27 @@ def test_keys_are_listed_by_prefix_and_deleted(store):
     assert list(store.keys("scans/")) == ["scans/cd/2"]
     with pytest.raises(NotFound):
         store.open("scans/ab/1")
+
+
+@pytest.mark.parametrize("size", [10, LARGE])
+def test_a_stamp_stays_until_its_key_is_written_again(store, size):
+    assert store.stamp("scans/a") is None
+    assert put(store, "scans/a", bytes(size)) == store.stamp("scans/a") != put(store, "scans/a", b"other")
+
+
+def test_tidying_a_shared_bucket_erases_nothing_and_a_prefix_sees_only_its_own(minio_server, tmp_path):
+    name, theirs = uuid.uuid4().hex, hashlib.sha256(b"x").hexdigest()
+    whole, part = bucket(minio_server, name=name), bucket(minio_server, "/ours", name)
+    whole.prepare()
+    keys = [f"derived/ab/{'ab' * 16}/picture", f"partial/{'c' * 32}", scan_key(theirs), "scans/box/0001.tif"]
+    for key in keys:
+        put(whole, key, b"x")
+    with closing(Catalogue.at(tmp_path / "catalogue.sqlite")) as empty:
+        empty.migrate()
+        assert [each.subject for each in maintenance.check(Stores(empty, whole), deep=True, tidy=True)] == [theirs]
+        assert list(maintenance.check(Stores(empty, part), deep=True, tidy=True)) == []
+    put(part, "scans/a", b"x")
+    assert sorted(whole.keys("")) == sorted([*keys, "ours/scans/a"])
 
 
 def test_writers_of_one_key_do_not_mix_their_bytes(store):

@@ -6,6 +6,7 @@ from werkzeug.exceptions import LengthRequired
 from whosehand.archive.upload import check_size
 from whosehand.records.http_bodies import CheckRequest, Checksums, Listing, RemovalRequest, StoredScan
 from whosehand.records.inventory import Problem, Removed
+from whosehand.records.jobs import Job
 from whosehand.settings import MAX_SCAN_BYTES
 from whosehand_services.access import archive
 from whosehand_services.api.routing import Routes
@@ -16,7 +17,7 @@ routes = Routes()
 
 @routes("POST", "/scans/missing")
 def missing_scans(body: Checksums) -> Checksums:
-    """Which of these scans are not stored yet."""
+    """Which of these scans are not stored yet, or must be sent again because their copies are damaged."""
     return Checksums(checksums=tuple(sorted(archive().missing(body.checksums))))
 
 
@@ -49,6 +50,12 @@ def remove_pages(body: RemovalRequest) -> Listing[Removed]:
 def check_store(body: CheckRequest) -> Listing[Problem]:
     """Audit the catalogue against the store."""
     return Listing[Problem](items=archive().check(deep=body.deep, tidy=body.tidy))
+
+
+@routes("POST", "/recoveries", status=202)
+def recover_scans() -> Job:
+    """Start an add job on the scans in the store that no page or job names."""
+    return archive().recover()
 
 
 def _announced_size() -> int:

@@ -46,9 +46,17 @@ for _module in (questions, maintenance, decisions, inspection, service, cluster)
         cli.add_command(_command)
 
 
+def _hang_up(number: int, frame: object) -> None:
+    """Stop as for Ctrl-C, which erases temporary copies of scans. A closing terminal may send the signal twice."""
+    signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
 def main() -> None:
     """The one place where errors become messages and exit codes."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, _hang_up)
     try:
         sys.exit(cli.main(prog_name="whosehand", standalone_mode=False))
     except click.ClickException as error:

@@ -106,25 +106,43 @@ def remove(pages: tuple[str, ...], format: str, **where: Any) -> None:
     """Erase pages, with all that was derived from them.
 
     Give each by its id, its source, its key or its scan's checksum. Its answers and decisions go too, for good.
+    A name that was given to pages of different scans is refused.
     """
     with opened(**where) as verbs:
         removed = verbs.remove(*pages)
     show(removed, ("id", "source", "page", "reason"), format)
-    say(f"Removed {len(removed)} page{'s' * (len(removed) != 1)}.")
+    count = len({row.key or (row.source, row.page, row.checksum) for row in removed})
+    say(f"Removed {count} page{'s' * (count != 1)}.")
 
 
 @click.command()
 @click.option("--deep/--quick", default=True, help="Read every scan and check its checksum.  [default: deep]")
-@click.option("--tidy", is_flag=True, help="Erase stray files. Use it while nothing is being sent.")
+@click.option("--tidy", is_flag=True, help="Erase, and list, the files that this archive left behind.")
 @place_options
 @format_option
 def check(deep: bool, tidy: bool, format: str, **where: Any) -> int:
     """Audit the catalogue against the store."""
-    with opened(**where) as verbs:
-        problems = verbs.check(deep=deep, tidy=tidy)
-    show(problems, ("problem", "subject", "advice"), format)
+    with opened(**where, salvage=True) as verbs:
+        found = verbs.check(deep=deep, tidy=tidy)
+    show(found, ("problem", "subject", "advice"), format)
+    problems = [line for line in found if line.is_fault]
     say(f"{len(problems)} problem{'s' * (len(problems) != 1)}." if problems else "Catalogue and store agree.")
     return 4 if problems else 0
 
 
-COMMANDS = (jobs, export, remove, check)
+@click.command()
+@place_options
+@format_option
+@workers_option
+def recover(format: str, **where: Any) -> int:
+    """Take orphaned scans back in.
+
+    Each scan in the store that no page or job names becomes an unlabelled page, called recovered/CHECKSUM.
+    """
+    with opened(**where, salvage=True) as verbs:
+        with progress_shown(verbs):
+            ended = verbs.wait(verbs.recover())
+        return conclude(verbs, ended, format, kept=True)
+
+
+COMMANDS = (jobs, export, remove, check, recover)

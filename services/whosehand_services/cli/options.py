@@ -116,17 +116,21 @@ def place(archive: str | None, server: str | None) -> tuple[str | None, str | No
     return archive, server
 
 
-def existing_archive(folder: str) -> str:
+def existing_archive(folder: str, *, salvage: bool = False) -> str:
+    """Insist that a folder holds an archive or, to `salvage`, at least the scans of one."""
     from whosehand.stores import CATALOGUE_FILE
 
     if not Path(folder, CATALOGUE_FILE).is_file():
-        raise UnusableInput(f"There is no archive in {folder}. `enrol`, `add` and `identify --known` make one.")
+        if not Path(folder, "blobs", "scans").is_dir():
+            raise UnusableInput(f"There is no archive in {folder}. `enrol`, `add` and `identify --known` make one.")
+        if not salvage:
+            raise UnusableInput(f"{folder} has lost its {CATALOGUE_FILE}. Restore it, or run `whosehand recover`.")
     return folder
 
 
 @contextmanager
 def opened(
-    archive: str | None, server: str | None, *, workers: int | None = None, new: bool = False
+    archive: str | None, server: str | None, *, workers: int | None = None, new: bool = False, salvage: bool = False
 ) -> Iterator[BaseArchive]:
     """The archive to work on. Only a command that can start from nothing, `new`, may make one or go without."""
     archive, server = place(archive, server)
@@ -139,7 +143,8 @@ def opened(
 
         if not new and not archive:
             raise UsageError("This needs a stored archive. Give --archive DIR or --server URL.")
-        verbs = Archive(existing_archive(archive) if archive and not new else archive or None, workers=workers)
+        folder = existing_archive(archive, salvage=salvage) if archive and not new else archive or None
+        verbs = Archive(folder, workers=workers)
     with verbs:
         yield verbs
 

@@ -124,6 +124,9 @@ class Client(BaseArchive):
             Listing[Problem], "POST", "/checks", CheckRequest(deep=deep, tidy=tidy), timeout=_UNHURRIED
         ).items
 
+    def recover(self) -> Job:
+        return self._call(Job, "POST", "/recoveries", once=True, timeout=_UNHURRIED)
+
     def close(self) -> None:
         self._http.close()
 

@@ -15,7 +15,7 @@ class ArchiveInterface(ABC):
 
     @abstractmethod
     def missing(self, checksums: Collection[str]) -> set[str]:
-        """Those of the scans that the archive lacks."""
+        """Those of the scans that the archive lacks, or whose stored copies are missing or damaged."""
 
     @abstractmethod
     def store(self, stream: BinaryIO, checksum: str, size: int) -> None:
@@ -77,11 +77,21 @@ class ArchiveInterface(ABC):
 
     @abstractmethod
     def remove(self, *names: str) -> list[Removed]:
-        """Erase pages, given by id, source, key or checksum, with all that was derived from them."""
+        """Erase pages, given by id, source, key or checksum, with all that was derived from them.
+
+        A name that was given to pages of different scans is refused.
+        """
 
     @abstractmethod
     def check(self, *, deep: bool = False, tidy: bool = False) -> list[Problem]:
-        """Audit the catalogue against the store. `deep` reads every scan; `tidy` erases stray files."""
+        """Audit the catalogue against the store.
+
+        `deep` reads every scan and signature. `tidy` erases, and lists, what this archive made and left behind.
+        """
+
+    @abstractmethod
+    def recover(self) -> Job:
+        """Start an `add` job on the scans in the store that no page or job names, as after the loss of a catalogue."""
 
     @abstractmethod
     def close(self) -> None:

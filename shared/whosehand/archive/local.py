@@ -17,19 +17,18 @@ from whosehand.archive.reader import ArchiveReader
 from whosehand.archive.upload import check_size
 from whosehand.blobs.folder import FolderStore
 from whosehand.blobs.protocol import scan_key
-from whosehand.blobs.verified import Verified
-from whosehand.catalogue import decisions, hands, jobs, references, results, scans
-from whosehand.curation import decide, maintenance, overlay
-from whosehand.errors import NotYet, Unreachable
+from whosehand.catalogue import decisions, hands, jobs, references, results
+from whosehand.curation import decide, maintenance, overlay, removal, storing
+from whosehand.errors import NotFound, NotYet, Unreachable
 from whosehand.pipeline import planning
 from whosehand.pipeline.local import LocalRunner
 from whosehand.pipeline.runner import Runner
 from whosehand.records.decisions import Choice, Decision
 from whosehand.records.inventory import Hand, KnownPage, Problem, Removed, Writer
 from whosehand.records.jobs import Job, Kind, Request, Row
-from whosehand.settings import MAX_ROWS_PER_REQUEST, cores
+from whosehand.settings import MAX_JOB_ENTRIES, MAX_ROWS_PER_REQUEST, cores
 from whosehand.sources.scan_source import ScanSource
-from whosehand.stores import Stores
+from whosehand.stores import Stores, is_read_only
 
 if TYPE_CHECKING:
     from whosehand.evidence.explanation import Explainer
@@ -48,12 +47,11 @@ class Archive(BaseArchive):
 
     def __init__(self, folder: str | os.PathLike[str] | None = None, *, workers: int | None = None) -> None:
         with ExitStack() as resources:
-            if folder is None:
-                path = Path(tempfile.mkdtemp(prefix="whosehand-"))
-                resources.callback(shutil.rmtree, path, ignore_errors=True)
+            path = _scratch(resources) if folder is None else _made(Path(folder))
+            if is_read_only(path):
+                stores = Stores.read_only_in(path, _scratch(resources))
             else:
-                path = _made(Path(folder))
-            stores = Stores.in_folder(path, durable=folder is not None)
+                stores = Stores.in_folder(path, durable=folder is not None)
             resources.callback(stores.catalogue.close)
             stores.catalogue.migrate()
             runner = LocalRunner(path, stores.catalogue, workers or cores(), durable=folder is not None)
@@ -77,13 +75,11 @@ class Archive(BaseArchive):
         self._release = weakref.finalize(self, resources.close)
 
     def missing(self, checksums: Collection[str]) -> set[str]:
-        with self._catalogue.reading() as connection:
-            return scans.missing(connection, checksums)
+        return storing.lacking(self.stores, checksums)
 
     def store(self, stream: BinaryIO, checksum: str, size: int) -> None:
         check_size(size)
-        self.stores.blobs.put(scan_key(checksum), Verified(stream, checksum, size), size)
-        self._catalogue_scan(checksum, size)
+        storing.store(self.stores, stream, checksum, size)
 
     def start(self, request: Request, key: str | None = None) -> Job:
         with self._catalogue.writing() as connection:
@@ -165,30 +161,38 @@ class Archive(BaseArchive):
             return decisions.latest(connection, limit, before)
 
     def remove(self, *names: str) -> list[Removed]:
-        return maintenance.remove(self.stores, names)
+        return removal.remove(self.stores, names)
 
     def check(self, *, deep: bool = False, tidy: bool = False) -> list[Problem]:
         return list(maintenance.check(self.stores, deep=deep, tidy=tidy))
 
+    def recover(self) -> Job:
+        if not (entries := maintenance.recover(self.stores)):
+            raise NotFound("The store holds no orphaned scan to take back in.")
+        return self.start(Request(kind="add", scans=tuple(entries[:MAX_JOB_ENTRIES])))
+
     def close(self) -> None:
         self._release()
-
-    def _catalogue_scan(self, checksum: str, size: int) -> None:
-        with self._catalogue.writing() as connection:
-            scans.add(connection, checksum, size)
 
     def _put(self, found: ScanSource, path: Path, checksum: str) -> None:
         if self._temporary and found.path and isinstance(self.stores.blobs, FolderStore):
             self.stores.blobs.link(scan_key(checksum), path)  # masters are large, and nothing is being kept
-            self._catalogue_scan(checksum, path.stat().st_size)
+            storing.catalogue(self.stores, checksum, path.stat().st_size, self.stores.blobs.stamp(scan_key(checksum)))
         else:
             super()._put(found, path, checksum)
 
     def _poll(self, job_id: str) -> Job:
         job = self.job(job_id)
         if job.state == "running":
+            self._catalogue.insist_on_writing()
             self._runner.start(job_id)
         return job
+
+
+def _scratch(resources: ExitStack) -> Path:
+    path = Path(tempfile.mkdtemp(prefix="whosehand-"))
+    resources.callback(shutil.rmtree, path, ignore_errors=True)
+    return path
 
 
 def _made(folder: Path) -> Path:

@@ -15,10 +15,12 @@ from whosehand.errors import NotFound, Unreachable
 class FolderStore:
     """One file per key."""
 
+    is_shared = False
+
     def __init__(self, root: Path) -> None:
         self._root = root
 
-    def put(self, key: str, stream: Readable, size: int) -> None:
+    def put(self, key: str, stream: Readable, size: int) -> str:
         path, partial = self._root / key, self._root / PARTIAL / uuid.uuid4().hex
         with self._reaching():
             for folder in (path.parent, partial.parent):
@@ -28,7 +30,9 @@ class FolderStore:
                     shutil.copyfileobj(stream, file)
                     file.flush()
                     os.fsync(file.fileno())
+                stamp = _stamp(partial)
                 partial.replace(path)
+                return stamp
             finally:
                 partial.unlink(missing_ok=True)
 
@@ -40,6 +44,13 @@ class FolderStore:
             partial = path.with_name(uuid.uuid4().hex)
             partial.symlink_to(target.absolute())
             partial.replace(path)
+
+    def stamp(self, key: str) -> str | None:
+        with self._reaching():
+            try:
+                return _stamp(self._root / key)
+            except FileNotFoundError:
+                return None
 
     def open(self, key: str) -> BinaryIO:
         with self._reaching():
@@ -63,3 +74,8 @@ class FolderStore:
             yield
         except OSError as error:
             raise Unreachable(f"The store in {self._root} cannot be used: {error.strerror or error}.") from error
+
+
+def _stamp(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns}"

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO, cast
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import urllib3
 from minio import Minio
@@ -25,7 +25,9 @@ _IN_MEMORY_BYTES = 32 * 2**20  # larger downloads go to a temporary file
 
 
 class MinioStore:
-    """One object per key, in the bucket at an address such as `http://host:9000/bucket`."""
+    """One object per key, at an address such as `http://host:9000/bucket` or `http://host:9000/bucket/prefix`."""
+
+    is_shared = True
 
     def __init__(self, url: str, access_key: str, secret_key: str, region: str = "us-east-1") -> None:
         pool = urllib3.PoolManager(
@@ -35,8 +37,9 @@ class MinioStore:
         )
         try:
             address = urlsplit(url)
-            self._url, self._bucket = url, address.path.strip("/")
-            if address.scheme not in ("http", "https") or address.username:
+            bucket, *folders = unquote(address.path).strip("/").split("/")
+            self._url, self._bucket, self._prefix = url, bucket, "".join(f"{folder}/" for folder in folders)
+            if address.scheme not in ("http", "https") or address.username or {"", ".", ".."} & set(folders):
                 raise ValueError
             check_bucket_name(self._bucket, strict=True)
             self._client = Minio(
@@ -48,7 +51,9 @@ class MinioStore:
                 http_client=pool,
             )
         except ValueError:
-            raise UsageError("The store's address must have the form http://HOST:PORT/BUCKET, or https.") from None
+            raise UsageError(
+                "The store's address must have the form http://HOST:PORT/BUCKET[/PREFIX], or https."
+            ) from None
 
     def prepare(self) -> None:
         """Make the bucket if it is not there. Safe while others do the same."""
@@ -60,32 +65,43 @@ class MinioStore:
                     if error.code != "BucketAlreadyOwnedByYou":
                         raise
 
-    def put(self, key: str, stream: Readable, size: int) -> None:
+    def put(self, key: str, stream: Readable, size: int) -> str:
         with self._reaching():
-            self._client.put_object(
+            written = self._client.put_object(
                 bucket_name=self._bucket,
-                object_name=key,
+                object_name=self._prefix + key,
                 data=cast(BinaryIO, stream),
                 length=size,
                 part_size=_PART_BYTES,
                 num_parallel_uploads=1,
             )
+        return written.etag or ""
+
+    def stamp(self, key: str) -> str | None:
+        with suppress(NotFound), self._reaching(key):
+            return self._client.stat_object(bucket_name=self._bucket, object_name=self._prefix + key).etag or ""
+        return None
 
     def open(self, key: str) -> BinaryIO:
         """The whole object is fetched first. An outage inside a decoder's read would pass for a damaged scan."""
-        with self._reaching(key), self._client.get_object(bucket_name=self._bucket, object_name=key) as response:
+        with (
+            self._reaching(key),
+            self._client.get_object(bucket_name=self._bucket, object_name=self._prefix + key) as response,
+        ):
             if int(response.headers["Content-Length"]) <= _IN_MEMORY_BYTES:
                 return io.BytesIO(response.read())
             return _spooled(response)
 
     def keys(self, prefix: str) -> Iterator[str]:
         with self._reaching():
-            for found in self._client.list_objects(bucket_name=self._bucket, prefix=prefix, recursive=True):
-                yield cast(str, found.object_name)
+            for found in self._client.list_objects(
+                bucket_name=self._bucket, prefix=self._prefix + prefix, recursive=True
+            ):
+                yield cast(str, found.object_name).removeprefix(self._prefix)
 
     def delete(self, key: str) -> None:
         with suppress(NotFound), self._reaching(key):
-            self._client.remove_object(bucket_name=self._bucket, object_name=key)
+            self._client.remove_object(bucket_name=self._bucket, object_name=self._prefix + key)
 
     @contextmanager
     def _reaching(self, key: str | None = None) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """What the pipeline asks of a store, and the keys that it uses."""
 
+import re
 from collections.abc import Iterator
 from typing import BinaryIO, Protocol
 
@@ -18,8 +19,15 @@ class Readable(Protocol):
 class BlobStore(Protocol):
     """Bytes under keys. Every call raises `Unreachable` if the store is down or full."""
 
-    def put(self, key: str, stream: Readable, size: int) -> None:
-        """Store `size` bytes durably, all or nothing: if the stream raises, the key is left as it was."""
+    @property
+    def is_shared(self) -> bool:
+        """Whether others may keep files here too, so that a file's name does not prove whose it is."""
+
+    def put(self, key: str, stream: Readable, size: int) -> str:
+        """Store `size` bytes durably and return their stamp. If the stream raises, the key is left as it was."""
+
+    def stamp(self, key: str) -> str | None:
+        """A text that changes whenever the key is written, found without reading it. None if there is no such key."""
 
     def open(self, key: str) -> BinaryIO:
         """A seekable file, which the caller closes. Raises `NotFound`."""
@@ -34,6 +42,23 @@ class BlobStore(Protocol):
 def scan_key(checksum: str) -> str:
     """Where a scan is kept."""
     return f"{SCANS}{checksum[:2]}/{checksum}"
+
+
+def checksum_in(key: str) -> str | None:
+    """The checksum of the scan that is kept under a key, or None if `scan_key` gives no such key."""
+    checksum = key.rpartition("/")[2]
+    return checksum if re.fullmatch("[0-9a-f]{64}", checksum) and key == scan_key(checksum) else None
+
+
+def page_key_in(key: str) -> str | None:
+    """The key of the page from which a file was made, or None if it lies under no `derived_prefix`."""
+    found = re.fullmatch(rf"{DERIVED}(..)/(\1[0-9a-f]{{30}})/[^/]+", key)
+    return found[2] if found else None
+
+
+def is_partial(key: str) -> bool:
+    """Whether a key is one that a folder store gives to a file while it is being written."""
+    return re.fullmatch(f"{PARTIAL}[0-9a-f]{{32}}", key) is not None
 
 
 def derived_prefix(page_key: str) -> str:

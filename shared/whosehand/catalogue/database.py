@@ -1,8 +1,10 @@
 """Connections and transactions."""
 
+import shutil
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,21 +12,25 @@ from typing import Any, TypeVar
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, inspect, make_url, select, text
 
 from whosehand.catalogue.schema import locks
-from whosehand.errors import TooLarge, Unreachable, UnusableInput
+from whosehand.errors import ReadOnly, TooLarge, Unreachable, UnusableInput
 
 T = TypeVar("T")
 
 REVISION = "0002"
 """The newest migration. Knowing it spares every start the import of Alembic."""
 
+_BUSY_SECONDS = 60
 _PAST_A_LIMIT = "54000"  # PostgreSQL's code for, among others, a value too long for an index
 
 
 class Catalogue:
     """A SQLite or PostgreSQL database. Using it raises `Unreachable` while it is down or full."""
 
+    read_only = False
+
     def __init__(self, url: str | URL, *, durable: bool = True) -> None:
         address = make_url(url)
+        self.closed = threading.Event()
         self._sqlite = address.get_backend_name() == "sqlite"
         self._engine = _sqlite(address, durable) if self._sqlite else _postgresql(address)
 
@@ -32,6 +38,29 @@ class Catalogue:
     def at(cls, path: Path, *, durable: bool = True) -> "Catalogue":
         """The SQLite catalogue in a file."""
         return cls(URL.create("sqlite", database=str(path)), durable=durable)
+
+    @classmethod
+    def read_only_at(cls, path: Path, scratch: Path) -> "Catalogue":
+        """A SQLite catalogue that cannot be written, read through an up-to-date copy in the folder `scratch`."""
+        try:
+            with (
+                closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as original,
+                closing(sqlite3.connect(scratch / path.name)) as copy,
+            ):
+                original.backup(copy)
+        except sqlite3.DatabaseError:  # SQLite reads such a file only while its owner has it open
+            for file in (path, path.with_name(f"{path.name}-wal")):
+                if file.exists():
+                    shutil.copyfile(file, scratch / file.name)
+        catalogue = cls.at(scratch / path.name, durable=False)
+        catalogue.migrate()
+        catalogue.read_only = True
+        return catalogue
+
+    def insist_on_writing(self) -> None:
+        """Raise `ReadOnly` if nothing can be changed."""
+        if self.read_only:
+            raise ReadOnly("This archive's folder is read-only. To change anything, work on a copy that you can write.")
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -51,6 +80,7 @@ class Catalogue:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """A transaction, committed at the end of the block."""
+        self.insist_on_writing()
         with self.reading() as connection, connection.begin():
             if self._sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")  # a reader that turns writer would not wait its turn
@@ -81,11 +111,19 @@ class Catalogue:
             except util.CommandError as error:
                 raise UnusableInput("This archive was written by a newer whosehand. Upgrade to open it.") from error
 
-    def forget_deleted(self) -> None:
-        """Empty SQLite's write-ahead log, which still holds copies of erased rows."""
-        if self._sqlite:
-            with self.reading() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    def forget_deleted(self) -> bool:
+        """Empty SQLite's write-ahead log, which still holds copies of erased rows; false if a reader still needs it.
+
+        Nobody can write while this waits for readers, so it waits only for a moment.
+        """
+        if not self._sqlite:
+            return True
+        with self.reading() as connection:
+            connection.exec_driver_sql("PRAGMA busy_timeout=100")
+            try:
+                return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
 
     def is_sound(self) -> bool:
         """Whether all of a SQLite file can be read. PostgreSQL looks after its own."""
@@ -95,6 +133,7 @@ class Catalogue:
             return connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() == "ok"
 
     def close(self) -> None:
+        self.closed.set()
         self._engine.dispose()
 
 
@@ -105,7 +144,9 @@ def _revision(connection: Connection) -> str | None:
 
 
 def _sqlite(url: URL, durable: bool) -> Engine:
-    engine = create_engine(url, connect_args={"timeout": 60, "isolation_level": None}, max_overflow=-1)
+    engine = create_engine(
+        url, connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None}, max_overflow=-1, hide_parameters=True
+    )
     pragmas = (f"synchronous={'FULL' if durable else 'OFF'}", "foreign_keys=ON", "secure_delete=ON")
 
     @event.listens_for(engine, "connect")
@@ -134,7 +175,9 @@ def _postgresql(url: URL) -> Engine:
     )
     options = " ".join(f"-c {setting}" for setting in session)
     patience = {"connect_timeout": 5, "tcp_user_timeout": 30_000, "options": options}
-    return create_engine(url.set(drivername="postgresql+psycopg"), connect_args=patience, pool_pre_ping=True)
+    return create_engine(
+        url.set(drivername="postgresql+psycopg"), connect_args=patience, pool_pre_ping=True, hide_parameters=True
+    )
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *overwrite: str) -> None:

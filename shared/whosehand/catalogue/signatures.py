@@ -1,12 +1,13 @@
 """What each method made of each page, keyed by the method's version so that it is made once."""
 
+import zlib
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, delete, select
 
 from whosehand.catalogue.database import chunks, upsert
-from whosehand.catalogue.schema import signatures
+from whosehand.catalogue.schema import pages, signatures
 
 
 class SignatureStatus(NamedTuple):
@@ -53,6 +54,31 @@ def forget(connection: Connection, method: str, keys: Iterable[str]) -> None:
         connection.execute(made.where(signatures.c.page_key.in_(chunk)))
 
 
-def forget_failures(connection: Connection) -> None:
-    """Have failed pages tried again when they are next needed."""
-    connection.execute(delete(signatures).where(signatures.c.verdict == "failed"))
+def damaged(connection: Connection, version: str | None = None) -> list[tuple[str, str]]:
+    """The page and version of each signature, of one version or of any, that fails its own checksum."""
+    found = select(*signatures.c["page_key", "version", "arrays"]).where(signatures.c.verdict == "read")
+    if version is not None:
+        found = found.where(signatures.c.version == version)
+    rows = connection.execute(found.execution_options(yield_per=200))
+    return [(key, made_by) for key, made_by, packed in rows if not _inflates(packed)]
+
+
+def _inflates(packed: bytes) -> bool:
+    try:
+        return bool(zlib.decompress(packed))
+    except (zlib.error, TypeError):
+        return False
+
+
+def drop(connection: Connection, which: Iterable[tuple[str, str]]) -> None:
+    """Have signatures, given by page and version, made again when they are next needed."""
+    for key, version in which:
+        connection.execute(delete(signatures).where(signatures.c.page_key == key, signatures.c.version == version))
+
+
+def forget_failures(connection: Connection, checksum: str | None = None) -> None:
+    """Have the failed pages of one scan, or of all, tried again when they are next needed."""
+    failures = delete(signatures).where(signatures.c.verdict == "failed")
+    if checksum is not None:
+        failures = failures.where(signatures.c.page_key.in_(select(pages.c.key).where(pages.c.checksum == checksum)))
+    connection.execute(failures)

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from whosehand.blobs.protocol import SCANS, scan_key
+from whosehand.blobs.protocol import SCANS, checksum_in, derived_prefix, scan_key
 from whosehand.blobs.verified import Verified
-from whosehand.catalogue import scans, snapshot
+from whosehand.catalogue import discards, pages, scans, snapshot
 from whosehand.catalogue.database import chunks
-from whosehand.curation import maintenance
+from whosehand.curation.discarding import discard_files, empty_log
+from whosehand.curation.storing import whole_files
 from whosehand.errors import NotFound, PageFailed, UnusableInput
 from whosehand.stores import Stores
 
@@ -26,7 +27,10 @@ class Copied(NamedTuple):
 
 
 def back_up(archive: Stores, copy: Stores) -> Copied:
-    """Make or update a copy, while the archive is in use. Pages erased since the last time leave the copy too."""
+    """Make or update a copy, while the archive is in use.
+
+    Pages erased since the last time leave the copy too, and scans that have gone bad in the copy are copied again.
+    """
 
     def insist(old: Connection) -> None:
         with archive.catalogue.reading() as new:
@@ -34,8 +38,7 @@ def back_up(archive: Stores, copy: Stores) -> Copied:
                 raise UnusableInput("That folder holds jobs that the service does not have. Back up to another.")
 
     copied = _copy(archive, copy, insist)
-    copy.catalogue.forget_deleted()
-    list(maintenance.check(copy, deep=False, tidy=True))
+    empty_log(archive.catalogue)  # a removal cannot do so while a back-up is reading
     return copied
 
 
@@ -54,31 +57,48 @@ def _copy(source: Stores, target: Stores, insist: Callable[[Connection], None]) 
 
     `insist` raises if the target's catalogue holds something that must not be replaced.
     """
-    with target.catalogue.reading() as connection:
-        insist(connection)
     with source.catalogue.reading() as connection:
         earlier = scans.checksums(connection)
-    present = {key.rpartition("/")[2] for key in target.blobs.keys(SCANS)}
-    lost = _copy_scans(source, target, earlier - present)
+    present = {checksum for key in target.blobs.keys(SCANS) if (checksum := checksum_in(key))}
+    with target.catalogue.writing() as connection:
+        insist(connection)
+        known = dict.fromkeys(earlier & present) | scans.stamps(connection, earlier & present)
+        discards.add(connection, map(scan_key, earlier - present))  # unless the catalogue comes to name them
+    stamps = whole_files(target.blobs, known)
+    stamps |= _copy_scans(source, target, earlier - stamps.keys())
     with target.catalogue.writing() as writing:
         insist(writing)
+        old_scans, old_pages = scans.checksums(writing), set(pages.keys(writing))
         with source.catalogue.snapshot() as reading:
-            snapshot.replace(writing, reading)
+            snapshot.replace(writing, reading, stamps)
         catalogued = scans.checksums(writing)
-        lost |= _copy_scans(source, target, catalogued - earlier)  # those that arrived meanwhile
-    return Copied(len(catalogued - lost), sorted(catalogued & lost))
+        arrived_meanwhile = _copy_scans(source, target, catalogued - earlier)
+        scans.set_stamps(writing, arrived_meanwhile)
+        discards.take(writing, map(scan_key, catalogued))
+        discards.add(writing, map(scan_key, old_scans - catalogued))
+        discards.add(writing, map(derived_prefix, old_pages.difference(pages.keys(writing))))
+        discards.add_log(writing)
+        discarded = discards.listed(writing)
+    discard_files(target, discarded)
+    empty_log(target.catalogue)
+    lost = catalogued - stamps.keys() - arrived_meanwhile.keys()
+    return Copied(len(catalogued - lost), sorted(lost))
 
 
-def _copy_scans(source: Stores, target: Stores, checksums: Collection[str]) -> set[str]:
-    def unless_copied(checksum: str) -> str | None:
+def _copy_scans(source: Stores, target: Stores, checksums: Collection[str]) -> dict[str, str]:
+    """Copy scans, and give the new stamp of each that was whole in the source."""
+
+    def copy(checksum: str) -> str | None:
         try:
             with source.blobs.open(scan_key(checksum)) as file:
                 size = file.seek(0, os.SEEK_END)
                 file.seek(0)
-                target.blobs.put(scan_key(checksum), Verified(file, checksum, size), size)
+                return target.blobs.put(scan_key(checksum), Verified(file, checksum, size), size)
         except (NotFound, PageFailed):
-            return checksum
-        return None
+            return None
 
     with ThreadPoolExecutor(_THREADS) as pool:
-        return {lost for chunk in chunks(checksums, 8 * _THREADS) for lost in pool.map(unless_copied, chunk) if lost}
+        copied = (
+            pair for chunk in chunks(checksums, 8 * _THREADS) for pair in zip(chunk, pool.map(copy, chunk), strict=True)
+        )
+        return {checksum: stamp for checksum, stamp in copied if stamp is not None}

@@ -32,14 +32,18 @@ class Removed(PageRow):
     """A page that was erased. `reason` says so if its scan had to stay."""
 
     reason: str = ""
+    key: str | None = None
+    checksum: str | None = None
 
 
 class Problem(Record):
-    """A place where catalogue and store disagree."""
+    """A place where catalogue and store disagree, or something that tidying did or found."""
 
     problem: str
     subject: str
     advice: str
+    is_fault: bool = True
+    """False for a line that only informs."""
 
 
 class Token(Record):

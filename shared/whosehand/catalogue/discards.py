@@ -1,0 +1,46 @@
+"""What this archive made and has let go, listed until it is gone from the store.
+
+A store may hold other people's files, or scans that a lost catalogue knew. So only a scan listed here is erased.
+"""
+
+import uuid
+from collections.abc import Iterable
+
+from sqlalchemy import Connection, delete, select
+
+from whosehand.catalogue.database import chunks, upsert
+from whosehand.catalogue.schema import discards
+
+_LOG = "log/"  # starts a note that SQLite's log may hold erased rows; any other name is a key or a prefix
+
+
+def add(connection: Connection, names: Iterable[str]) -> None:
+    for chunk in chunks(sorted(names)):
+        upsert(connection, discards, [{"name": name} for name in chunk])
+
+
+def listed(connection: Connection) -> list[str]:
+    return sorted(connection.scalars(select(discards.c.name)))
+
+
+def holds(connection: Connection, name: str) -> bool:
+    return connection.scalar(select(discards.c.name).where(discards.c.name == name)) is not None
+
+
+def take(connection: Connection, names: Iterable[str]) -> list[str]:
+    """Strike names off and return those that were listed. Whoever else wants one waits for this transaction."""
+    taking = delete(discards).returning(discards.c.name)
+    return [name for chunk in chunks(names) for name in connection.scalars(taking.where(discards.c.name.in_(chunk)))]
+
+
+def add_log(connection: Connection) -> None:
+    """Note that this transaction erases rows, of which the write-ahead log keeps copies."""
+    add(connection, [_LOG + uuid.uuid4().hex])
+
+
+def of_log(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(discards.c.name).where(discards.c.name.startswith(_LOG))))
+
+
+def is_log(name: str) -> bool:
+    return name.startswith(_LOG)
