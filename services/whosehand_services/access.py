@@ -2,7 +2,7 @@
 
 from flask import current_app, request
 
-from whosehand.archive.local import Archive
+from whosehand.archive.local import DirectArchive
 from whosehand.archive.reader import ArchiveReader
 from whosehand.catalogue import sessions, tokens
 from whosehand.catalogue.sessions import Session
@@ -12,7 +12,7 @@ from whosehand.records.inventory import Token
 SESSION_SECONDS = sessions.SECONDS
 
 
-def archive() -> Archive:
+def archive() -> DirectArchive:
     return current_app.extensions["archive"]
 
 

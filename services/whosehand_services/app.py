@@ -3,7 +3,7 @@
 from flask import Flask, Response, request
 from werkzeug import Response as AnyResponse
 
-from whosehand.archive.local import Archive
+from whosehand.archive.local import DirectArchive
 from whosehand.errors import UsageError
 from whosehand_services import api, monitoring, review
 from whosehand_services.api.problems import as_problem
@@ -14,7 +14,7 @@ _MAX_BODY_BYTES = 2**20  # views that take more say so themselves, once the toke
 _FOR_PROGRAMS = ("/api/", "/healthz", "/readyz", "/metrics")
 
 
-def create_app(archive: Archive) -> Flask:
+def create_app(archive: DirectArchive) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = _MAX_BODY_BYTES
     app.extensions["archive"] = archive

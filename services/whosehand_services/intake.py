@@ -6,7 +6,7 @@ from collections.abc import Callable
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 
-from whosehand.archive.local import Archive
+from whosehand.archive.local import DirectArchive
 from whosehand.errors import UsageError
 from whosehand_services.app import create_app
 
@@ -24,7 +24,7 @@ def listen(host: str, port: int) -> socket.socket:
 class Intake(BaseApplication):  # type: ignore[misc]
     """Each process opens the archive for itself, after the fork."""
 
-    def __init__(self, open_archive: Callable[[], Archive], listener: socket.socket, processes: int) -> None:
+    def __init__(self, open_archive: Callable[[], DirectArchive], listener: socket.socket, processes: int) -> None:
         self._open_archive = open_archive
         self._settings = {
             "bind": f"fd://{listener.detach()}",

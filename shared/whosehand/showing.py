@@ -4,15 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import cast
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.errors import TooLittleWriting, UnusableInput
-from whosehand.methods.protocol import Method, Page, Reference, Seen, sign
-from whosehand.methods.registry import method_for
+from whosehand.methods.protocol import Method, Page, Reference, Seen
+from whosehand.methods.registry import METHODS, method_for
 from whosehand.pipeline.worker_cache import page_of
 from whosehand.reading.scans import open_scan
 from whosehand.records.entries import Entry
@@ -36,18 +35,24 @@ class Shown:
 
 def show(source: str, number: int, options: Options, known: Sequence[str] = ()) -> Shown:
     """Show the page that stands at place `number`, counting from 1, in a source."""
-    method = method_for(options)
+    spec, method = METHODS[options.method], method_for(options)
     with gather([source]) as gathered:
         found = next(islice(_places(gathered.found), number - 1, None), None)
         if found is None:
             raise UnusableInput(f"{source} has fewer than {number} pages.")
         page = _read(*found)
     picture = overlay(page.grey, method.see(page))
-    if options.method == "patterns":
-        from whosehand.methods.patterns.sheet import pattern_sheet
-
-        return Shown(_above(picture, pattern_sheet(sign(method, page))))
-    return Shown(picture, _word_chances(method, page, known) if known else ())
+    if spec.draw_signature:
+        picture = _above(picture, spec.draw_signature(method.sign(page), None))
+    if not (known and spec.word_probabilities):
+        return Shown(picture)
+    chances = spec.word_probabilities(method.gallery(_references(method, known)), [method.sign(page)])
+    words = [
+        WordChance(word=word, writer=writer, probability=round(probability, 4))
+        for word, by_writer in chances
+        for writer, probability in sorted(by_writer.items(), key=lambda pair: -pair[1])
+    ]
+    return Shown(picture, words)
 
 
 def overlay(grey: NDArray[np.uint8], seen: Seen) -> NDArray[np.uint8]:
@@ -84,22 +89,15 @@ def _above(picture: NDArray[np.uint8], sheet: NDArray[np.uint8]) -> NDArray[np.u
     return np.vstack([picture, cv2.cvtColor(fitted, cv2.COLOR_GRAY2RGB).astype(np.uint8)])
 
 
-def _word_chances(method: Method, page: Page, known: Sequence[str]) -> list[WordChance]:
-    from whosehand.methods.words.gallery import WordGallery
-
+def _references(method: Method, known: Sequence[str]) -> list[Reference]:
     references = []
     with gather(known, known=True) as gathered:
         for item, entry in _places(gathered.found):
             with suppress(TooLittleWriting):
-                signature = sign(method, _read(item, entry))
+                signature = method.sign(_read(item, entry))
                 references.append(
                     Reference(entry.writer or "", entry.document or f"{entry.source}#{entry.page}", signature)
                 )
     if not references:
         raise UnusableInput("None of the known pages has a written word.")
-    chances = cast(WordGallery, method.gallery(references)).word_probabilities([sign(method, page)])
-    return [
-        WordChance(word=word, writer=writer, probability=round(probability, 4))
-        for word, by_writer in chances
-        for writer, probability in sorted(by_writer.items(), key=lambda pair: -pair[1])
-    ]
+    return references

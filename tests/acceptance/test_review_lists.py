@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sqlalchemy import make_url, text
 
 from tests.benchmarks.review import VIEWS, filled
-from whosehand import Archive
+from whosehand.archive.local import DirectArchive
 from whosehand.blobs.folder import FolderStore
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.ordering import sorts_as
@@ -27,7 +27,7 @@ def visitor(request, tmp_path_factory):
             connection.execution_options(isolation_level="AUTOCOMMIT").execute(text(f"CREATE DATABASE {url.database}"))
     catalogue = Catalogue(url)
     catalogue.migrate()
-    with Archive.over(Stores(catalogue, FolderStore(folder)), LocalRunner(folder, catalogue, 1)) as archive:
+    with DirectArchive(Stores(catalogue, FolderStore(folder)), LocalRunner(folder, catalogue, 1)) as archive:
         yield filled(archive, 1_200)
 
 

@@ -3,7 +3,7 @@
 from sqlalchemy import exc, make_url
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
-from whosehand.archive.local import Archive
+from whosehand.archive.local import DirectArchive
 from whosehand.blobs.minio import MinioStore
 from whosehand.catalogue.database import Catalogue
 from whosehand.errors import Unreachable, UsageError
@@ -15,13 +15,13 @@ from whosehand_workers.settings import Settings
 _START_SECONDS = 10.0  # for servers that were started together with this process
 
 
-def open_archive(settings: Settings | None = None) -> Archive:
+def open_archive(settings: Settings | None = None) -> DirectArchive:
     """The archive that the environment describes, ready for use. Its jobs go to the Celery workers."""
     settings = settings or Settings.from_environment()
     queues = Queues(settings.redis_url)
     prepare(settings)
     stores = connect(settings)
-    return Archive.over(stores, CeleryRunner(stores.catalogue, queues))
+    return DirectArchive(stores, CeleryRunner(stores.catalogue, queues))
 
 
 def connect(settings: Settings) -> Stores:

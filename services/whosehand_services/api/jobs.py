@@ -7,7 +7,8 @@ from whosehand.errors import UsageError
 from whosehand.exports.formats import Format
 from whosehand.records.base import Record
 from whosehand.records.http_bodies import Listing, Rows
-from whosehand.records.jobs import Job, Kind, Request, Row
+from whosehand.records.jobs import Job, Request
+from whosehand.records.rows import Kind, Row
 from whosehand.settings import MAX_ROWS_PER_REQUEST
 from whosehand_services.access import archive
 from whosehand_services.api.routing import Routes

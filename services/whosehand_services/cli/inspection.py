@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from whosehand.errors import UsageError
+from whosehand.methods.registry import METHODS
 from whosehand_services.cli import output
 from whosehand_services.cli.options import NewFile, format_option, method_options, options_from, output_file
 
@@ -20,7 +21,7 @@ from whosehand_services.cli.options import NewFile, format_option, method_option
 @click.option("--known", metavar="KNOWN", multiple=True, help="words: print each word's probability for these writers.")
 @click.option("--output", "-o", "path", type=NewFile(".png"), required=True, help="A PNG file.")
 @format_option
-def show(scan: str, page: int, known: tuple[str, ...], path: Path, format: str, **tuning: Any) -> None:
+def show(scan: str, page: int, known: tuple[str, ...], path: Path, format: str, **given: Any) -> None:
     """Draw what a method sees on a page.
 
     The ink that is used is blue. `patterns` adds its windows and the frequent patterns, and `words` its word boxes.
@@ -29,9 +30,10 @@ def show(scan: str, page: int, known: tuple[str, ...], path: Path, format: str, 
 
     from whosehand import showing
 
-    options = options_from(tuning)
-    if known and options.method != "words":
-        raise UsageError("--known goes with --method words. For the other methods, `identify --report` shows why.")
+    options = options_from(given)
+    if known and not METHODS[options.method].word_probabilities:
+        able = " or ".join(name for name, spec in METHODS.items() if spec.word_probabilities)
+        raise UsageError(f"--known goes with --method {able}. For the other methods, `identify --report` shows why.")
     shown = showing.show(scan, page, options, known)
     with output_file(path) as partial:
         Image.fromarray(shown.picture).save(partial)

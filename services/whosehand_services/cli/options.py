@@ -12,6 +12,8 @@ import click
 from click.core import ParameterSource
 
 from whosehand.errors import UnusableInput, UsageError
+from whosehand.methods.registry import DEFAULT_METHOD, METHODS
+from whosehand.records.option_spec import OptionSpec
 
 if TYPE_CHECKING:
     from whosehand.archive.common import BaseArchive
@@ -77,31 +79,35 @@ no_wait_option = click.option("--no-wait", is_flag=True, help="Print the job's i
 region_option = click.option(
     "--region", metavar="X,Y,W,H", callback=_parse_region, help="Only this box of each page, in the scan's pixels."
 )
+
+
+def declared_option(spec: OptionSpec, prefix: str = "") -> Callable[[F], F]:
+    """Make the option that a method or a question declares. Left out, it is None, and `Options` gives its default."""
+    text = prefix + spec.help
+    if isinstance(spec.values, tuple):
+        return click.option(spec.flag, type=click.Choice(spec.values), help=text)
+    if spec.values is bool:
+        return click.option(f"{spec.flag}/--no-{spec.flag[2:]}", default=None, help=text)
+    return click.option(spec.flag, type=spec.values, metavar="N" if spec.values is int else None, help=text)
+
+
 method_options = together(
     click.option(
-        "--method",
-        type=click.Choice(["strokes", "patterns", "words"], case_sensitive=False),
-        default="strokes",
-        show_default=True,
+        "--method", type=click.Choice(list(METHODS), case_sensitive=False), default=DEFAULT_METHOD, show_default=True
     ),
-    click.option("--variant", type=click.Choice(["best", "paper"]), help="patterns: the best or the literal reading."),
-    click.option(
-        "--features",
-        type=click.Choice(["fused", "opening", "closing", "erosion", "curvature"]),
-        help="words: one of the paper's feature sets.  [default: fused]",
-    ),
-    click.option("--first-words", type=int, metavar="N", help="words: how many to take from a page.  [default: 10]"),
+    *(declared_option(option, f"{name}: ") for name, method in METHODS.items() for option in method.options),
     click.option("--batch-size", type=int, metavar="N", help="Components or words per task. It changes no result."),
 )
 
 
 def options_from(given: dict[str, Any]) -> Options:
-    """A job's options from those of the command line."""
+    """Build a job's options from those of the command line."""
     from whosehand.records.jobs import Options
 
-    for name, method in (("variant", "patterns"), ("features", "words"), ("first_words", "words")):
-        if given.get(name) is not None and given["method"] != method:
-            raise UsageError(f"--{name.replace('_', '-')} goes with --method {method}.")
+    for name, method in METHODS.items():
+        for option in method.options:
+            if given.get(option.name) is not None and given["method"] != name:
+                raise UsageError(f"{option.flag} goes with --method {name}.")
     return Options.checked(**{name: value for name, value in given.items() if value is not None})
 
 

@@ -9,24 +9,13 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from whosehand.questions import question_for
 from whosehand_services.cli.output import say, show
 
 if TYPE_CHECKING:
     from whosehand.archive.common import BaseArchive, Progress
     from whosehand.records.jobs import Job, Plan
 
-_PAGE = ("id", "source", "page")
-COLUMNS = {
-    "identify": (*_PAGE, "verdict", "writer", "nearest", "confidence", "reason"),
-    "enrol": (*_PAGE, "verdict", "reason"),
-    "add": (*_PAGE, "verdict", "reason"),
-    "similar": (*_PAGE, "rank", "match_id", "match_source", "match_page", "score", "reason"),
-    "group": (*_PAGE, "hand", "writer", "reason"),
-    "changes": (*_PAGE, "hand", "change", "second_hand", "reason"),
-    "compare": ("verdict", "likelihood_ratio", "statement"),
-    "evaluate": ("protocol", "figure", "value", "low", "high", "pages"),
-    "audit": ("kind", "id", "writer", "other_id", "other_writer", "statement"),
-}
 _OUTCOMES = ("identified", "unknown", "enrolled", "added", "read", "too_little_writing", "failed")
 _STAGES = {"sending": "Storing scans", "reading": "Reading pages"}
 _LISTED = 20
@@ -74,7 +63,7 @@ def _log_lines() -> Progress:
 
 def conclude(verbs: BaseArchive, job: Job, format: str, *, kept: bool) -> int:
     """Print an ended job's rows and account, and return the exit code."""
-    show(verbs.rows(job), COLUMNS[job.kind], format)
+    show(verbs.rows(job), question_for(job.kind).columns, format)
     sys.stdout.flush()
     for page in job.unused:
         say(f"Not used: {page.id}: {page.reason}")
@@ -88,7 +77,7 @@ def conclude(verbs: BaseArchive, job: Job, format: str, *, kept: bool) -> int:
 
 def account(job: Job) -> str:
     """Such as "5 pages = 3 identified + 1 unknown + 0 too little writing + 1 failed"."""
-    always = {"too_little_writing", "failed", *(("identified", "unknown") if job.kind == "identify" else ())}
+    always = {"too_little_writing", "failed", *question_for(job.kind).verdicts}
     parts = [
         f"{job.account.get(name, 0)} {name.replace('_', ' ')}" for name in _OUTCOMES if name in {*always, *job.account}
     ]

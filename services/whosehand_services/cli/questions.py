@@ -1,4 +1,4 @@
-"""The commands that start a job."""
+"""The commands that start a job: one for each question, made from its declaration."""
 
 from __future__ import annotations
 
@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from whosehand.errors import UsageError
+from whosehand.questions import Question, all_questions
 from whosehand_services.cli.options import (
     NewFile,
+    declared_option,
     format_option,
     method_options,
     no_wait_option,
@@ -26,9 +28,7 @@ from whosehand_services.cli.output import say
 from whosehand_services.cli.progress import conclude, progress_shown, show_plan
 
 if TYPE_CHECKING:
-    from whosehand.archive.common import BaseArchive
     from whosehand.records.entries import Region
-    from whosehand.records.jobs import Job, Kind
 
 _job_options = together(
     place_options,
@@ -37,126 +37,43 @@ _job_options = together(
     no_wait_option,
     click.option("--dry-run", is_flag=True, help="Say what would be done, and store nothing."),
 )
-_scans = click.argument("scans", nargs=-1)
-_known = click.argument("scans", metavar="[KNOWN]...", nargs=-1)
-
-
-@click.command()
-@_scans
-@click.option("--known", metavar="KNOWN", multiple=True, help="The references.  [default: all the archive's]")
-@method_options
-@region_option
-@click.option("--report", type=NewFile(), help="Also write one HTML file with the evidence and its provenance.")
-@_job_options
-def identify(report: Path | None, **given: Any) -> int:
-    """Who wrote each page?
-
-    SCANS and KNOWN are files, folders, CSV or xlsx lists, ZIP files, METS, PAGE or ALTO files, IIIF manifests or S3
-    prefixes. In a KNOWN folder, each subfolder is a writer. Without SCANS: the archive's unlabelled pages.
-    """
-
-    def write(verbs: BaseArchive, job: Job) -> None:
-        with output_file(report or Path()) as partial, partial.open("wb") as out:
-            verbs.report(out, job.id)
-
-    return _run("identify", afterwards=write if report else None, **given)
-
-
-@click.command()
-@click.argument("scans", metavar="KNOWN...", nargs=-1, required=True)
-@method_options
-@region_option
-@_job_options
-def enrol(**given: Any) -> int:
-    """Store references: pages whose writer is known."""
-    return _run("enrol", **given)
-
-
-@click.command()
-@click.argument("scans", nargs=-1, required=True)
-@method_options
-@_job_options
-def add(**given: Any) -> int:
-    """Store unlabelled pages."""
-    return _run("add", **given)
-
-
-@click.command()
-@_scans
-@click.option("--top", type=int, metavar="N", default=10, show_default=True, help="Matches for each page.")
-@click.option("--rerank/--no-rerank", default=True, help="Let a page's close neighbours speak for it.  [default: yes]")
-@region_option
-@_job_options
-def similar(**given: Any) -> int:
-    """Which other pages look most alike?
-
-    Matches come from SCANS and from the whole archive.
-    """
-    return _run("similar", **given)
-
-
-@click.command()
-@_scans
-@_job_options
-def group(**given: Any) -> int:
-    """Which pages share a hand?
-
-    In an archive, hands keep their names as pages are added. Without SCANS: all its pages.
-    """
-    return _run("group", **given)
-
-
-@click.command()
-@_scans
-@_job_options
-def changes(**given: Any) -> int:
-    """Where, in this order of pages, does the hand change?"""
-    return _run("changes", **given)
-
-
-@click.command()
-@click.argument("scans", metavar="A B", nargs=2)
-@_job_options
-def compare(**given: Any) -> int:
-    """Did one writer write both pages?"""
-    return _run("compare", **given)
-
-
-@click.command()
-@_known
-@method_options
-@click.option(
-    "--plot", type=NewFile(".png", ".svg", ".pdf"), help="Draw how reliable the confidence is, as .png, .svg or .pdf."
+_known_option = click.option(
+    "--known", metavar="KNOWN", multiple=True, help="The references.  [default: all the archive's]"
 )
-@_job_options
-def evaluate(plot: Path | None, **given: Any) -> int:
-    """How well does it work on my labelled pages?
-
-    Without KNOWN: the archive's references.
-    """
-
-    def draw(verbs: BaseArchive, job: Job) -> None:
-        from whosehand.evaluation.plot import reliability_plot
-
-        with output_file(plot or Path()) as partial:
-            reliability_plot(verbs.results(job), partial)
-
-    return _run("evaluate", afterwards=draw if plot else None, **given)
 
 
-@click.command()
-@_known
-@_job_options
-def audit(**given: Any) -> int:
-    """Find doubtful labels, writers who may be one, and duplicates.
+def _command(question: Question) -> click.Command:
+    """Make the command that asks a question."""
+    parameters = [_scans_argument(question)]
+    if question.known:
+        parameters.append(_known_option)
+    if question.any_method:
+        parameters.append(method_options)
+    parameters += map(declared_option, question.options)
+    if question.takes_region:
+        parameters.append(region_option)
+    if file := question.output_file:
+        parameters.append(click.option(f"--{file.name}", "path", type=NewFile(*file.suffixes), help=file.help))
 
-    Without KNOWN: the archive's references.
-    """
-    return _run("audit", **given)
+    @click.command(question.kind, help=question.help)
+    @together(*parameters, _job_options)
+    def ask(**given: Any) -> int:
+        return _run(question, **given)
+
+    return ask
+
+
+def _scans_argument(question: Question) -> Callable[[Any], Any]:
+    if question.pair:
+        return click.argument("scans", metavar="A B", nargs=2)
+    name = "KNOWN" if question.labelled else "SCANS"
+    if question.default_pages:
+        return click.argument("scans", metavar=f"[{name}]...", nargs=-1)
+    return click.argument("scans", metavar=f"{name}...", nargs=-1, required=True)
 
 
 def _run(
-    kind: Kind,
+    question: Question,
     *,
     scans: Sequence[str],
     archive: str | None,
@@ -167,21 +84,21 @@ def _run(
     dry_run: bool,
     known: Sequence[str] = (),
     region: Region | None = None,
-    afterwards: Callable[[BaseArchive, Job], None] | None = None,
-    **tuning: Any,
+    path: Path | None = None,
+    **given: Any,
 ) -> int:
-    options, kept = options_from(tuning), bool(archive or server)
+    kind, options, kept = question.kind, options_from(given), bool(archive or server)
     if not scans and (dry_run or not kept):
         raise UsageError("Name the scans: files, folders or lists.")
     if dry_run:
         with opened(None, None, new=True) as verbs:
             show_plan(verbs.dry_run(kind, scans, known or None, options), format)
         return 0
-    if no_wait and (afterwards or not kept):
+    if no_wait and (path or not kept):
         raise UsageError("--no-wait needs --archive DIR or --server URL, and writes no file.")
-    if kind == "identify" and not known and not kept:
+    if question.known == "required" and not known and not kept:
         raise UsageError("Say whose hands to look for: give --known KNOWN, or an --archive that has references.")
-    new = bool(scans) and (kind != "identify" or bool(known))
+    new = bool(scans) and (question.known != "required" or bool(known))
     with opened(archive, server, workers=workers, new=new) as verbs:
         with progress_shown(verbs):
             job = verbs.submit(kind, scans or None, known or None, options, region)
@@ -192,11 +109,12 @@ def _run(
                 say(f"An archive folder has no workers of its own: `whosehand jobs follow {job.id}` does the work.")
             return 0
         code = conclude(verbs, job, format, kept=kept)
-        if kind in ("enrol", "add") and not kept:
+        if question.only_stores and not kept:
             say("Nothing was kept. Give --archive DIR or --server URL to store pages.")
-        if afterwards:
-            afterwards(verbs, job)
+        if path and question.output_file:
+            with output_file(path) as partial:
+                question.output_file.write(verbs, job, partial)
         return code
 
 
-COMMANDS = (identify, enrol, add, similar, group, changes, compare, evaluate, audit)
+COMMANDS = tuple(map(_command, all_questions().values()))

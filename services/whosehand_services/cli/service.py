@@ -13,7 +13,7 @@ from whosehand_services.cli.options import existing_archive, format_option, work
 from whosehand_services.cli.output import say, show
 
 if TYPE_CHECKING:
-    from whosehand.archive.local import Archive
+    from whosehand.archive.local import DirectArchive
 
 _archive_option = click.option(
     "--archive",
@@ -80,7 +80,7 @@ def tokens(action: str, name: str | None, read_only: bool, archive: str | None, 
         show(listed, ("id", "name", "writable", "created", "revoked"), format)
 
 
-def _open(folder: str | None, workers: int | None = None) -> Archive:
+def _open(folder: str | None, workers: int | None = None) -> DirectArchive:
     if folder:
         from whosehand.archive.local import Archive
 

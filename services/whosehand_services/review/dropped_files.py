@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from pydantic import ValidationError
 from werkzeug.datastructures import FileStorage
 
-from whosehand.archive.local import Archive
+from whosehand.archive.local import DirectArchive
 from whosehand.archive.upload import upload_scans
 from whosehand.blobs.protocol import scan_key
 from whosehand.errors import UnusableInput
@@ -44,7 +44,7 @@ class Upload(Record):
 
 
 def read_dropped(
-    archive: Archive, uploads: Sequence[Upload], attached: Sequence[FileStorage], list_path: str, *, known: bool
+    archive: DirectArchive, uploads: Sequence[Upload], attached: Sequence[FileStorage], list_path: str, *, known: bool
 ) -> tuple[list[Entry], list[LeftOut]]:
     """Entries of stored scans, and the files that are not pages. With `known`, subfolders name writers."""
     with TemporaryDirectory(prefix="whosehand-") as scratch, Connections() as connections:
@@ -63,7 +63,7 @@ def read_dropped(
         return _stored(archive, found, checksums), left_out
 
 
-def _stored(archive: Archive, found: Sequence[ScanSource], checksums: dict[str, str]) -> list[Entry]:
+def _stored(archive: DirectArchive, found: Sequence[ScanSource], checksums: dict[str, str]) -> list[Entry]:
     """Each entry with its checksum, once the scans that came attached or in ZIP files are stored too."""
     uploaded = [item.entry.source in checksums and not item.entry.failure for item in found]
     others = [item for item, is_stored in zip(found, uploaded, strict=True) if not is_stored]
@@ -75,7 +75,7 @@ def _stored(archive: Archive, found: Sequence[ScanSource], checksums: dict[str, 
 
 
 def _files(
-    archive: Archive, uploads: Sequence[Upload], attached: Sequence[FileStorage], scratch: Path
+    archive: DirectArchive, uploads: Sequence[Upload], attached: Sequence[FileStorage], scratch: Path
 ) -> tuple[dict[str, File], dict[str, str]]:
     """The files by path, and the checksums of those that are stored. Two files of one name are both kept."""
     files: dict[str, File] = {}
@@ -127,11 +127,11 @@ def _without_fetching(item: ScanSource) -> ScanSource:
     return replace(item, entry=item.entry.model_copy(update={"failure": _ON_THE_WEB}))
 
 
-def _chunks(archive: Archive, checksum: str) -> Chunks:
+def _chunks(archive: DirectArchive, checksum: str) -> Chunks:
     with archive.stores.blobs.open(scan_key(checksum)) as file:
         yield from iter(partial(file.read, CHUNK_BYTES), b"")
 
 
-def _put(archive: Archive, found: ScanSource, path: Path, checksum: str) -> None:
+def _put(archive: DirectArchive, found: ScanSource, path: Path, checksum: str) -> None:
     with path.open("rb") as file:
         archive.store(file, checksum, path.stat().st_size)

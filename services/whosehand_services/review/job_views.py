@@ -8,6 +8,7 @@ from werkzeug import Response
 
 from whosehand.archive.reader import StoredRow
 from whosehand.exports.formats import Format
+from whosehand.questions import question_for
 from whosehand.records.base import Record
 from whosehand.records.jobs import Job
 from whosehand_services.access import archive, reader
@@ -78,17 +79,19 @@ def export() -> Response:
 
 
 def _rows(job: Job) -> dict[str, Any]:
-    """What the template needs to show a part of the rows: all of them, or those with one outcome."""
-    outcome = request.args.get("outcome")
-    size = job.options.top * _ASKED_FOR_SIMILAR if job.kind == "similar" and not outcome else contact_sheets.SIZE
+    """Gather what the template needs to show a part of the rows: all of them, or those with one outcome."""
+    outcome, layout = request.args.get("outcome"), question_for(job.kind).layout
+    if outcome and layout in ("matches", "volume"):
+        layout = "pages"  # those without an answer have nothing else to show
+    size = job.options.top * _ASKED_FOR_SIMILAR if layout == "matches" else contact_sheets.SIZE
     part = Pagination(min(size, 2 * contact_sheets.SIZE), None if outcome else reader().end_position(job))
     lines = part.of(reader().rows(job, *part.window, verdict=outcome))
-    shown: dict[str, Any] = {"lines": lines, "part": part, "outcome": outcome}
-    if job.kind == "changes" and lines and not outcome:
-        shown["strip"] = strip_of(job, lines[0].position)
-    if job.kind == "similar":
-        shown["asked"] = [list(matches) for _, matches in groupby(lines, _page_asked)]
-    return shown
+    extras: list[object] = []
+    if layout == "volume" and lines:
+        extras.append(strip_of(job, lines[0].position))
+    if layout == "matches":
+        extras.append([list(matches) for _, matches in groupby(lines, _page_asked)])
+    return {"lines": lines, "part": part, "outcome": outcome, "layout_name": layout, "extras": extras}
 
 
 def _page_asked(line: StoredRow) -> tuple[object, ...]:

@@ -8,10 +8,11 @@ from werkzeug import Response as AnyResponse
 
 from whosehand.archive.reader import PageFilter
 from whosehand.errors import NotAllowed
+from whosehand.questions import question_for
+from whosehand.records.rows import ROW_TYPES
 from whosehand_services.access import archive, reader
 from whosehand_services.api.problems import problem_details
 from whosehand_services.review import auth, decision_views
-from whosehand_services.review.kinds import KINDS
 
 blueprint = Blueprint("layout", __name__)
 
@@ -68,7 +69,7 @@ def link(view: str, **values: object) -> str:
 
 
 GLOBALS = {
-    "KINDS": KINDS,
+    "QUESTIONS": {kind: question_for(kind) for kind in ROW_TYPES},
     "csrf": auth.csrf,
     "here": here,
     "just_decided": decision_views.just_decided,

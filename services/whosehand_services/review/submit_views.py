@@ -10,6 +10,8 @@ from whosehand.archive.reader import PageFilter
 from whosehand.archive.upload import check_size
 from whosehand.errors import UnusableInput, UsageError
 from whosehand.evidence import pictures
+from whosehand.methods.registry import DEFAULT_METHOD
+from whosehand.questions import Question, question_for
 from whosehand.records.base import Record, explain
 from whosehand.records.entries import Entry, LeftOut
 from whosehand.records.jobs import Options, Request
@@ -70,7 +72,7 @@ def start() -> Response:
     attached = [file for file in request.files.getlist("files") if file.filename]
     if not uploads and not attached:
         raise UnusableInput("Choose some files first.")
-    known = request.form.get("kind") == "enrol" and not typed_name("writer")
+    known = _question().labelled and not typed_name("writer")
     return _begin(*read_dropped(archive(), uploads, attached, request.form.get("list", ""), known=known))
 
 
@@ -88,18 +90,23 @@ def start_on_box(key: str) -> Response:
 
 
 def _begin(entries: list[Entry], left_out: list[LeftOut] | None = None) -> Response:
-    kind, left_out = request.form.get("kind"), left_out or []
-    if kind == "identify" and not reader().has_references():
+    question, left_out = _question(), left_out or []
+    if question.known == "required" and not reader().has_references():
         raise UnusableInput("There are no references to compare with yet. Enrol some known pages first.")
     if document := typed_name("document"):
         entries = [entry.model_copy(update={"document": entry.document or document}) for entry in entries]
-    if kind == "enrol":
+    if question.labelled and entries:
         entries, nameless = _with_writers(entries, typed_name("writer"))
         left_out += nameless
-    options = Options.checked(method=request.form.get("method", "strokes") if kind == "identify" else "strokes")
-    job = archive().start(Request.checked(kind=kind, scans=entries, options=options, left_out=left_out))
+    method = request.form.get("method") if question.known and question.any_method else None
+    options = Options.checked(method=method or DEFAULT_METHOD)
+    job = archive().start(Request.checked(kind=question.kind, scans=entries, options=options, left_out=left_out))
     address = url_for("review.jobs.show", job_id=job.id)
     return jsonify(job=address) if is_from_script() else redirect(address, 303)
+
+
+def _question() -> Question:
+    return question_for(request.form.get("kind", ""))
 
 
 def _with_writers(entries: list[Entry], typed: str | None) -> tuple[list[Entry], list[LeftOut]]:
@@ -117,7 +124,7 @@ def _stored() -> list[Entry]:
     elif "page" in request.args or _page_filter() != PageFilter():
         keys = request.args.getlist("page") or reader().page_keys(_page_filter())
         entries = reader().entries(keys)
-    elif request.form.get("kind") in ("enrol", "add"):
+    elif not _question().default_pages:
         raise UnusableInput("Tick the pages to enrol first.")
     else:
         return []

@@ -11,9 +11,22 @@ from whosehand.archive.interface import ArchiveInterface
 from whosehand.archive.job_scans import Source, Sources, find_job_scans
 from whosehand.archive.upload import upload_scans
 from whosehand.errors import UnusableInput, WhosehandError
+from whosehand.methods.registry import METHODS
+from whosehand.questions import question_for
 from whosehand.records.entries import Region
-from whosehand.records.jobs import NO_REFERENCES, Job, Kind, MethodName, Options, Plan, Request, Row
-from whosehand.records.rows import Attribution, Change, Comparison, Figure, Finding, Match, Membership, Stored
+from whosehand.records.jobs import NO_REFERENCES, Job, MethodName, Options, Plan, Request
+from whosehand.records.rows import (
+    Attribution,
+    Change,
+    Comparison,
+    Figure,
+    Finding,
+    Kind,
+    Match,
+    Membership,
+    Row,
+    Stored,
+)
 from whosehand.sources.scan_source import ScanSource
 
 Progress = Callable[[Literal["sending", "reading"], int, int], None]
@@ -104,7 +117,7 @@ class BaseArchive(ArchiveInterface):
         """Send the scans and start a job, without waiting for it. `region` applies to each of `scans`."""
         options = options or Options()
         with find_job_scans(kind, scans, known) as (asked, given, left_out):
-            if kind == "identify" and not given and not self.writers():
+            if question_for(kind).known == "required" and not given and not self.writers():
                 raise UnusableInput(NO_REFERENCES)  # before hours are spent on sending
             found = [*(_as_sent(item, options, region) for item in asked), *(_as_sent(item, options) for item in given)]
             entries = upload_scans(found, self.missing, self._put, partial(self._report, "sending"))
@@ -115,7 +128,7 @@ class BaseArchive(ArchiveInterface):
 
     def dry_run(self, kind: Kind, scans: Sources, known: Sources = None, options: Options | None = None) -> Plan:
         """What `submit` would meet. Nothing is sent or stored."""
-        from whosehand.pipeline.dry_run import estimate
+        from whosehand.archive.dry_run import estimate
 
         with find_job_scans(kind, scans, known) as (asked, given, left_out):
             return estimate([*asked, *given], left_out, options or Options())
@@ -181,8 +194,8 @@ class BaseArchive(ArchiveInterface):
 
 
 def _as_sent(item: ScanSource, options: Options, region: Region | None = None) -> ScanSource:
-    """Word boxes go only to the method that uses them: those of a transcribed collection would swamp a request."""
-    words = item.entry.words if options.method == "words" else ()
+    """Give a scan its region, and drop its word boxes unless the method uses them."""
+    words = item.entry.words if METHODS[options.method].uses_word_boxes else ()
     return replace(item, entry=item.entry.model_copy(update={"words": words, "region": region or item.entry.region}))
 
 

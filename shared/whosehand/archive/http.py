@@ -27,7 +27,8 @@ from whosehand.records.http_bodies import (
     UndoRequest,
 )
 from whosehand.records.inventory import Hand, KnownPage, Problem, Removed, Writer
-from whosehand.records.jobs import ROW_TYPES, Job, Kind, Request, Row
+from whosehand.records.jobs import Job, Request
+from whosehand.records.rows import ROW_TYPES, Kind, Row
 from whosehand.settings import MAX_ROWS_PER_REQUEST
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,8 @@ from typing import BinaryIO, Self
 
 from whosehand.records.decisions import Choice, Decision
 from whosehand.records.inventory import Hand, KnownPage, Problem, Removed, Writer
-from whosehand.records.jobs import Job, Kind, Request, Row
+from whosehand.records.jobs import Job, Request
+from whosehand.records.rows import Kind, Row
 from whosehand.settings import MAX_ROWS_PER_REQUEST
 
 

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from whosehand.errors import TooLarge, UsageError
+from whosehand.errors import TooLarge
+from whosehand.questions import question_for
 from whosehand.records.entries import LeftOut
-from whosehand.records.jobs import LABELLED, Kind
+from whosehand.records.rows import Kind
 from whosehand.settings import MAX_JOB_ENTRIES
 from whosehand.sources.gather import gather
 from whosehand.sources.scan_source import ScanSource
@@ -21,6 +22,7 @@ def find_job_scans(
     kind: Kind, scans: Sources, known: Sources
 ) -> Iterator[tuple[list[ScanSource], list[ScanSource], list[LeftOut]]]:
     """The scans asked about, the known ones and the files left out. The scans can be fetched until the block ends."""
+    question = question_for(kind)
     with ExitStack() as open_sources:
         left_out: dict[LeftOut, None] = {}
 
@@ -28,7 +30,7 @@ def find_job_scans(
             if sources is None:
                 return []
             listed = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
-            groups = [[source] for source in listed] if kind == "compare" else [listed]  # its sides may be the same
+            groups = [[source] for source in listed] if question.pair else [listed]  # the two may be the same
             gathered = [open_sources.enter_context(gather(group, known=labelled)) for group in groups]
             left_out.update(dict.fromkeys(file for each in gathered for file in each.left_out))
             found = [item for each in gathered for item in each.found]
@@ -36,11 +38,11 @@ def find_job_scans(
                 raise TooLarge(
                     f"{len(found):,} scans are past the limit of {MAX_JOB_ENTRIES:,} a job. Send them in parts."
                 )
-            if kind == "compare" and len(found) != 2:
-                raise UsageError(f"compare takes two pages, not {len(found)}.")
+            if question.pair:
+                question.check_pair(len(found))
             return found
 
-        asked, given = find(scans, kind in LABELLED), find(known, True)
+        asked, given = find(scans, question.labelled), find(known, True)
         # A list takes the other side's scans for files without a row.
         used = {item.entry.source for item in (*asked, *given)} if given else set()
         yield asked, given, [file for file in left_out if file.source not in used]

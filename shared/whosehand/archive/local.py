@@ -25,7 +25,8 @@ from whosehand.pipeline.local import LocalRunner
 from whosehand.pipeline.runner import Runner
 from whosehand.records.decisions import Choice, Decision
 from whosehand.records.inventory import Hand, KnownPage, Problem, Removed, Writer
-from whosehand.records.jobs import Job, Kind, Request, Row
+from whosehand.records.jobs import Job, Request
+from whosehand.records.rows import Kind, Row
 from whosehand.settings import MAX_JOB_ENTRIES, MAX_ROWS_PER_REQUEST, cores
 from whosehand.sources.scan_source import ScanSource
 from whosehand.stores import Stores, is_read_only
@@ -34,45 +35,22 @@ if TYPE_CHECKING:
     from whosehand.evidence.explanation import Explainer
 
 
-class Archive(BaseArchive):
-    """An archive in a folder, made if need be or, without a folder, one that keeps nothing once it is closed.
+class DirectArchive(BaseArchive):
+    """An archive whose stores this process opens itself, as `Archive` and the service do.
 
-    >>> with Archive("my-archive") as archive:
-    ...     archive.enrol("known")
-    ...     for row in archive.identify("scans"):
-    ...         print(row.id, row.verdict, row.writer)
-
-    Jobs run in `workers` processes, by default one per core.
+    Args:
+        stores: The catalogue, already migrated, and the blob store. The archive closes them.
+        runner: What runs its jobs' tasks. The archive closes that too.
+        cleanup: Anything else to undo, after those.
     """
 
-    def __init__(self, folder: str | os.PathLike[str] | None = None, *, workers: int | None = None) -> None:
-        with ExitStack() as resources:
-            path = _scratch(resources) if folder is None else _made(Path(folder))
-            if is_read_only(path):
-                stores = Stores.read_only_in(path, _scratch(resources))
-            else:
-                stores = Stores.in_folder(path, durable=folder is not None)
-            resources.callback(stores.catalogue.close)
-            stores.catalogue.migrate()
-            runner = LocalRunner(path, stores.catalogue, workers or cores(), durable=folder is not None)
-            self._attach(stores, runner, resources.pop_all())
-        self._temporary = folder is None
-
-    @classmethod
-    def over(cls, stores: Stores, runner: Runner) -> "Archive":
-        """An archive in any stores, whose catalogue is already migrated, with any runner."""
-        archive, resources = cls.__new__(cls), ExitStack()
-        resources.callback(stores.catalogue.close)
-        archive._attach(stores, runner, resources)
-        return archive
-
-    _temporary = False
-
-    def _attach(self, stores: Stores, runner: Runner, resources: ExitStack) -> None:
+    def __init__(self, stores: Stores, runner: Runner, cleanup: ExitStack | None = None) -> None:
         self.stores, self._catalogue, self._runner = stores, stores.catalogue, runner
         self.reader = ArchiveReader(stores.catalogue)
-        resources.callback(runner.close)
-        self._release = weakref.finalize(self, resources.close)
+        cleanup = cleanup or ExitStack()
+        cleanup.callback(stores.catalogue.close)
+        cleanup.callback(runner.close)
+        self._release = weakref.finalize(self, cleanup.close)
 
     def missing(self, checksums: Collection[str]) -> set[str]:
         return storing.lacking(self.stores, checksums)
@@ -174,19 +152,44 @@ class Archive(BaseArchive):
     def close(self) -> None:
         self._release()
 
-    def _put(self, found: ScanSource, path: Path, checksum: str) -> None:
-        if self._temporary and found.path and isinstance(self.stores.blobs, FolderStore):
-            self.stores.blobs.link(scan_key(checksum), path)  # masters are large, and nothing is being kept
-            storing.catalogue(self.stores, checksum, path.stat().st_size, self.stores.blobs.stamp(scan_key(checksum)))
-        else:
-            super()._put(found, path, checksum)
-
     def _poll(self, job_id: str) -> Job:
         job = self.job(job_id)
         if job.state == "running":
             self._catalogue.insist_on_writing()
             self._runner.start(job_id)
         return job
+
+
+class Archive(DirectArchive):
+    """An archive in a folder, made if need be or, without a folder, one that keeps nothing once it is closed.
+
+    >>> with Archive("my-archive") as archive:
+    ...     archive.enrol("known")
+    ...     for row in archive.identify("scans"):
+    ...         print(row.id, row.verdict, row.writer)
+
+    Jobs run in `workers` processes, by default one per core.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None, *, workers: int | None = None) -> None:
+        self._temporary = folder is None
+        with ExitStack() as cleanup:
+            path = _scratch(cleanup) if folder is None else _made(Path(folder))
+            if is_read_only(path):
+                stores = Stores.read_only_in(path, _scratch(cleanup))
+            else:
+                stores = Stores.in_folder(path, durable=not self._temporary)
+            cleanup.callback(stores.catalogue.close)  # in case it cannot be migrated
+            stores.catalogue.migrate()
+            runner = LocalRunner(path, stores.catalogue, workers or cores(), durable=not self._temporary)
+            super().__init__(stores, runner, cleanup.pop_all())
+
+    def _put(self, found: ScanSource, path: Path, checksum: str) -> None:
+        if self._temporary and found.path and isinstance(self.stores.blobs, FolderStore):
+            self.stores.blobs.link(scan_key(checksum), path)  # masters are large, and nothing is being kept
+            storing.catalogue(self.stores, checksum, path.stat().st_size, self.stores.blobs.stamp(scan_key(checksum)))
+        else:
+            super()._put(found, path, checksum)
 
 
 def _scratch(resources: ExitStack) -> Path:

@@ -31,9 +31,9 @@ def upload_scans(
             for item in batch:
                 try:
                     path = files.enter_context(item.fetch())
-                    fetched.append((item, path, _checksum(path)))
+                    fetched.append((item, path, checksum_of(path)))
                 except (PageFailed, TooLarge, OSError) as error:
-                    sent[item.entry.source] = _failure(error)
+                    sent[item.entry.source] = {"failure": failure_reason(error)}
             lacking = missing({checksum for *_, checksum in fetched})
             for item, path, checksum in fetched:
                 try:
@@ -42,7 +42,7 @@ def upload_scans(
                         lacking.discard(checksum)
                     sent[item.entry.source] = {"checksum": checksum}
                 except (PageFailed, TooLarge, OSError) as error:
-                    sent[item.entry.source] = _failure(error)
+                    sent[item.entry.source] = {"failure": failure_reason(error)}
         return sent
 
     scans = {item.entry.source: item for item in found if not item.entry.failure}
@@ -70,11 +70,13 @@ def _batches(scans: Sequence[ScanSource]) -> Iterator[list[ScanSource]]:
             yield batch
 
 
-def _checksum(path: Path) -> str:
+def checksum_of(path: Path) -> str:
+    """Compute a scan's SHA-256. Raises `TooLarge`, before reading it, if it is past the limit."""
     check_size(path.stat().st_size)
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _failure(error: Exception) -> dict[str, str]:
-    return {"failure": f"The file cannot be read: {error.strerror}." if isinstance(error, OSError) else str(error)}
+def failure_reason(error: Exception) -> str:
+    """Say why a scan cannot be sent, as its row will."""
+    return f"The file cannot be read: {error.strerror}." if isinstance(error, OSError) else str(error)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from whosehand.catalogue.schema import jobs, members, results
-from whosehand.records.jobs import ROW_TYPES, Job, Row
-from whosehand.records.rows import Attribution
+from whosehand.records.jobs import Job
+from whosehand.records.rows import ROW_TYPES, Attribution, Row
 
 _AT_A_TIME = 1_000
 _ALL = range(2**31 - 1)

@@ -7,8 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from whosehand.catalogue.database import chunks, lock
 from whosehand.catalogue.schema import pages, results
-from whosehand.records.jobs import ROW_TYPES, Kind, Row
-from whosehand.records.rows import Attribution
+from whosehand.records.rows import ROW_TYPES, Attribution, Kind, Row
 
 
 class Result(NamedTuple):

@@ -7,8 +7,7 @@ from sqlalchemy import Connection
 
 from whosehand.catalogue import decisions, hands
 from whosehand.records.decisions import Decision
-from whosehand.records.jobs import Row
-from whosehand.records.rows import Attribution, Membership
+from whosehand.records.rows import Attribution, Membership, Row
 
 R = TypeVar("R", bound=Row)
 

@@ -14,13 +14,12 @@ from whosehand.errors import TooLittleWriting, UnusableInput
 from whosehand.evidence import pictures
 from whosehand.evidence.cache import cached
 from whosehand.methods.protocol import Box, Method, Page
-from whosehand.methods.registry import method_for
+from whosehand.methods.registry import METHODS, method_for
 from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.records.entries import Entry
 from whosehand.records.rows import Attribution, Candidate
 from whosehand.stores import Stores
 
-_PAIRS = {"strokes": 6, "patterns": 6, "words": 12}
 _MOST_PAGE_PAIRS = 40
 _MOST_WORDS = 100
 _MOST_PATTERNS = 32
@@ -52,9 +51,9 @@ class Explanation:
     pairs: Sequence[Pair] = ()
     """The weightiest first."""
     patterns: Sequence[str] = ()
-    """`patterns`: pictures of the frequent patterns of the page and of the reference."""
+    """Pictures of the page's signature and of the reference's, if the method draws them."""
     words: Sequence[tuple[str, Sequence[float]]] = ()
-    """`words`: each word that was compared, with the probability of each of the attribution's candidates."""
+    """Each word that was compared, with each candidate's probability, if the method scores words."""
     obstacle: str = ""
 
 
@@ -93,7 +92,7 @@ class Explainer:
             recipe = "why", row.model, row.references, len(case.labels), candidate, *case.asked
             links, words = json.loads(cached(self._stores, case.asked[0], recipe, lambda: self._work_out(case, row)))
             pairs = self._illustrated([_Link(*link) for link in links], case.entries)
-            patterns = self._patterns(case, candidate) if row.method == "patterns" else ()
+            patterns = self._drawn(case, row, candidate)
         except TooLittleWriting:
             return Explanation(candidate, obstacle="The pages hold too little writing to point to any one place.")
         except UnusableInput as error:
@@ -125,8 +124,8 @@ class Explainer:
     def _work_out(self, case: _Case, row: Attribution) -> bytes:
         with self._turn:
             try:
-                links = self._links(case)[: _PAIRS[row.method]]
-                words = self._words(case, row) if row.method == "words" else []
+                links = self._links(case)[: METHODS[row.method].pairs_shown]
+                words = self._words(case, row)
             finally:
                 self._cache.close_scan()
         return json.dumps([links, words]).encode()
@@ -156,19 +155,17 @@ class Explainer:
         return list(distinct.values())
 
     def _words(self, case: _Case, row: Attribution) -> list[tuple[str, list[float]]]:
-        from whosehand.methods.words.gallery import WordGallery
-
-        gallery = cast(WordGallery, self._cache.gallery(case.method, case.labels))
-        chances = gallery.word_probabilities(list(self._cache.signatures(case.method.version, case.asked)))
+        if not (word_probabilities := METHODS[row.method].word_probabilities):
+            return []
+        gallery = self._cache.gallery(case.method, case.labels)
+        chances = word_probabilities(gallery, list(self._cache.signatures(case.method.version, case.asked)))
         return [(word, [of.get(each.writer, 0.0) for each in row.candidates]) for word, of in chances[:_MOST_WORDS]]
 
-    def _patterns(self, case: _Case, candidate: Candidate) -> list[str]:
-        from whosehand.methods.patterns.sheet import pattern_sheet
-
-        return [
-            pictures.inline_grey(pattern_sheet({"representatives": signature["representatives"][:_MOST_PATTERNS]}))
-            for signature in self._cache.signatures(case.method.version, [case.asked[0], candidate.reference])
-        ]
+    def _drawn(self, case: _Case, row: Attribution, candidate: Candidate) -> list[str]:
+        if not (draw := METHODS[row.method].draw_signature):
+            return []
+        both = self._cache.signatures(case.method.version, [case.asked[0], candidate.reference])
+        return [pictures.inline_grey(draw(signature, _MOST_PATTERNS)) for signature in both]
 
     def _illustrated(self, links: Sequence[_Link], entries: dict[str, Entry]) -> list[Pair]:
         """Each crop is kept with the page that it is cut from."""

@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader
 
+from whosehand.methods.registry import METHODS
+
 OUTCOMES = {
     "identified": "Identified",
     "unknown": "Unknown",
@@ -43,5 +45,5 @@ def configure_templates(environment: Environment, *own: BaseLoader) -> Environme
     environment.loader = ChoiceLoader([*own, PackageLoader("whosehand.evidence")])
     environment.autoescape = environment.trim_blocks = environment.lstrip_blocks = True
     environment.filters.update(percent=percent, counted=counted, plain=plain, in_utc=in_utc)
-    environment.globals.update(OUTCOMES=OUTCOMES)
+    environment.globals.update(OUTCOMES=OUTCOMES, METHODS=METHODS)
     return environment

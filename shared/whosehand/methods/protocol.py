@@ -1,5 +1,6 @@
 """What the pipeline asks of a method. Methods are pure: arrays in, arrays or frozen records out."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -93,7 +94,7 @@ class Gallery(Protocol):
 
 
 class Method(Protocol):
-    """A way from pages to signatures, in three steps that may run on different machines, and on to scores."""
+    """A way from pages to signatures, and on to scores. Its options and extra evidence are in its `MethodSpec`."""
 
     @property
     def version(self) -> str:
@@ -103,14 +104,8 @@ class Method(Protocol):
     def per_document(self) -> bool:
         """Whether a question is a whole document rather than a page."""
 
-    def split(self, page: Page, batch_size: int | None = None) -> list[Arrays]:
-        """Cut a page into one or more batches; their size never changes the signature. Raises `TooLittleWriting`."""
-
-    def describe(self, batch: Arrays) -> Arrays:
-        """The map step."""
-
-    def combine(self, described: Sequence[Arrays]) -> Arrays:
-        """Reduce the described batches, in order, to the page's signature. May raise `TooLittleWriting`."""
+    def sign(self, page: Page) -> Arrays:
+        """Compute a page's signature. Raises `TooLittleWriting`."""
 
     def gallery(self, references: Sequence[Reference]) -> Gallery:
         """Prepare one or more references for scoring."""
@@ -119,6 +114,26 @@ class Method(Protocol):
         """Show the evidence that the method takes from a page."""
 
 
+class Batched(ABC):
+    """The base of a method that signs a page in three steps, which may run on different machines."""
+
+    @abstractmethod
+    def split(self, page: Page, batch_size: int | None = None) -> list[Arrays]:
+        """Cut a page into one or more batches; their size never changes the signature. Raises `TooLittleWriting`."""
+
+    @abstractmethod
+    def describe(self, batch: Arrays) -> Arrays:
+        """Describe one batch: the map step."""
+
+    @abstractmethod
+    def combine(self, described: Sequence[Arrays]) -> Arrays:
+        """Reduce the described batches, in order, to the page's signature. May raise `TooLittleWriting`."""
+
+    def sign(self, page: Page, batch_size: int | None = None) -> Arrays:
+        """Run the three steps in this process."""
+        return self.combine([self.describe(batch) for batch in self.split(page, batch_size)])
+
+
 def sign(method: Method, page: Page, batch_size: int | None = None) -> Arrays:
-    """Run a method's three steps in one go."""
-    return method.combine([method.describe(batch) for batch in method.split(page, batch_size)])
+    """Sign a page in this process with any method. Only a `Batched` one heeds `batch_size`."""
+    return method.sign(page, batch_size) if isinstance(method, Batched) else method.sign(page)

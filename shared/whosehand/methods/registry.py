@@ -1,21 +1,21 @@
-"""The method that a job's options name. Each is imported on first use, since a worker seldom needs all three."""
+"""The methods by name. Each is loaded on first use, since a worker seldom needs them all."""
+
+from __future__ import annotations
 
 from functools import cache
+from typing import TYPE_CHECKING
 
-from whosehand.methods.protocol import Method
-from whosehand.records.jobs import Options
+from whosehand.methods import patterns, strokes, words
+
+if TYPE_CHECKING:
+    from whosehand.methods.protocol import Method
+    from whosehand.records.jobs import Options
+
+METHODS = {spec.name: spec for spec in (strokes.SPEC, patterns.SPEC, words.SPEC)}
+DEFAULT_METHOD = strokes.SPEC.name
 
 
 @cache
 def method_for(options: Options) -> Method:
-    if options.method == "patterns":
-        from whosehand.methods.patterns.method import Patterns
-
-        return Patterns(variant=options.variant)
-    if options.method == "words":
-        from whosehand.methods.words.method import Words
-
-        return Words(features=options.features, first=options.first_words)
-    from whosehand.methods.strokes.method import Strokes
-
-    return Strokes()
+    """Load the method that a job's options name."""
+    return METHODS[options.method].load(options)

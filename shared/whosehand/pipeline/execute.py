@@ -11,8 +11,7 @@ from sqlalchemy import Connection
 from whosehand.catalogue import jobs, metrics, tasks
 from whosehand.catalogue.tasks import ReadyTask, Task
 from whosehand.errors import Unreachable, UnusableInput
-from whosehand.pipeline import job_steps, page_steps
-from whosehand.pipeline.answers import identify
+from whosehand.pipeline import job_steps, page_steps, scoring
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.records.jobs import Job, State
@@ -28,7 +27,7 @@ _STEPS: dict[str, Callable[[WorkerCache, Job, Task], Outcome]] = {
     Step.COMBINE_PAGE: page_steps.combine_page,
     Step.JOIN: job_steps.join,
     Step.ANSWER_JOB: job_steps.answer_job,
-    Step.SCORE_PAGES: identify.score_pages,
+    Step.SCORE_PAGES: scoring.score_pages,
     Step.CLOSE_JOB: job_steps.close_job,
 }
 _GIVING_UP: dict[str, Callable[[WorkerCache, Job, Task, str], Outcome]] = {
@@ -36,7 +35,7 @@ _GIVING_UP: dict[str, Callable[[WorkerCache, Job, Task, str], Outcome]] = {
     Step.SIGN_PAGE: page_steps.fail_page,
     Step.DESCRIBE_BATCH: page_steps.fail_batch,
     Step.COMBINE_PAGE: page_steps.fail_page,
-    Step.SCORE_PAGES: identify.fail_scoring,
+    Step.SCORE_PAGES: scoring.fail_scoring,
 }
 """How a step's failure is kept to one page. The failure of any other step ends the job."""
 

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from sqlalchemy import Connection
 
-from whosehand.catalogue import jobs, members, results
+from whosehand.catalogue import jobs, members, pages, results
+from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.members import Member
 from whosehand.catalogue.results import Result
 from whosehand.catalogue.signatures import SignatureStatus
@@ -94,3 +95,16 @@ class JobPages:
                 None if verdict == "read" else Stored(**member.names, verdict=verdict, reason=reason, key=member.key)
             )
         return fit, refusals
+
+    def same_scan_notes(self, catalogue: Catalogue) -> dict[tuple[int, int], str]:
+        """Write a note for each page whose bytes came earlier in this job, or before it under another name."""
+        with catalogue.reading() as connection:
+            stored = pages.entries(connection, {key for _, key in self.signed})
+        own = {(key, member.entry.id) for member, key in self.signed}
+        first = {key: entry.id for key, entry in stored.items() if (key, entry.id) not in own}
+        notes = {}
+        for member, key in self.signed:
+            if key in first:
+                notes[member.position, member.number] = f"The same scan as {first[key]}."
+            first.setdefault(key, member.entry.id)
+        return notes

@@ -1,11 +1,11 @@
 """The map steps: from a stored scan to a signature for each of its pages."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
-import numpy as np
 from sqlalchemy import Connection
 
 from whosehand.catalogue import jobs, members, pages, scans, signatures, tasks
@@ -13,23 +13,25 @@ from whosehand.catalogue.members import Member
 from whosehand.catalogue.signatures import SignatureStatus
 from whosehand.catalogue.tasks import NewTask, Task
 from whosehand.errors import PageFailed, TooLittleWriting
-from whosehand.methods.protocol import Arrays, Page
-from whosehand.methods.registry import method_for
+from whosehand.methods.protocol import Arrays, Batched
+from whosehand.methods.registry import METHODS, method_for
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.packing import pack, unpack
 from whosehand.pipeline.worker_cache import WorkerCache
-from whosehand.reading.picture import Picture
+from whosehand.questions import question_for
 from whosehand.records.entries import Entry
 from whosehand.records.jobs import Job
 from whosehand.settings import URGENT_ENTRIES
 
 log = logging.getLogger(__name__)
 
+_READ = SignatureStatus("read")
+
 
 def versions(job: Job) -> list[str]:
-    """What a job needs of each page: the method's signature and, for `changes`, the place of any second hand."""
-    version = method_for(job.options).version
-    return [version, f"{version}/second-hand"] if job.kind == "changes" else [version]
+    """List what a job needs of each page: the method's signature, then each of its question's analyses."""
+    model = method_for(job.options).version
+    return [model, *(analysis.version(model) for analysis in question_for(job.kind).analyses)]
 
 
 def read_scan(cache: WorkerCache, job: Job, task: Task) -> Outcome:
@@ -49,7 +51,9 @@ def read_scan(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     def catalogue(connection: Connection) -> None:
         scans.set_page_count(connection, checksum, count)
         pages.add(connection, entries, rename=bool(scan.entry.id or scan.entry.columns or with_new_words))
-        signatures.forget(connection, "words", with_new_words)
+        for method in METHODS.values():
+            if method.uses_word_boxes:
+                signatures.forget(connection, method.name, with_new_words)
         opened = (Member(scan.position, scan.known, entry, key) for key, entry in entries.items())
         members.replace(connection, job.id, scan.position, opened)
         if len(entries) > 1:
@@ -80,11 +84,11 @@ def sign_page(cache: WorkerCache, job: Job, task: Task) -> Outcome:
 
 
 def fail_page(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outcome:
-    return _record(job, task.subject, SignatureStatus("failed", reason))
+    return _unsigned(job, task.subject, SignatureStatus("failed", reason))
 
 
 def describe_batch(cache: WorkerCache, job: Job, task: Task) -> Outcome:
-    return Outcome(output=pack(method_for(job.options).describe(unpack(task.payload or b""))))
+    return Outcome(output=pack(_batched(job).describe(unpack(task.payload or b""))))
 
 
 def fail_batch(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outcome:
@@ -98,14 +102,17 @@ def combine_page(cache: WorkerCache, job: Job, task: Task) -> Outcome:
         if failure is not None:
             raise PageFailed(failure)
     try:
-        signature = method_for(job.options).combine([unpack(output) for output, _ in outputs])
+        signature = _batched(job).combine([unpack(output) for output, _ in outputs])
     except TooLittleWriting as error:
-        return _record(job, task.subject, SignatureStatus("too_little_writing", str(error)))
-    return _record(job, task.subject, SignatureStatus("read"), [signature])
+        return _unsigned(job, task.subject, SignatureStatus("too_little_writing", str(error)))
+    return _finish(job, task.subject, _READ, {method_for(job.options).version: signature})
 
 
 def _keep_word_boxes(cache: WorkerCache, entries: dict[str, Entry]) -> tuple[dict[str, Entry], list[str]]:
-    """A page keeps its word boxes until it is sent with others. Also gives the keys of the pages that were."""
+    """Give each entry the word boxes that its page already has, unless it brings new ones.
+
+    Returns the entries, and the keys of the stored pages whose boxes have changed.
+    """
     with cache.catalogue.reading() as connection:
         stored = pages.entries(connection, entries)
     with_new_words = [key for key, old in stored.items() if entries[key].words not in ((), old.words)]
@@ -123,40 +130,53 @@ def _sign(cache: WorkerCache, job: Job, key: str, entry: Entry) -> Outcome:
     if all(status and status.verdict != "failed" for status in earlier):
         return Outcome([partial(jobs.advance, job_id=job.id, done=1)])
     method = method_for(job.options)
+    if not METHODS[job.options.method].uses_word_boxes:
+        entry = entry.model_copy(update={"words": ()})
     try:
-        page, picture = cache.page(entry if method.per_document else entry.model_copy(update={"words": ()}))
-        batches = method.split(page, job.options.batch_size)
-        if len(batches) > 1:
-            children = [NewTask(Step.DESCRIBE_BATCH, key, pack(batch)) for batch in batches]
-            return Outcome(children=children, then=NewTask(Step.COMBINE_PAGE, key))
-        made = [method.combine([method.describe(batches[0])])]
-        if job.kind == "changes":
-            made.append(_second_hand(page, picture))
+        page, picture = cache.page(entry)
+        batches = method.split(page, job.options.batch_size) if isinstance(method, Batched) else []
+        made: dict[str, Arrays] = {}
+        if not isinstance(method, Batched):
+            made[method.version] = method.sign(page)
+        elif len(batches) == 1:
+            made[method.version] = method.combine([method.describe(batches[0])])
+        for analysis in question_for(job.kind).analyses:
+            made[analysis.version(method.version)] = analysis.compute(page, picture)
     except TooLittleWriting as error:
-        return _record(job, key, SignatureStatus("too_little_writing", str(error)))
+        return _unsigned(job, key, SignatureStatus("too_little_writing", str(error)))
     except PageFailed as error:
-        return _record(job, key, SignatureStatus("failed", str(error)))
-    return _record(job, key, SignatureStatus("read"), made)
+        return _unsigned(job, key, SignatureStatus("failed", str(error)))
+    if len(batches) > 1:
+        children = [NewTask(Step.DESCRIBE_BATCH, key, pack(batch)) for batch in batches]
+        return Outcome([_storing(key, _READ, made)], children, then=NewTask(Step.COMBINE_PAGE, key))
+    return _finish(job, key, _READ, made)
 
 
-def _second_hand(page: Page, picture: Picture) -> Arrays:
-    from whosehand.methods.strokes.questions import second_hand
-
-    box = second_hand(page)
-    return {} if box is None else {"region": np.array(picture.region(box).model_dump_json(exclude_defaults=True))}
+def _batched(job: Job) -> Batched:
+    """Give the method of a job whose page was split."""
+    return cast(Batched, method_for(job.options))
 
 
-def _record(job: Job, key: str, status: SignatureStatus, made: Sequence[Arrays] = ()) -> Outcome:
+def _unsigned(job: Job, key: str, status: SignatureStatus) -> Outcome:
+    """End the work on a page that gets no signature, and note why under every version that the job needs."""
+    return _finish(job, key, status, dict.fromkeys(versions(job)))
+
+
+def _finish(job: Job, key: str, status: SignatureStatus, made: Mapping[str, Arrays | None]) -> Outcome:
     log.info("job=%s page=%s verdict=%s %s", job.id, key, status.verdict, status.reason)
-    packed = dict(zip(versions(job), map(pack, made), strict=False))
+    return Outcome([_storing(key, status, made), partial(jobs.advance, job_id=job.id, done=1)])
 
-    def record(connection: Connection) -> None:
+
+def _storing(key: str, status: SignatureStatus, made: Mapping[str, Arrays | None]) -> Callable[[Connection], None]:
+    """Prepare the write that stores what was made of a page, by version."""
+    packed = {version: None if arrays is None else pack(arrays) for version, arrays in made.items()}
+
+    def store(connection: Connection) -> None:
         if pages.exists(connection, key):  # another job's page may have been removed meanwhile
-            for version in versions(job):
-                signatures.put(connection, key, version, status, packed.get(version))
-        jobs.advance(connection, job.id, done=1)
+            for version, arrays in packed.items():
+                signatures.put(connection, key, version, status, arrays)
 
-    return Outcome([record])
+    return store
 
 
 def _named(entry: Entry, number: int, count: int) -> Entry:

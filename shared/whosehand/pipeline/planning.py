@@ -7,18 +7,22 @@ from dataclasses import replace
 from natsort import natsorted
 from sqlalchemy import Connection
 
-from whosehand.catalogue import jobs, members, pages, references, results, scans, signatures, tasks
+from whosehand.catalogue import jobs, members, references, results, scans, signatures, tasks
 from whosehand.catalogue.members import Member
 from whosehand.catalogue.tasks import NewTask
 from whosehand.errors import UnusableInput
+from whosehand.pipeline import page_sets
 from whosehand.pipeline.outcome import Step
 from whosehand.pipeline.unanswered import questions_of, unanswered
-from whosehand.records.jobs import LABELLED, NO_REFERENCES, Job, Request, State
+from whosehand.questions import question_for
+from whosehand.records.jobs import NO_REFERENCES, Job, Request, State
 from whosehand.settings import URGENT_ENTRIES
 
 
 def submit(connection: Connection, request: Request, key: str | None = None) -> str:
     """Plan a job, unless the request repeats an earlier one, and return its id."""
+    question = question_for(request.kind)
+    question.check(request)
     job_id, is_new = jobs.create(
         connection, request, hashlib.sha256(request.model_dump_json().encode()).hexdigest(), key
     )
@@ -26,7 +30,7 @@ def submit(connection: Connection, request: Request, key: str | None = None) -> 
         return job_id
     if absent := scans.missing(connection, (e.checksum for e in (*request.scans, *request.known) if e.checksum)):
         raise UnusableInput(f"No scan has the checksum {min(absent)}. Store each scan before the job that names it.")
-    if request.kind == "identify" and not request.known and not references.exist(connection):
+    if question.known == "required" and not request.known and not references.exist(connection):
         raise UnusableInput(NO_REFERENCES)
     asked = [Member(i, False, entry) for i, entry in enumerate(request.scans)] or _stored(connection, request)
     planned = [*asked, *(Member(len(asked) + i, True, entry) for i, entry in enumerate(request.known))]
@@ -74,12 +78,7 @@ def abandon(connection: Connection, job: Job, state: State, reason: str) -> None
 
 def _stored(connection: Connection, request: Request) -> list[Member]:
     """The pages for a request that names no scans."""
-    if request.kind in LABELLED:
-        found = references.current(connection)
-    elif request.kind == "identify":
-        found = pages.unlabelled(connection)
-    else:
-        found = pages.entries(connection, pages.keys(connection))
+    found = page_sets.entries(connection, question_for(request.kind).default_pages)
     if not found:
         raise UnusableInput(f"The archive holds no pages to {request.kind}. Name some scans, or store some first.")
     ordered = natsorted(found, key=lambda key: (found[key].source, found[key].page, key))

@@ -6,12 +6,13 @@ from typing import Any
 
 from whosehand.catalogue.members import Member
 from whosehand.catalogue.results import Result
-from whosehand.records.jobs import ROW_TYPES, Job
-from whosehand.records.rows import Attribution, PageRow
+from whosehand.questions import question_for
+from whosehand.records.jobs import Job
+from whosehand.records.rows import ROW_TYPES, Attribution, PageRow
 
 
 def questions_of(job: Job, asked: Sequence[Member]) -> list[list[Member]]:
-    """The pages behind each row: one each or, for `identify` with `words`, those of a document."""
+    """Gather the pages behind each row: one each or, if the question pools them, those of a document."""
     questions: dict[object, list[Member]] = {}
     for index, member in enumerate(asked):
         questions.setdefault(_document(job, member) or index, []).append(member)
@@ -47,4 +48,4 @@ def unanswered(job: Job, member: Member, verdict: str, reason: str) -> Result | 
 
 
 def _document(job: Job, member: Member) -> str | None:
-    return member.entry.document if (job.kind, job.options.method) == ("identify", "words") else None
+    return question_for(job.kind).document_of(job.options, member.entry)

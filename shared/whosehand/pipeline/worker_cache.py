@@ -1,6 +1,6 @@
 """What a worker keeps at hand between tasks: the scan it has open, and the references it has prepared."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, TypeVar, overload
 
@@ -60,6 +60,10 @@ class WorkerCache:
     def references(self, method: Method, labels: Sequence[Label]) -> list[Reference]:
         signed = self.signatures(method.version, [label.key for label in labels])
         return [Reference(label.writer, label.document, arrays) for label, arrays in zip(labels, signed, strict=True)]
+
+    def as_references(self, method: Method, entries: Mapping[str, Entry]) -> list[Reference]:
+        """Fetch labelled pages, given by key, as references of the writers that their entries name."""
+        return self.references(method, [Label(e.writer or "", e.document or key, key) for key, e in entries.items()])
 
     def gallery(self, method: Method, labels: Sequence[Label]) -> Gallery:
         """References ready for scoring."""

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 from pydantic import Field
 
 from whosehand.records.base import Checksum, Name, Record, Text
-from whosehand.records.jobs import Kind
+from whosehand.records.rows import Kind
 from whosehand.settings import MAX_JOB_ENTRIES
 
 T = TypeVar("T")

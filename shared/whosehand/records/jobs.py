@@ -7,28 +7,12 @@ from pydantic import Field, model_validator
 
 from whosehand.records.base import Record
 from whosehand.records.entries import Entry, LeftOut
-from whosehand.records.rows import Attribution, Change, Comparison, Figure, Finding, Match, Membership, Stored
+from whosehand.records.rows import ROW_TYPES, Kind, PageRow, Stored
 from whosehand.settings import MAX_JOB_ENTRIES
 
-Kind = Literal["identify", "enrol", "add", "similar", "group", "changes", "compare", "evaluate", "audit"]
 MethodName = Literal["strokes", "patterns", "words"]
 State = Literal["running", "done", "cancelled", "failed", "crashed"]
 """A job has failed if its input as a whole was of no use, and crashed if the fault was ours."""
-Row = Attribution | Stored | Match | Membership | Change | Comparison | Figure | Finding
-
-ROW_TYPES: dict[Kind, type[Row]] = {
-    "identify": Attribution,
-    "enrol": Stored,
-    "add": Stored,
-    "similar": Match,
-    "group": Membership,
-    "changes": Change,
-    "compare": Comparison,
-    "evaluate": Figure,
-    "audit": Finding,
-}
-LABELLED: frozenset[Kind] = frozenset({"enrol", "evaluate", "audit"})
-"""The kinds whose scans each need a writer."""
 NO_REFERENCES = "There are no references to compare with. Give --known KNOWN, or `whosehand enrol` some."
 
 
@@ -62,21 +46,10 @@ class Request(Record):
     left_out: tuple[LeftOut, ...] = ()
 
     @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
-        if self.known and self.kind != "identify":
-            raise ValueError("only identify takes known pages")
-        if self.options.method != "strokes" and self.kind not in ("identify", "enrol", "add", "evaluate"):
-            raise ValueError(f"{self.kind} works with the method strokes only")
-        if self.kind == "compare" and len(self.scans) != 2:
-            raise ValueError(f"compare takes two pages, not {len(self.scans)}")
-        if self.kind in ("enrol", "add") and not self.scans:
-            raise ValueError(f"{self.kind} needs at least one scan")
+    def _names_stored_scans(self) -> Self:
         for entry in (*self.scans, *self.known):
             if entry.checksum is None and not entry.failure:
                 raise ValueError(f"{entry.source} has no checksum: store the scan first")
-        for entry in self.scans if self.kind in LABELLED else self.known:
-            if entry.writer is None:
-                raise ValueError(f"{entry.source} has no writer")
         return self
 
 
@@ -99,8 +72,13 @@ class Job(Record):
     @property
     def failures(self) -> int:
         """How many pages failed, references included."""
-        references = sum(page.verdict == "failed" for page in self.unused) if self.kind == "identify" else 0
+        references = sum(page.verdict == "failed" for page in self.unused) if self.has_row_per_page else 0
         return self.account.get("failed", 0) + references
+
+    @property
+    def has_row_per_page(self) -> bool:
+        """Whether each page asked about has rows of its own. If so, `unused` lists only references."""
+        return issubclass(ROW_TYPES[self.kind], PageRow)
 
 
 class Plan(Record):

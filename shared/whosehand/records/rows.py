@@ -133,3 +133,21 @@ class WordChance(Record):
     word: str
     writer: str
     probability: float
+
+
+Kind = Literal["identify", "enrol", "group", "changes", "similar", "add", "compare", "evaluate", "audit"]
+"""The kinds of job. Each has a module of its name in `whosehand.questions`."""
+Row = Attribution | Stored | Match | Membership | Change | Comparison | Figure | Finding
+
+ROW_TYPES: dict[Kind, type[Row]] = {
+    "identify": Attribution,
+    "enrol": Stored,
+    "group": Membership,
+    "changes": Change,
+    "similar": Match,
+    "add": Stored,
+    "compare": Comparison,
+    "evaluate": Figure,
+    "audit": Finding,
+}
+"""The record in which each kind's rows are stored and sent. The Submit form offers the kinds in this order."""

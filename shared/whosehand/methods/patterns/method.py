@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 
 from whosehand.errors import TooLittleWriting, UsageError
 from whosehand.ink.handwriting import find_ink
-from whosehand.methods.patterns import windows
+from whosehand.methods.patterns import SPEC, windows
 from whosehand.methods.patterns.classes import summarise
 from whosehand.methods.patterns.components import choose_window, find_components, outlines, pack, spread, unpack
 from whosehand.methods.patterns.division import MOST_WINDOWS, Division
 from whosehand.methods.patterns.gallery import PatternGallery
 from whosehand.methods.patterns.model import load_model, path_of
 from whosehand.methods.patterns.variants import VARIANTS, Variant
-from whosehand.methods.protocol import Arrays, Mark, Page, Reference, Seen
+from whosehand.methods.protocol import Arrays, Batched, Mark, Page, Reference, Seen
+from whosehand.methods.versions import version_of
 
 BATCH_SIZE = 3000
 """Components in a batch. Windowing a whole page costs about as much as handing out two tasks."""
@@ -32,7 +33,7 @@ _CLOSEST_SPACING = 1 / 16  # of a window: nearer ones would be copies, and make 
 
 
 @dataclass(frozen=True)
-class Patterns:
+class Patterns(Batched):
     """Implements `Method`. The fields after `variant` override those of its `Variant`, to measure what each gains."""
 
     variant: str = "best"
@@ -55,11 +56,11 @@ class Patterns:
     @property
     def version(self) -> str:
         placing = "stroke" if self.settings.follow_stroke else "rows"
-        return f"patterns-{_REVISION}-{self.variant}-{placing}-{self.settings.window or 'auto'}"
+        return version_of(SPEC.name, _REVISION, self.variant, placing, self.settings.window or "auto")
 
     @property
     def per_document(self) -> bool:
-        return False
+        return SPEC.per_document
 
     def split(self, page: Page, batch_size: int | None = None) -> list[Arrays]:
         return self.split_ink(find_ink(page.grey), batch_size)

@@ -6,34 +6,28 @@ import numpy as np
 
 from whosehand.ink.handwriting import find_ink
 from whosehand.methods.protocol import Arrays, Gallery, Page, Reference, Seen
-from whosehand.methods.strokes import model
+from whosehand.methods.strokes import SPEC, model
 from whosehand.methods.strokes.descriptors import describe_ink
 from whosehand.methods.strokes.gallery import StrokesGallery
 from whosehand.methods.strokes.texture import texture
+from whosehand.methods.versions import version_of
 
-_REVISION = 4  # raise it with any change to the ink or the code here that changes signatures
+_REVISION = 4  # raise it with any change to the code here that changes signatures
 
 
 class Strokes:
-    """A page is too cheap to be worth sharing out, so `split` does the work and its one batch is the signature."""
+    """Implements `Method`. A page is too cheap to be worth sharing out, so it is signed in one step."""
 
-    per_document = False
+    per_document = SPEC.per_document
 
     @property
     def version(self) -> str:
-        return f"strokes-{_REVISION}-{model.digest()}"
+        return version_of(SPEC.name, _REVISION, model.digest())
 
-    def split(self, page: Page, batch_size: int | None = None) -> list[Arrays]:
+    def sign(self, page: Page) -> Arrays:
         ink = find_ink(page.grey)
         shapes = describe_ink(ink).signature()
-        return [{**shapes, "texture": texture(ink.view(np.uint8), model.shipped().ferns).astype(np.float16)}]
-
-    def describe(self, batch: Arrays) -> Arrays:
-        return batch
-
-    def combine(self, described: Sequence[Arrays]) -> Arrays:
-        (signature,) = described
-        return signature
+        return {**shapes, "texture": texture(ink.view(np.uint8), model.shipped().ferns).astype(np.float16)}
 
     def gallery(self, references: Sequence[Reference]) -> Gallery:
         return StrokesGallery(references)

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import cv2
 import numpy as np
 
 from whosehand.errors import TooLittleWriting, UsageError
-from whosehand.methods.protocol import Arrays, Mark, Page, Reference, Seen, sign
-from whosehand.methods.words import shapes
+from whosehand.methods.protocol import Arrays, Batched, Mark, Page, Reference, Seen
+from whosehand.methods.versions import version_of
+from whosehand.methods.words import SPEC, shapes
 from whosehand.methods.words.cuttings import Cutting, cut, name
 from whosehand.methods.words.gallery import WordGallery
 from whosehand.methods.words.vectors import FEATURES, vector
@@ -24,7 +24,7 @@ _NO_WORDS = "No written word was found."
 
 
 @dataclass(frozen=True)
-class Words:
+class Words(Batched):
     """Implements `protocol.Method`. `first` is the number of words scored on a page where none is marked.
 
     A signature has one row for each `Cutting` that holds ink: its `text`, `box`, `place` (line, place and span),
@@ -42,11 +42,11 @@ class Words:
 
     @property
     def version(self) -> str:
-        return f"words-{_REVISION}-{self.features}-{self.first}"
+        return version_of(SPEC.name, _REVISION, self.features, self.first)
 
     @property
     def per_document(self) -> bool:
-        return True
+        return SPEC.per_document
 
     def split(self, page: Page, batch_size: int | None = None) -> list[Arrays]:
         cuttings = cut(page, self.first)
@@ -76,7 +76,7 @@ class Words:
         return signature | {"text": np.array(signature["text"].tolist())}  # as narrow as can be, whatever the batches
 
     def gallery(self, references: Sequence[Reference]) -> WordGallery:
-        return WordGallery(references, partial(sign, self), self.first, shipped(self.features))
+        return WordGallery(references, self.sign, self.first, shipped(self.features))
 
     def see(self, page: Page) -> Seen:
         """The words that the signature holds. On an unmarked page these include a few after the `first`."""

@@ -1,4 +1,4 @@
-"""`identify`: fix the references, then score the questions in batches."""
+"""Scores a job's pages against references: it fixes the references, then shares the pages out in batches."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -20,11 +20,20 @@ from whosehand.pipeline.job_pages import JobPages
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.unanswered import attribution, questions_of
 from whosehand.pipeline.worker_cache import WorkerCache
+from whosehand.records.base import Record
 from whosehand.records.jobs import Job
 from whosehand.records.rows import Attribution, Candidate, Stored
 
 _QUESTIONS_PER_TASK = 50
 _CANDIDATES = 5
+
+
+class _Batch(Record):
+    """What one task scores: the rows from `start` up to `stop`, against one state of the references."""
+
+    references: str
+    start: int
+    stop: int
 
 
 def plan(cache: WorkerCache, job_pages: JobPages) -> Outcome:
@@ -45,7 +54,7 @@ def plan(cache: WorkerCache, job_pages: JobPages) -> Outcome:
 
 
 def score_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
-    digest, span = _subject(task)
+    digest, span = _arguments(task)
     method = method_for(job.options)
     with cache.catalogue.reading() as connection:
         labels = references.load_set(connection, digest)
@@ -80,7 +89,7 @@ def score_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
 
 def fail_scoring(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outcome:
     """A batch that cannot be scored is tried again one question at a time, so that it costs one row."""
-    digest, span = _subject(task)
+    digest, span = _arguments(task)
     if len(span) > 1:
         return Outcome(children=_tasks(digest, span, 1))
     with cache.catalogue.reading() as connection:
@@ -149,9 +158,13 @@ def _by_question(asked: Sequence[Member]) -> list[tuple[int, list[Member]]]:
 
 
 def _tasks(digest: str, span: range, size: int) -> list[NewTask]:
-    return [NewTask(Step.SCORE_PAGES, f"{digest} {start} {min(start + size, span.stop)}") for start in span[::size]]
+    batches = (_Batch(references=digest, start=start, stop=min(start + size, span.stop)) for start in span[::size])
+    return [
+        NewTask(Step.SCORE_PAGES, f"rows-{batch.start + 1}-{batch.stop}", batch.model_dump_json().encode())
+        for batch in batches
+    ]
 
 
-def _subject(task: Task) -> tuple[str, range]:
-    digest, start, stop = task.subject.split()
-    return digest, range(int(start), int(stop))
+def _arguments(task: Task) -> tuple[str, range]:
+    batch = _Batch.model_validate_json(task.payload or b"")
+    return batch.references, range(batch.start, batch.stop)

@@ -1,13 +1,11 @@
 """A dry run: what a job would meet, and about how long it would take."""
 
-import hashlib
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
-from whosehand.errors import PageFailed, UnusableInput
-from whosehand.methods.protocol import sign
+from whosehand.archive.upload import checksum_of, failure_reason
+from whosehand.errors import PageFailed, TooLarge, UnusableInput
 from whosehand.methods.registry import method_for
 from whosehand.pipeline.worker_cache import page_of
 from whosehand.reading.scans import open_scan
@@ -20,7 +18,7 @@ _SAMPLE = 4
 
 
 def estimate(found: Sequence[ScanSource], left_out: Sequence[LeftOut], options: Options) -> Plan:
-    """Opens each scan on this machine. Scans at a remote address are not fetched, and count as one page each."""
+    """Open each scan on this machine. Scans at a remote address are not fetched, and count as one page each."""
     first_with: dict[str, str] = {}
     counts: dict[str, int] = {}
     duplicates, unusable, usable = [], [], []
@@ -31,12 +29,14 @@ def estimate(found: Sequence[ScanSource], left_out: Sequence[LeftOut], options: 
                 raise PageFailed(item.entry.failure)
             if source not in counts and not _is_remote(item):
                 with item.fetch() as path:
-                    checksum, counts[source] = _inspect(path)
+                    checksum = checksum_of(path)
+                    with path.open("rb") as file, open_scan(file) as scan:
+                        counts[source] = scan.page_count
                 if first_with.setdefault(checksum, source) != source:
                     duplicates.append((source, first_with[checksum]))
             usable.append(item)
-        except PageFailed as error:
-            unusable.append(LeftOut(source=source, reason=str(error)))
+        except (PageFailed, TooLarge, OSError) as error:
+            unusable.append(LeftOut(source=source, reason=failure_reason(error)))
     pages = sum(1 if item.entry.page else counts.get(item.entry.source, 1) for item in usable)
     per_page = _seconds_per_page([item for item in usable if not _is_remote(item)], options)
     return Plan(
@@ -53,24 +53,13 @@ def _is_remote(item: ScanSource) -> bool:
     return "://" in item.entry.source
 
 
-def _inspect(path: Path) -> tuple[str, int]:
-    try:
-        with path.open("rb") as file:
-            checksum = hashlib.file_digest(file, "sha256").hexdigest()
-            file.seek(0)
-            with open_scan(file) as scan:
-                return checksum, scan.page_count
-    except OSError as error:
-        raise PageFailed(f"The file cannot be read: {error.strerror}.") from None
-
-
 def _seconds_per_page(local: Sequence[ScanSource], options: Options) -> float | None:
-    """Times pages spread over the job. The first is done twice, since its first time includes loading the model."""
+    """Time pages spread over the job. The first is done twice, since its first time includes loading the model."""
     sample = local[:: max(1, len(local) // _SAMPLE)][:_SAMPLE]
     times = []
     for item in (*sample[:1], *sample):
         start = time.perf_counter()
         with suppress(UnusableInput), item.fetch() as path, path.open("rb") as file, open_scan(file) as scan:
-            sign(method_for(options), page_of(scan, item.entry)[0])
+            method_for(options).sign(page_of(scan, item.entry)[0])
         times.append(time.perf_counter() - start)
     return sum(times[1:]) / len(sample) if sample else None

@@ -1,1 +1,0 @@
-"""The reducers that turn a job's signatures into its rows, by kind of job."""

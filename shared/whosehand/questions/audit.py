@@ -1,0 +1,75 @@
+"""`audit`: which labels look wrong, which writers may be one, and which scans are there twice? It enrols nothing."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from whosehand.methods.registry import method_for
+from whosehand.questions import PageSet, Question
+
+if TYPE_CHECKING:
+    from whosehand.catalogue.results import Result
+    from whosehand.pipeline.job_pages import JobPages
+    from whosehand.pipeline.outcome import Outcome
+    from whosehand.pipeline.worker_cache import WorkerCache
+
+
+def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
+    from whosehand.catalogue.results import Result
+    from whosehand.methods.strokes import questions
+    from whosehand.records.rows import Finding
+
+    fit, refusals = job_pages.labelled(job_pages.asked)
+    keys, entries = list(fit), list(fit.values())
+    found = _duplicates(cache, job_pages)
+    for doubt in questions.audit(cache.as_references(method_for(job_pages.job.options), fit)) if fit else ():
+        page = entries[doubt.index]
+        row = Finding(kind=doubt.kind, id=page.names["id"], writer=page.writer, statement=doubt.statement)
+        if doubt.other is not None:
+            other = entries[doubt.other]
+            row = row.model_copy(update={"other_id": other.id, "other_writer": other.writer})
+        found.append(Result(row, keys[doubt.index], None if doubt.other is None else keys[doubt.other]))
+    return job_pages.close(found, unused=list(filter(None, refusals)))
+
+
+def _duplicates(cache: WorkerCache, job_pages: JobPages) -> list[Result]:
+    """Find the very same bytes under more than one name."""
+    from whosehand.catalogue import members
+    from whosehand.catalogue.results import Result
+    from whosehand.records.rows import Finding
+
+    writers = {(key, member.entry.id): member.entry.writer for member, key in job_pages.signed}
+    first = {key: member.entry for member, key in reversed(job_pages.signed)}
+    with cache.catalogue.reading() as connection:
+        names = members.names_of(connection, first)
+    return [
+        Result(
+            Finding(
+                kind="duplicate",
+                id=entry.names["id"],
+                writer=entry.writer,
+                other_id=name,
+                other_writer=writers.get((key, name)),
+                statement="These are the same scan, byte for byte.",
+            ),
+            key,
+        )
+        for key, entry in reversed(first.items())
+        for name in sorted(names[key] - {entry.names["id"]})
+    ]
+
+
+QUESTION = Question(
+    kind="audit",
+    title="Check the references",
+    help="""Find doubtful labels, writers who may be one, and duplicates.
+
+    Without KNOWN: the archive's references.
+    """,
+    labelled=True,
+    default_pages=PageSet.REFERENCES,
+    answer=answer,
+    columns=("kind", "id", "writer", "other_id", "other_writer", "statement"),
+    layout="findings",
+    no_rows=("Nothing looks wrong", "No label is doubtful, no two writers look like one, and no scan is there twice."),
+)

@@ -1,0 +1,50 @@
+"""`group`: which pages share a hand?"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from whosehand.questions import PAGE_COLUMNS, PageSet, Question
+
+if TYPE_CHECKING:
+    from whosehand.pipeline.job_pages import JobPages
+    from whosehand.pipeline.outcome import Outcome
+    from whosehand.pipeline.worker_cache import WorkerCache
+
+
+def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
+    """Group the job's pages together with those grouped before, so that new pages join the hands there are."""
+    from whosehand.catalogue.results import Result
+    from whosehand.curation.grouping import regroup
+    from whosehand.methods.strokes import questions
+    from whosehand.records.rows import Membership
+
+    in_order = list(dict.fromkeys([*(key for _, key in job_pages.signed), *job_pages.signed_others]))
+    keys = sorted(in_order)
+    labels = (
+        dict(zip(keys, map(int, questions.group(cache.signatures(job_pages.version, keys))), strict=True))
+        if keys
+        else {}
+    )
+    closed = job_pages.close(
+        job_pages.each(lambda member: [Result(Membership(**member.names, key=member.key), member.key)])
+    )
+    return replace(closed, writes=[partial(regroup, cluster_of={key: labels[key] for key in in_order}), *closed.writes])
+
+
+QUESTION = Question(
+    kind="group",
+    title="Group by hand",
+    help="""Which pages share a hand?
+
+    In an archive, hands keep their names as pages are added. Without SCANS: all its pages.
+    """,
+    offer="Which pages share a hand?",
+    default_pages=PageSet.ALL,
+    draws_on=PageSet.GROUPED,
+    answer=answer,
+    columns=(*PAGE_COLUMNS, "hand", "writer", "reason"),
+    layout="pages",
+)
