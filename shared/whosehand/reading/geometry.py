@@ -99,23 +99,35 @@ def halved(size: Size, times: int) -> Size:
     return Size(math.ceil(size.width / 2**times), math.ceil(size.height / 2**times))
 
 
-def scales(region: Region, page: Size) -> tuple[float, float]:
-    """What the numbers of `region` are multiplied by, across and down, to give pixels of the full-size page."""
+def scales(region: Region, page: Size, orientation: Orientation) -> tuple[float, float]:
+    """Give the factors, across and down, from the numbers of `region` to pixels of the upright, full-size page.
+
+    Raises `PageFailed` if the region was measured on a page of another shape.
+    """
     across = page.width / region.page_width if region.page_width else None
     down = page.height / region.page_height if region.page_height else None
     if across and down and not math.isclose(across, down, rel_tol=_SHAPE_TOLERANCE):
+        measured = f"The region was measured on a page of {region.page_width:g} x {region.page_height:g}"
+        # Swapping width and height would hide the fault and cut the wrong place: the page may have turned either way.
+        is_sideways = math.isclose(across / down, (page.width / page.height) ** 2, rel_tol=_SHAPE_TOLERANCE)
+        if is_sideways and orientation.transpose:
+            raise PageFailed(
+                f"{measured}, but the scan's EXIF orientation turns it to {page.width} x {page.height} pixels. The "
+                "tool that drew it may have ignored that tag. Draw it on the upright scan, or remove the tag."
+            )
         raise PageFailed(
-            f"The region was measured on a page of {region.page_width:g} x {region.page_height:g}, which is not the "
-            f"shape of this one ({page.width} x {page.height} pixels). Use the scan that it was drawn on."
+            f"{measured}, which is not the shape of this one ({page.width} x {page.height} pixels). "
+            + ("It may have been drawn on a copy that an EXIF orientation or an editor turned. " if is_sideways else "")
+            + "Use the scan that it was drawn on."
         )
     return across or down or 1.0, down or across or 1.0
 
 
-def window_of(region: Region | None, page: Size) -> Window:
-    """The pixels of the page that `region` covers. It may hang over the edge, but most of it must be on the page."""
+def window_of(region: Region | None, page: Size, orientation: Orientation) -> Window:
+    """Find the pixels of the page that `region` covers. It may hang over the edge, but by less than half."""
     if region is None:
         return Window(0, 0, *page)
-    across, down = scales(region, page)
+    across, down = scales(region, page, orientation)
     left, top, width, height = region.x * across, region.y * down, region.width * across, region.height * down
     right, bottom = min(left + width, page.width), min(top + height, page.height)
     if not (left < right and top < bottom and (right - left) * (bottom - top) >= width * height / 2):

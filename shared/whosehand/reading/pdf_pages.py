@@ -1,6 +1,8 @@
 """Finds the scan on a PDF page: the paper's size in points says nothing about its size in pixels."""
 
 import math
+from collections.abc import Mapping
+from itertools import accumulate
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
@@ -12,6 +14,9 @@ from whosehand.reading.geometry import Size
 _DRAWN_DENSITY = 300 / 72  # pixels per point, for a page that is drawn and not scanned
 _LEAST_COVER = 0.25  # images that cover less of a page with drawing on it are only illustrations
 _SQUARE_PIXELS = 0.02  # densities across and down that differ by more are made equal
+_INSET = 0.25  # pixels
+_FINER = 1.1  # times the resolution of the background
+_MANY_PIECES, _PIECES_COVER = 5, 0.05  # finer images that are fewer, and cover less, are only logos and stamps
 
 
 class Box(NamedTuple):
@@ -31,7 +36,7 @@ class Placed(NamedTuple):
     box: Box
     across: float
     down: float
-    """Its pixels per point."""
+    """Its pixels per point, or its mask's if that is finer."""
 
 
 class Sheet(NamedTuple):
@@ -42,20 +47,21 @@ class Sheet(NamedTuple):
     images: list[Placed]
 
 
-def find_sheet(page: pdfium.PdfPage) -> Sheet:
-    """The page's images at their own resolution, without margins; or, if it is no scan, all of it at 300 dpi."""
+def find_sheet(page: pdfium.PdfPage, masks: Mapping[Size, Size]) -> Sheet:
+    """Choose what to read of a page: its images at their own resolution or, if it is no scan, all of it at 300 dpi.
+
+    `masks` gives the size of the mask for each size of image that has one.
+    """
     paper = Box(0, 0, *page.get_size())
     images, drawn = [], False
     for item in page.get_objects():
         drawn |= item.type == FPDF_PAGEOBJ_PATH
-        if item.type == FPDF_PAGEOBJ_IMAGE and (placed := _placed(item, page, paper)):
+        if item.type == FPDF_PAGEOBJ_IMAGE and (placed := _placed(item, page, paper, masks)):
             images.append(placed)
     covered = sum(_area(placed.box) for placed in images)
     if not images or (drawn and covered < _LEAST_COVER * _area(paper)):
         return Sheet(paper, _capped(paper, _DRAWN_DENSITY, _DRAWN_DENSITY), images)
-    # Compressors split a scan into layers of different resolutions. The finest of the large ones has the writing.
-    largest = max(_area(placed.box) for placed in images)
-    finest = max((p for p in images if _area(p.box) >= largest / 2), key=lambda p: p.across * p.down)
+    finest = _ink_layer(images)
     across, down = finest.across, finest.down
     if not math.isclose(across, down, rel_tol=_SQUARE_PIXELS):
         across = down = max(across, down)
@@ -65,8 +71,37 @@ def find_sheet(page: pdfium.PdfPage) -> Sheet:
     return Sheet(box, _capped(box, across, down), images)
 
 
-def _placed(image: pdfium.PdfImage, page: pdfium.PdfPage, paper: Box) -> Placed | None:
-    """Where `image` is displayed, unless that is off the paper."""
+def _ink_layer(images: list[Placed]) -> Placed:
+    """Pick an image with the resolution of the writing, among the layers into which a compressor has split a scan.
+
+    That is the finest of the large ones, unless the ink is in finer pieces: a stencil for each paragraph, or word.
+    """
+    largest = max(_area(placed.box) for placed in images)
+    large = max((placed for placed in images if _area(placed.box) >= largest / 2), key=_density)
+    pieces = [placed for placed in images if _density(placed) > _FINER * _density(large)]
+    cover = sum(_area(piece.box) for piece in pieces)
+    if len(pieces) < _MANY_PIECES and cover < _PIECES_COVER * largest:
+        return large
+    for piece in pieces:
+        _draw_in(piece)
+    pieces.sort(key=_density)
+    covers = accumulate(_area(piece.box) for piece in pieces)
+    return next(piece for piece, so_far in zip(pieces, covers, strict=True) if so_far >= cover / 2)  # the median
+
+
+def _draw_in(piece: Placed) -> None:
+    """Shrink a piece by part of a pixel. PDFium rounds its edges outwards, and would blur it by stretching it."""
+    across, down = _INSET / piece.size.width, _INSET / piece.size.height
+    inset = pdfium.PdfMatrix(1 - 2 * across, 0, 0, 1 - 2 * down, across, down)
+    piece.image.set_matrix(inset.multiply(piece.image.get_matrix()))
+
+
+def _density(placed: Placed) -> float:
+    return math.sqrt(placed.across * placed.down)
+
+
+def _placed(image: pdfium.PdfImage, page: pdfium.PdfPage, paper: Box, masks: Mapping[Size, Size]) -> Placed | None:
+    """Find where `image` is displayed, unless that is off the paper."""
     matrix, holder = image.get_matrix(), image.container
     while holder is not None:
         matrix, holder = matrix.multiply(holder.get_matrix()), holder.container
@@ -78,7 +113,9 @@ def _placed(image: pdfium.PdfImage, page: pdfium.PdfPage, paper: Box) -> Placed 
         return None
     size = Size(*image.get_px_size())
     limits.check_size(*size)
-    across, down = size.width / rows_length, size.height / columns_length
+    detail = Size(*map(max, size, masks.get(size, size)))
+    limits.check_size(*detail)
+    across, down = detail.width / rows_length, detail.height / columns_length
     if abs(matrix.b) > abs(matrix.a):  # it lies on its side
         across, down = down, across
     return Placed(image, size, Box(left, top, right - left, bottom - top), across, down)

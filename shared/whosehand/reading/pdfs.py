@@ -1,4 +1,4 @@
-"""Scanned PDF, rendered by PDFium at the resolution of the scan."""
+"""Renders the pages of a scanned PDF with PDFium, at the resolution of the scan."""
 
 import io
 import threading
@@ -13,6 +13,7 @@ from whosehand.reading import limits, tones
 from whosehand.reading.codestreams import read_codestream
 from whosehand.reading.decoder import Layout
 from whosehand.reading.geometry import Pixels, Size, Window, halved, halvings
+from whosehand.reading.pdf_masks import PdfMasks
 from whosehand.reading.pdf_pages import Sheet, find_sheet
 
 _PDFIUM = threading.RLock()  # no two threads may be inside PDFium at once, even with different documents
@@ -45,6 +46,7 @@ class PdfDecoder:
     def __init__(self, file: BinaryIO) -> None:
         self._file = _MeteredFile(file)
         self._document: pdfium.PdfDocument | None = None
+        self._masks: PdfMasks | None = None
         self._current: tuple[int, pdfium.PdfPage, Sheet] | None = None
         # PDFium would mend a truncated file without a word, and the pages past the cut would be lost or blank.
         file.seek(max(0, file.seek(0, io.SEEK_END) - _TAIL))
@@ -53,6 +55,8 @@ class PdfDecoder:
             raise ValueError("it has no end marker")
         with _PDFIUM:
             self.page_count = len(self._opened())
+        limits.check_page_count(self.page_count)
+        self._masks = PdfMasks(file)
 
     def layout(self, index: int) -> Layout:
         with _PDFIUM:
@@ -68,6 +72,12 @@ class PdfDecoder:
         return tones.resized(pixels, size)
 
     def close(self) -> None:
+        if self._masks:
+            self._masks.close()
+            self._masks = None
+        self._close_document()
+
+    def _close_document(self) -> None:
         with _PDFIUM:
             if self._document is not None:
                 self._document.close()
@@ -93,10 +103,10 @@ class PdfDecoder:
                 self._current[1].close()
                 self._current = None
             if self._file.bytes_read > _REOPEN_AFTER:
-                self.close()
+                self._close_document()
             page = self._opened()[index]
             try:
-                self._current = index, page, find_sheet(page)
+                self._current = index, page, find_sheet(page, self._masks.sizes(index) if self._masks else {})
             except BaseException:
                 page.close()
                 raise

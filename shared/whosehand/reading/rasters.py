@@ -1,4 +1,4 @@
-"""The formats that hold one page: JPEG, PNG, JPEG 2000, WebP, BMP and GIF."""
+"""Decodes the formats that hold one page: JPEG, PNG, JPEG 2000, WebP, BMP, GIF and AVIF."""
 
 import io
 import math
@@ -20,11 +20,20 @@ from whosehand.reading.sniff import Format
 warnings.filterwarnings("ignore", module=r"PIL\.")
 
 # Naming the plugin loads no other, and leaves the limit on pixels to us instead of to Pillow's global setting.
-_PLUGINS = {"JPEG": "Jpeg", "PNG": "Png", "JPEG 2000": "Jpeg2K", "WebP": "WebP", "BMP": "Bmp", "GIF": "Gif"}
+_PLUGINS = {
+    "JPEG": "Jpeg",
+    "PNG": "Png",
+    "JPEG 2000": "Jpeg2K",
+    "WebP": "WebP",
+    "BMP": "Bmp",
+    "GIF": "Gif",
+    "AVIF": "Avif",
+}
 _PLAIN_MODES = {"L", "LA", "RGB", "RGBA", "I;16"}
 _END_MARKERS = {"JPEG": b"\xff\xd9", "PNG": b"IEND"}
 _JPEG_HALVINGS = 3
 _WEBP_BYTES = 8  # per pixel, for lossless files
+_AVIF_BYTES = 12  # per pixel: the decoder's planes, and two copies as RGB
 
 
 class RasterDecoder:
@@ -69,7 +78,7 @@ class RasterDecoder:
             return self._whole("webp", _WEBP_BYTES * pixels, index=0)
         if self._format == "PNG" and image.tile[0].args == "RGB;16B":  # Pillow would drop the low bytes
             return self._whole("png", 6 * pixels)
-        limits.check_decoded(pixels * _bytes_per_pixel(image.mode))
+        limits.check_decoded(pixels * (_AVIF_BYTES if self._format == "AVIF" else _bytes_per_pixel(image.mode)))
         image.load()
         return image
 

@@ -9,9 +9,10 @@ import numpy as np
 from whosehand.errors import PageFailed, WhosehandError
 from whosehand.reading import limits
 from whosehand.reading.decoder import Decoder
-from whosehand.reading.geometry import reduced_size, window_of
+from whosehand.reading.geometry import Size, reduced_size, window_of
 from whosehand.reading.outlines import blank_outside
 from whosehand.reading.picture import Picture
+from whosehand.reading.rotation import Rotation
 from whosehand.reading.sniff import FORMATS, HEAD_BYTES, Format, format_of
 from whosehand.records.entries import Region
 
@@ -29,12 +30,26 @@ class Scan:
         self.page_count = decoder.page_count
         self._decoder = decoder
 
+    def size(self, page: int) -> Size:
+        """Tell the upright size in pixels of a page, counted from 1, without decoding it."""
+        with _failing_by_name(self.format):
+            stored, orientation = self._decoder.layout(page - 1)
+        return orientation.turned(stored)
+
     def read(
         self, page: int, region: Region | None = None, *, colour: bool = False, longest: int = WORKING_SIZE
     ) -> Picture:
-        """One page, counted from 1, or a region of it, reduced to `longest` pixels a side and never enlarged.
+        """Decode one page, or a region of it, as an upright picture.
 
-        What is more than twice as long as it is wide is reduced to `longest ** 2 / 2` pixels in all instead.
+        Args:
+            page: The page's number, counted from 1.
+            region: The part to cut out, at full size, before anything is reduced.
+            colour: Whether to give RGB instead of grey.
+            longest: The most pixels a side. Nothing is enlarged, and what is more than twice as long as it is wide is
+                reduced to `longest ** 2 / 2` pixels in all instead.
+
+        Raises:
+            PageFailed: The page is missing, damaged or too large, or the region cannot be placed on it.
         """
         if not 1 <= page <= self.page_count:
             raise PageFailed(f"There is no page {page}: the file ends at page {self.page_count}. Check the number.")
@@ -42,12 +57,13 @@ class Scan:
             stored, orientation = self._decoder.layout(page - 1)
             limits.check_size(*stored)
             upright = orientation.turned(stored)
-            window = window_of(region, upright)
+            window = window_of(region, upright, orientation)
             size = orientation.turned(reduced_size(window.size, longest))
             pixels = self._decoder.decode(page - 1, orientation.stored(window, upright), size, colour)
         if colour and pixels.ndim == 2:
             pixels = np.dstack([pixels] * 3)
-        picture = Picture(orientation.upright(pixels), *upright, window)
+        rotation = Rotation(region.rotation if region else 0, orientation.turned(size))
+        picture = Picture(rotation.apply(orientation.upright(pixels)), *upright, window, orientation, rotation)
         if region and region.outline:
             blank_outside(picture.pixels, [picture.point(x, y, region) for x, y in region.outline])
         return picture
@@ -64,7 +80,18 @@ class Scan:
 
 
 def open_scan(file: BinaryIO) -> Scan:
-    """Open a seekable file, whatever its name. Anything wrong with it raises `PageFailed`, here or in `read`."""
+    """Open a scan in any known format, which is told from its content.
+
+    Args:
+        file: A seekable binary file. It must stay open for as long as the scan is read.
+
+    Raises:
+        PageFailed: The file is empty, damaged or no image. Damage to one page is raised later, by `Scan.read`.
+
+    Example:
+        with open("volume.pdf", "rb") as file, open_scan(file) as scan:
+            grey = scan.read(1).pixels
+    """
     file.seek(0)
     head = file.read(HEAD_BYTES)
     if not head:
@@ -89,6 +116,10 @@ def _decoder(format: Format, file: BinaryIO) -> Decoder:
         from whosehand.reading.pdfs import PdfDecoder
 
         return PdfDecoder(file)
+    if format == "HEIC":
+        from whosehand.reading.heic import HeicDecoder
+
+        return HeicDecoder(file)
     from whosehand.reading.rasters import RasterDecoder
 
     return RasterDecoder(format, file)

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-Format = Literal["JPEG", "PNG", "TIFF", "JPEG 2000", "WebP", "BMP", "GIF", "PDF"]
+Format = Literal["JPEG", "PNG", "TIFF", "JPEG 2000", "WebP", "BMP", "GIF", "AVIF", "HEIC", "PDF"]
 
 HEAD_BYTES = 1024
 """How much of a file's start to pass in. 32 bytes do for every format but a PDF that begins with stray bytes."""
@@ -16,6 +16,8 @@ _SIGNATURES: dict[Format, bytes] = {
     "WebP": rb"RIFF....WEBP",
     "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\x00\x00\x00",
     "GIF": rb"GIF8[79]a",
+    "AVIF": rb"....ftyp(?:avi[fs]|mif1(?:....){1,3}avif)",
+    "HEIC": rb"....ftyp(?:hei[cxms]|hev[cx]|mif1)",
     "PDF": rb"(?:\xef\xbb\xbf)?\s*%PDF-",
 }
 

@@ -74,10 +74,10 @@ def _segment(frame: Frame, index: int) -> tones.Samples:
     limits.check_decoded(length)
     file.seek(frame.dataoffsets[index])
     data = file.read(length)  # before any tag is looked up, which may move the file
-    samples, _, _ = frame.decode(
-        data, index, jpegtables=frame.jpegtables, jpegheader=frame.jpegheader, _fullsize=frame.is_tiled
+    samples, (_, _, top, left, _), _ = frame.decode(
+        data, index, jpegtables=frame.jpegtables, jpegheader=frame.jpegheader
     )
-    return samples[0]
+    return samples[0, : frame.imagelength - top, : frame.imagewidth - left]  # only some writers pad the last tiles
 
 
 def _joined(parts: list[tones.Samples], axis: int) -> tones.Samples:

@@ -21,6 +21,9 @@ class Region(Record):
     page_width: float | None = Field(default=None, gt=0)
     page_height: float | None = Field(default=None, gt=0)
     outline: tuple[tuple[float, float], ...] = Field(default=(), max_length=100_000)
+    rotation: float = Field(
+        default=0, ge=0, lt=360, description="Degrees by which the cut is turned clockwise, to level its writing."
+    )
 
 
 class Word(Record):

@@ -6,6 +6,7 @@ import zlib
 
 import cv2
 import numpy as np
+import pillow_heif
 import tifffile
 from PIL import Image
 
@@ -34,6 +35,14 @@ def deep(pixels, bits=16):
 def saved(pixels, format, mode=None, **options):
     image, out = Image.fromarray(pixels), io.BytesIO()
     (image.convert(mode) if mode else image).save(out, format, **options)
+    return out.getvalue()
+
+
+def heic(*pages, **options):
+    file, out = pillow_heif.HeifFile(), io.BytesIO()
+    for pixels in pages:
+        file.add_from_pillow(Image.fromarray(pixels))
+    file.save(out, quality=95, enc_params={"preset": "ultrafast"}, **options)
     return out.getvalue()
 
 

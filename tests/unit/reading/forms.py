@@ -4,7 +4,7 @@ import cv2
 import imagecodecs
 import numpy as np
 
-from tests.unit.reading.files import deep, pdf, pdf_image, pdf_page, rgb, saved, tiff, tiff_of
+from tests.unit.reading.files import deep, heic, pdf, pdf_image, pdf_page, rgb, saved, tiff, tiff_of
 
 
 def _ink_in_alpha(grey, channels):
@@ -79,6 +79,9 @@ LOSSY = {
     "jpeg rgb progressive": lambda g: saved(rgb(g), "JPEG", quality=95, progressive=True),
     "jpeg cmyk": lambda g: saved(g, "JPEG", "CMYK", quality=95),
     "webp lossy": lambda g: saved(g, "WEBP", quality=95, method=0),
+    "heic": lambda g: heic(rgb(g)),
+    "heic grey": heic,
+    "avif": lambda g: saved(rgb(g), "AVIF", quality=95, speed=10),
     "tiff 4": lambda g: tiff((g / 17).round().astype(np.uint8), bitspersample=4),
     "tiff jpeg": lambda g: saved(rgb(g), "TIFF", compression="jpeg", quality=95),
     "tiff jpeg tiled": lambda g: tiff(rgb(g), compression="jpeg", tile=(64, 64), compressionargs={"level": 95}),

@@ -8,7 +8,20 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from tests.unit.reading.files import deep, difference, page, pdf, pdf_image, pdf_page, read, rgb, saved, tiff
+from tests.unit.reading.files import (
+    deep,
+    difference,
+    heic,
+    page,
+    pdf,
+    pdf_image,
+    pdf_page,
+    read,
+    read_all,
+    rgb,
+    saved,
+    tiff,
+)
 from tests.unit.reading.forms import BILEVEL, FORMS, LOSSLESS, LOSSY
 from whosehand.reading import tones
 from whosehand.reading.scans import open_scan
@@ -139,3 +152,17 @@ open_scan(io.BytesIO(sys.stdin.buffer.read())).read(1)
 assert not {"tifffile", "imagecodecs", "pypdfium2"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], input=saved(PAGE, "JPEG"), check=True)
+
+
+@pytest.mark.parametrize(
+    "write", [heic, lambda p, exif: saved(p, "AVIF", quality=95, speed=10, exif=exif)], ids=["heic", "avif"]
+)
+def test_a_photograph_from_a_phone_held_sideways_is_turned_once(write):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    assert difference(read(write(rgb(np.rot90(PAGE)), exif=exif.tobytes())).pixels, PAGE) < 1.5
+
+
+def test_each_image_of_a_heic_file_is_a_page():
+    pages = [page(1), page(2, 200, 300)]
+    assert all(difference(got, truth) < 1.5 for got, truth in zip(read_all(heic(*pages)), pages, strict=True))

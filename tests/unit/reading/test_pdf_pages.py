@@ -1,4 +1,5 @@
 import io
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -67,6 +68,47 @@ def test_the_finest_layer_sets_the_size():
     coarse = pdf_image(PAGE[::4, ::4])
     data = pdf(pdf_page(coarse, IMAGE, paper=(160, 120), paint="160 0 0 120 0 0 cm /I0 Do /I1 Do"))
     assert difference(read(data).pixels, PAGE) < 0.01
+
+
+INK = PAGE < 128
+PAPER = pdf_image(np.full((80, 107), 255, np.uint8))
+
+
+def bits(entries, ones):
+    size = f"/Width {ones.shape[1]}/Height {ones.shape[0]}"
+    return pdf_stream(
+        f"/Subtype/Image{size}/BitsPerComponent 1/Filter/FlateDecode{entries}", zlib.compress(np.packbits(ones, axis=1))
+    )
+
+
+@pytest.mark.parametrize("paint", ["/I1 Do /I2 Do", "/I2 Do", "/I1 Do /I3 Do"], ids=["on paper", "alone", "in a form"])
+@pytest.mark.parametrize(
+    ("key", "mask"),
+    [("Mask", bits("/ImageMask true", ~INK)), ("SMask", bits("/ColorSpace/DeviceGray", INK))],
+    ids=["hard", "soft"],
+)
+def test_ink_in_the_mask_of_a_coarse_image_is_read_at_the_size_of_the_mask(key, mask, paint):
+    colour = pdf_image(np.zeros((40, 54), np.uint8)).replace(b"/Width", f"/{key} 3 0 R/Width".encode())
+    form = pdf_stream("/Subtype/Form/BBox[0 0 1 1]/Resources<</XObject<</Ink 5 0 R>>>>", b"/Ink Do")
+    data = pdf(pdf_page(mask, PAPER, colour, form, paper=(160, 120), paint=f"160 0 0 120 0 0 cm {paint}"))
+    assert difference(read(data).pixels, np.where(INK, 0, 255)) < 0.5
+
+
+@pytest.mark.parametrize(("wide", "tall"), [(40, 30), (160, 80)])
+def test_ink_in_many_small_stencils_is_read_at_their_resolution(wide, tall):
+    places = [(x, y) for x in range(0, 320, wide) for y in range(0, 240, tall)]
+    stencils = [bits("/ImageMask true", ~INK[y : y + tall, x : x + wide]) for x, y in places]
+    paint = "q 160 0 0 120 0 0 cm /I0 Do Q" + "".join(
+        f" q {wide / 2} 0 0 {tall / 2} {x / 2} {(240 - y - tall) / 2} cm /I{n} Do Q"
+        for n, (x, y) in enumerate(places, 1)
+    )
+    pixels = read(pdf(pdf_page(PAPER, *stencils, paper=(160, 120), paint=paint))).pixels
+    assert difference(pixels, np.where(INK, 0, 255)) < 1
+
+
+def test_a_sharp_logo_on_a_scan_does_not_set_the_size():
+    paint = "q 160 0 0 120 0 0 cm /I0 Do Q 16 0 0 12 0 0 cm /I0 Do"
+    assert read(pdf(pdf_page(IMAGE, paper=(160, 120), paint=paint))).pixels.shape == PAGE.shape
 
 
 def test_a_drawn_page_is_read_at_300_dpi_and_a_logo_does_not_count():

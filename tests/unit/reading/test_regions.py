@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
-from tests.unit.reading.files import page, read, rgb, saved
+from tests.unit.reading.files import difference, page, read, rgb, saved
 from whosehand.errors import PageFailed
 from whosehand.records.entries import Region
 
@@ -26,6 +27,41 @@ def test_a_region_measured_on_another_size_is_scaled(declared):
 def test_a_region_measured_on_another_shape_is_refused():
     with pytest.raises(PageFailed, match=r"600 x 800, which is not the shape.*800 x 600"):
         read(PNG, 1, Region(x=0, y=0, width=50, height=50, page_width=600, page_height=800))
+
+
+@pytest.mark.parametrize("tag", [5, 6, 7, 8])
+def test_a_region_measured_without_the_exif_orientation_is_refused_for_that(tag):
+    exif = Image.Exif()
+    exif[0x0112] = tag
+    with pytest.raises(PageFailed, match="800 x 600, but the scan's EXIF orientation turns it to 600 x 800"):
+        read(saved(PAGE, "JPEG", exif=exif), 1, Region(x=0, y=0, width=50, height=50, page_width=800, page_height=600))
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_region_is_turned_clockwise_by_its_rotation(quarters):
+    picture = read(PNG, 1, Region(x=300, y=200, width=100, height=80, rotation=90 * quarters))
+    assert np.array_equal(picture.pixels, np.rot90(PAGE[200:280, 300:400], -quarters))
+    word = Region(x=310, y=220, width=30, height=10)
+    x, y, width, height = picture.box(word)
+    assert np.array_equal(picture.pixels[y : y + height, x : x + width], np.rot90(PAGE[220:230, 310:340], -quarters))
+    assert (
+        difference(
+            read(PNG, 1, picture.region((x, y, width, height))).pixels, picture.pixels[y : y + height, x : x + width]
+        )
+        == 0
+    )
+
+
+@given(st.floats(1, 359))
+def test_a_slanted_line_is_levelled_and_its_corners_are_paper(degrees):
+    level = np.full((200, 200), 180, np.uint8)
+    level[98:102, 100:180] = 0
+    slanted = np.asarray(Image.fromarray(level).rotate(degrees, Image.Resampling.BICUBIC, fillcolor=180))
+    region = Region(x=0, y=0, width=200, height=200, rotation=degrees)
+    picture = read(saved(slanted, "PNG"), 1, region)
+    rows, columns = np.nonzero(picture.pixels < 90)
+    x, y = picture.point(100, 100, region)
+    assert (rows.min(), rows.max(), columns.min(), columns.max()) == pytest.approx((y - 2, y + 1, x, x + 79), abs=1.5)
 
 
 def test_a_region_may_hang_over_the_edge():
