@@ -29,6 +29,11 @@ def _no_archive_from_the_shell(monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
+@pytest.fixture(autouse=True)
+def _own_download_log(monkeypatch, tmp_path):
+    monkeypatch.setattr("whosehand.sources.web.download_log.user_cache_path", lambda *_, **__: tmp_path / ".cache")
+
+
 @pytest.fixture(scope="session")
 def scans(tmp_path_factory):
     """The folders of `tests.pages.lay_out`. Tests only read them."""

@@ -8,6 +8,7 @@ import pytest
 from minio import Minio
 
 from tests.unit.sources.samples import bag, contents, entries, fetched, left_out, scan, sources, writers, zipped
+from tests.web_server import answering, certified
 from whosehand.errors import PageFailed, Unreachable, UnusableInput
 from whosehand.sources.gather import gather
 
@@ -36,14 +37,26 @@ def store(minio_server):
     return client
 
 
+@pytest.fixture
+def bystander():
+    """A server on loopback that stands in for a metadata service or a proxy, and refuses everything."""
+    with answering() as server:
+        yield server
+
+
 @pytest.fixture(autouse=True)
-def _variables(minio_server, store, monkeypatch, tmp_path):
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
+def _variables(minio_server, store, bystander, monkeypatch, tmp_path):
+    for name in [name for name in os.environ if name.startswith("AWS_") or name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("AWS_ENDPOINT_URL", minio_server.url)
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", minio_server.access_key)
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", minio_server.secret_key)
     monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "credentials"))
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_EC2_METADATA_SERVICE_ENDPOINT", bystander.url)
+    monkeypatch.setenv("https_proxy", bystander.url)  # so that not even a fault here could lead to Amazon
 
 
 @pytest.mark.parametrize("prefix", ["s3://users-own/known", "s3://users-own/known/"])
@@ -77,7 +90,9 @@ def test_an_object_that_has_gone_fails_alone(store):
             fetched(gathered.found[0])
 
 
-def test_without_keys_a_bucket_that_only_allows_reading_is_read_and_no_other_host_is_asked(store, monkeypatch):
+def test_without_keys_a_bucket_that_only_allows_reading_is_read_and_no_metadata_service_is_asked(
+    store, monkeypatch, bystander
+):
     reading = {
         "Effect": "Allow",
         "Principal": "*",
@@ -89,16 +104,10 @@ def test_without_keys_a_bucket_that_only_allows_reading_is_read_and_no_other_hos
     )
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
-    getaddrinfo = socket.getaddrinfo
-
-    def loopback_only(host, *rest):
-        if host != "127.0.0.1":
-            pytest.fail(f"{host} was looked up")
-        return getaddrinfo(host, *rest)
-
-    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+    monkeypatch.delenv("AWS_EC2_METADATA_DISABLED")  # the stand-in is then all that could be asked
     with gather(["s3://users-own/public"]) as gathered:
         assert fetched(gathered.found[0]) == scan("public/1.png")
+    assert bystander.asked == []
 
 
 def test_keys_can_come_from_the_credentials_file(minio_server, monkeypatch, tmp_path):
@@ -115,6 +124,7 @@ def test_keys_can_come_from_the_credentials_file(minio_server, monkeypatch, tmp_
     [
         ("s3://users-own/kno", {}, "holds nothing"),
         ("s3://nobodys/known", {}, "NoSuchBucket"),
+        ("s3://users-own/known", {"AWS_PROFILE": "mistyped"}, "profile .mistyped. could not be found"),
         ("s3://", {}, "bucket's name"),
         ("s3://users-own/known", {"AWS_SECRET_ACCESS_KEY": "wrong"}, "SignatureDoesNotMatch.*AWS_SECRET_ACCESS_KEY"),
         ("s3://users-own/known", {"AWS_ENDPOINT_URL": "127.0.0.1"}, "AWS_ENDPOINT_URL"),
@@ -125,6 +135,36 @@ def test_a_prefix_that_cannot_be_used_says_why(monkeypatch, source, variables, m
         monkeypatch.setenv(name, value)
     with pytest.raises(UnusableInput, match=message):
         gather([source])
+
+
+def test_a_profile_gives_the_endpoint_and_the_region(bystander, monkeypatch, tmp_path):
+    (tmp_path / "config").write_text(f"[profile university]\nregion = campus-1\nendpoint_url = {bystander.url}\n")
+    monkeypatch.delenv("AWS_ENDPOINT_URL")
+    monkeypatch.setenv("AWS_PROFILE", "university")
+    with pytest.raises(UnusableInput, match=f"cannot be listed at {bystander.url}"):
+        gather(["s3://users-own/known"])
+    assert "/campus-1/s3/" in bystander.headers["Authorization"]
+
+
+def test_a_proxy_is_used_unless_the_host_is_exempt(minio_server, bystander, monkeypatch):
+    monkeypatch.setenv("http_proxy", bystander.url)
+    with pytest.raises(UnusableInput, match="404"):
+        gather(["s3://users-own/known-too"])
+    assert bystander.asked[0].startswith(f"{minio_server.url}/users-own")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    assert sources("s3://users-own/known-too") == ["s3://users-own/known-too/1.png"]
+
+
+@pytest.mark.parametrize("variable", ["AWS_CA_BUNDLE", "SSL_CERT_FILE"])
+def test_an_unknown_certificate_is_named_and_its_authority_can_be_trusted(monkeypatch, tmp_path, variable):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with answering(certified(tmp_path / "authority.pem")) as server:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
+        with pytest.raises(Unreachable, match="certificate is not trusted"):
+            gather(["s3://users-own/known"])
+        monkeypatch.setenv(variable, str(tmp_path / "authority.pem"))
+        with pytest.raises(UnusableInput, match="404"):
+            gather(["s3://users-own/known"])
 
 
 def test_a_store_that_is_down_is_unreachable(monkeypatch):

@@ -30,6 +30,10 @@ def upload_scans(
         with ExitStack() as files:
             for item in batch:
                 try:
+                    earlier = item.earlier() if item.earlier else None
+                    if earlier and not missing({earlier.checksum}) and earlier.is_current():
+                        sent[item.entry.source] = {"checksum": earlier.checksum}
+                        continue
                     path = files.enter_context(item.fetch())
                     fetched.append((item, path, checksum_of(path)))
                 except (PageFailed, TooLarge, OSError) as error:

@@ -30,7 +30,7 @@ class Connections(ExitStack):
     def s3(self) -> "S3":
         from whosehand.sources.folders.s3 import S3
 
-        return self.enter_context(closing(S3()))
+        return self.enter_context(S3())
 
     @cached_property
     def _zips(self) -> Zips:

@@ -11,6 +11,7 @@ Size = tuple[float, float]
 Outline = tuple[tuple[float, float], ...]
 
 _MAX_POINTS = 100_000
+_SLIGHT_SKEW = 5  # degrees
 
 
 def numbers(text: str) -> list[float]:
@@ -42,8 +43,22 @@ def bounds(points: Outline) -> list[float]:
     return [min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)]
 
 
-def region(box: Sequence[float], page: Size | None = None, points: Outline = ()) -> Region:
-    """The part of x, y, width and height that lies on a page of the size `page`."""
+def hull(points: Outline) -> Outline:
+    """Find the smallest convex outline around some points."""
+    import cv2
+    import numpy as np
+
+    return tuple(points[int(at)] for at in cv2.convexHull(np.array(points, np.float32), returnPoints=False).ravel())
+
+
+def rotation(degrees: float) -> float:
+    """Bring a stated clockwise turn into 0 to 360. Slight skew is dropped: resampling would only blur the strokes."""
+    square = 90 * round(degrees / 90)
+    return (square if abs(degrees - square) <= _SLIGHT_SKEW else degrees) % 360
+
+
+def region(box: Sequence[float], page: Size | None = None, points: Outline = (), turn: float = 0) -> Region:
+    """Make a region of the part of x, y, width and height that lies on a page of the size `page`."""
     if len(box) != 4:
         raise PageFailed("Its box is not four numbers: x, y, width and height.")
     page_width, page_height = page or (None, None)
@@ -59,4 +74,5 @@ def region(box: Sequence[float], page: Size | None = None, points: Outline = ())
         page_width=page_width,
         page_height=page_height,
         outline=points if len(points) > 2 else (),
+        rotation=rotation(turn),
     )

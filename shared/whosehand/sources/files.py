@@ -3,10 +3,10 @@
 import hashlib
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from whosehand import settings
@@ -82,6 +82,20 @@ class File:
     def is_scan(self) -> bool:
         return self.suffix in IMAGE_SUFFIXES or is_scan(self.head())
 
+    def pixel_size(self) -> tuple[int, int] | None:
+        """Read the upright size of the first page from the headers. A file that is not on this disk is fetched."""
+        from whosehand.reading.scans import open_scan
+
+        try:
+            with (
+                nullcontext(self.path) if self.path else self.fetch() as path,
+                path.open("rb") as file,
+                open_scan(file) as scan,
+            ):
+                return scan.size(1)
+        except (PageFailed, OSError):
+            return None
+
     def read(self) -> bytes:
         """All the bytes of a list, an XML file or a manifest."""
         if self.size > limits.MAX_TEXT_BYTES:
@@ -128,14 +142,16 @@ class File:
 
 @contextmanager
 def spooled(chunks: Iterable[bytes], limit: int) -> Iterator[Path]:
-    """A temporary file that holds `chunks`, which may come to `limit` bytes."""
-    with NamedTemporaryFile(prefix="whosehand-") as file:
-        for chunk in chunks:
-            if file.tell() + len(chunk) > limit:
-                raise PageFailed(limits.too_large(limit))
-            try:
-                file.write(chunk)
-                file.flush()
-            except OSError as error:
-                raise PageFailed(f"No temporary copy can be written ({error.strerror}). Check TMPDIR.") from error
-        yield Path(file.name)
+    """Write `chunks`, which may come to `limit` bytes, to a temporary file that lasts until the block ends."""
+    with ExitStack() as cleanup:
+        try:
+            folder = cleanup.enter_context(TemporaryDirectory(prefix="whosehand-", ignore_cleanup_errors=True))
+            path = Path(folder, "scan")
+            with path.open("wb") as file:  # closed before it is handed on, or Windows would let nobody open it
+                for chunk in chunks:
+                    if file.tell() + len(chunk) > limit:
+                        raise PageFailed(limits.too_large(limit))
+                    file.write(chunk)
+        except OSError as error:
+            raise PageFailed(f"No temporary copy can be written ({error.strerror}). Check TMPDIR.") from error
+        yield path

@@ -4,14 +4,22 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from whosehand.records.entries import Entry, LeftOut
 
 Fetch = Callable[[], AbstractContextManager[Path]]
 
 
-@dataclass(frozen=True)
+class EarlierDownload(NamedTuple):
+    """What a scan's address gave when it was last fetched."""
+
+    checksum: str
+    is_current: Callable[[], bool]
+    """May ask the server, and so raise `PageFailed`."""
+
+
+@dataclass(frozen=True, slots=True)
 class ScanSource:
     """One entry, and the way to its scan's bytes. Entries with the same `source` have the same bytes."""
 
@@ -20,6 +28,8 @@ class ScanSource:
     """Set where the scan is a plain local file that needs no check, so that it can be read in place."""
     fetch: Fetch
     """`with found.fetch() as path` gives a local file with the scan's bytes, or raises `PageFailed`. Thread-safe."""
+    earlier: Callable[[], EarlierDownload | None] | None = None
+    """Set where the scan is on the web."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from whosehand.errors import UnusableInput
@@ -13,11 +14,13 @@ from whosehand.sources.folders.disk import Disk, disk_file, printable
 from whosehand.sources.folders.folder import Folder, Located
 from whosehand.sources.folders.unlisted import files_without_a_row
 from whosehand.sources.folders.walk import Walk, unwrap
-from whosehand.sources.iiif.manifests import fetch_manifest, read_manifest
+from whosehand.sources.iiif.manifests import read_address, read_manifest
 from whosehand.sources.lists.scan_list import LIST_SUFFIXES, ScanList
+from whosehand.sources.lists.tables import NoFileColumn
+from whosehand.sources.lists.text_files import TEXT_SUFFIXES
 from whosehand.sources.mets.pages import MetsPage, mets_of, mets_pages
 from whosehand.sources.page_alto.formats import format_of
-from whosehand.sources.page_alto.layout import Layout
+from whosehand.sources.page_alto.layout import Layout, levelled
 from whosehand.sources.scan_source import ScanSource
 from whosehand.sources.web.downloads import is_web_address
 from whosehand.sources.xml_files import XML_SUFFIXES, parse_xml
@@ -29,7 +32,7 @@ def read_named(name: str, connections: Connections, *, known: bool) -> Outcomes:
     source = printable(name)
     if is_web_address(name):
         is_image = has_image_suffix(name.partition("?")[0])
-        return [connections.web.as_scan(source)] if is_image else fetch_manifest(source, connections.web)
+        return [connections.web.as_scan(source)] if is_image else read_address(source, connections.web)
     if name.lower().startswith("s3://"):
         opened = connections.s3.open(source)
     elif os.path.isdir(name):  # noqa: PTH112 (a Path takes "" for this folder, and raises on a name that is too long)
@@ -67,6 +70,9 @@ def _file(folder: Folder, file: File, connections: Connections, *, known: bool) 
         return [file.as_scan()]
     if file.suffix in LIST_SUFFIXES:
         return ScanList(file, folder, connections)
+    if file.suffix in TEXT_SUFFIXES:
+        with suppress(NoFileColumn):
+            return ScanList(file, folder, connections)
     if file.suffix in (".xls", ".ods", ".numbers"):
         raise UnusableInput(f"{file.source} is a kind of spreadsheet that is not read. Save it as xlsx or CSV UTF-8.")
     if file.suffix == ".zip":
@@ -95,14 +101,17 @@ def _xml(folder: Folder, file: File, connections: Connections) -> Outcomes:
 
 
 def _mets_page(page: MetsPage, folder: Folder, connections: Connections) -> Iterator[ScanSource | LeftOut]:
+    yield from page.lost_master
     if isinstance(page.image, str):
         yield connections.web.as_scan(page.image, **page.fields)
         return
-    words = []
+    layouts = []
     for file in page.layouts:
         try:
             if layout_format := format_of(parse_xml(file)):
-                words.append(Layout(file, folder, layout_format, page.image).words())
+                layouts.append(Layout(file, folder, layout_format, page.image))
         except UnusableInput as error:
             yield LeftOut(source=file.source, reason=str(error))
-    yield page.image.as_scan(words=max(words, key=len, default=()), **page.fields)
+    words = max((layout.words() for layout in layouts), key=len, default=())
+    turned_page = next(filter(None, (layout.turned_page() for layout in layouts)), None)
+    yield page.image.as_scan(words=words, **levelled(page.image, turned_page, page.fields))

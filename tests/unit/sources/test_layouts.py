@@ -19,6 +19,7 @@ from tests.unit.sources.samples import (
     zipped,
 )
 from whosehand.errors import TooLarge, UnusableInput
+from whosehand.records.entries import Region
 from whosehand.sources import limits
 from whosehand.sources.gather import gather
 
@@ -228,3 +229,60 @@ def test_any_value_in_any_attribute_gives_rows_or_a_message(xml, data, value):
     assert sources("v").count("v/p1.png") == 1
     with suppress(UnusableInput):
         assert all(found.entry.failure or found.entry.source == "v/p1.png" for found in gather(["v/p1.xml"]).found)
+
+
+@pytest.mark.parametrize("own", ["", 'HPOS="0" VPOS="0" WIDTH="0" HEIGHT="0"'], ids=["none", "empty"])
+def test_a_block_without_a_box_is_the_hull_of_its_lines(own):
+    lines = (
+        '<TextLine HPOS="10" VPOS="20" WIDTH="100" HEIGHT="30"/><TextLine HPOS="10" VPOS="60" WIDTH="50" HEIGHT="30"/>'
+    )
+    write("p1.png", others={"p1.xml": alto_xml(f'<TextBlock ID="dummy" {own}>{lines}</TextBlock>')})
+    (entry,) = entries("p1.xml")
+    assert box(entry.region) == (10, 20, 100, 70)
+    assert set(entry.region.outline) == {(10, 20), (110, 20), (110, 50), (60, 90), (10, 90)}
+
+
+def test_a_page_region_without_coordinates_is_the_hull_of_its_words():
+    write("p1.png", others={"p1.xml": page_xml(text_region("r1", points="", inside=page_word("anno")))})
+    assert box(entries("p1.xml")[0].region) == (12, 22, 28, 8)
+
+
+def turned_page(page="", region=""):
+    return page_xml(
+        text_region("r1").replace("custom", f"{region} custom"), size=f'imageWidth="1000" imageHeight="800" {page}'
+    )
+
+
+def turned_alto(page="", block=""):
+    block = f'<TextBlock ID="b" HPOS="1" VPOS="2" WIDTH="3" HEIGHT="4" {block}/>'
+    return alto_xml(block, size=f'WIDTH="1000" HEIGHT="800" {page}')
+
+
+@pytest.mark.parametrize(
+    ("xml", "degrees"),
+    [
+        (turned_page(region='orientation="90"'), 90),
+        (turned_page(region='orientation="-88.7"'), 270),
+        (turned_page(region='orientation="30"'), 30),
+        (turned_page(region='orientation="1.5"'), 0),
+        (turned_page(region='orientation="1.5" readingOrientation="180"'), 180),
+        (turned_page('orientation="180"', 'orientation="0.0"'), 180),
+        (turned_page('orientation="90"', 'orientation="91"'), 90),
+        (turned_alto(block='ROTATION="90"'), 90),
+        (turned_alto('ROTATION="270"'), 270),
+        (turned_alto('ROTATION="270"', 'ROTATION="0"'), 0),
+    ],
+    ids=range(10),
+)
+def test_a_stated_rotation_turns_the_region_and_the_page_however_they_are_named(xml, degrees):
+    mets = mets_xml({"IMG": ["v/p1.png"], "TEXT": ["v/p1.xml"]}, [('LABEL="1r"', "v/p1.png", "v/p1.xml")])
+    write("v/p1.png", others={"v/p1.xml": xml, "list.csv": "file\nv/p1.xml\n", "mets.xml": mets})
+    assert entries("v/p1.xml")[0].region.rotation == degrees
+    for named, name in {"v": "v/p1.png", "list.csv": "v/p1.png", "mets.xml": "mets.xml#1r"}.items():
+        (entry,) = entries(named)
+        assert entry.names["id"] == name
+        assert entry.region == (
+            Region(x=0, y=0, width=1000, height=800, page_width=1000, page_height=800, rotation=degrees)
+            if degrees
+            else None
+        )

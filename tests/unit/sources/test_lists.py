@@ -75,6 +75,39 @@ def test_a_list_gives_the_same_rows_however_it_was_saved(text):
     assert listed(text) == CLEAN
 
 
+@pytest.mark.parametrize(
+    ("name", "separator", "encoding"),
+    [("l.csv", ";", "cp1252"), ("l.txt", "\t", "cp1252"), ("l.txt", "\t", "utf-8"), ("l.txt", "\t", "utf-16")],
+)
+def test_every_kind_of_text_that_excel_saves_is_read(name, separator, encoding):
+    write(others={name: "file;writer;note\r\n2.png;Müller;déchiré\r\n".replace(";", separator).encode(encoding)})
+    assert entries(name) == [Entry(source="2.png", writer="Müller", columns={"note": "déchiré"})]
+
+
+@pytest.mark.parametrize("text", ["Read me", "Checksums\n0cc175b9  2.png\n", "Scanned in May.\nSee, for one, 2.png\n"])
+def test_a_text_file_that_is_no_list_stays_one_failed_scan(text):
+    write(others={"notes.txt": text})
+    assert [entry.source for entry in entries("notes.txt", "2.png")] == ["notes.txt", "2.png"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("atom.csv", "legacyId,title,digitalObjectPath,digitalObjectURI\n1,A fonds,,\n2,A letter,s/1.png,\n"),
+        ("metadata/metadata.csv", "filename,title\ns,A folder\ns/1.png,A letter\n"),
+        ("liste.csv", "Kasten 4\nSignatur;title;Bilddatei\n1;A fonds;\n2;A letter;s/1.png\n"),
+        ("list.csv", "File name,title,thumbnail\ns/1.png,A letter,2.png\n"),
+    ],
+    ids=["atom", "archivematica", "any heading", "two columns of images"],
+)
+def test_another_systems_export_is_read_as_it_is(name, text):
+    write(others={name: text})
+    with gather([name]) as gathered:
+        (found,) = gathered.found
+        assert (fetched(found), found.entry.columns["title"]) == (scan("s/1.png"), "A letter")
+        assert "s/1.png" in found.entry.columns.values()
+
+
 def test_a_workbook_gives_the_same_rows():
     book = workbook([["Box 4"], [], *([None, *row] for row in ROWS)])
     book.active["C4"] = 12
@@ -95,6 +128,7 @@ def test_cells_come_back_as_the_spreadsheet_shows_them():
 def test_a_merged_cell_holds_for_each_of_its_rows():
     book = workbook([["file", "writer"], ["2.png", "writer-a"], ["s/1.png"], ["2.png"]])
     book.active.merge_cells("B2:B3")
+    book.create_sheet("Other", 0).merge_cells("B2:B4")
     assert [entry.writer for entry in saved(book)] == ["writer-a", "writer-a", None]
 
 
@@ -120,12 +154,16 @@ def test_an_ambiguous_damaged_or_oversized_workbook_is_refused(monkeypatch):
     ("text", "message"),
     [
         ("", "no column headed 'file'"),
-        ("path,id\n2.png,1\n", "no column headed 'file'"),
+        ("title,id\nA will,1\n", "no column headed 'file'"),
+        ("2.png\ns/1.png\n", "no column headed 'file'"),
+        ("master,copy\n2.png,s/1.png\n", "line 2 names a scan in each of the columns 'master', 'copy'. Head the"),
         ("file,id\n", "no rows"),
         ("file,File\n2.png,2.png\n", "two columns headed 'file'"),
         ("file,writer\n2.png,Hand, second\n", "line 2, has more cells"),
         ('file,note\n2.png,"open\ns/1.png,shut\n', "line 2, cannot be read"),
-        ("file,note\n2.png,é\n".encode("cp1252"), "line 2, is not UTF-8. Save it as"),
+        ("file,writer\n2.png,Dvořák\n".encode("cp1250"), "line 2, is not UTF-8.*'Dvoøák' may as well be 'Dvořák'"),
+        ("file,writer\n2.png,Толстой\n".encode("cp1251"), "line 2, is not UTF-8.*ambiguous.*Save it as 'CSV UTF-8'"),
+        ("file,writer\n2.png,é\n".encode() + b"2.png,\xe9", "line 2, is not UTF-8"),
         ("file,note\n2.png,a\0b\n", "line 2: correct the value in 'note'"),
         ("file,writer\n2.png," + "w" * 501, "line 2: correct the value in 'writer'.* 500"),
         ("file,id\n2.png,7\ns/1.png,7\n", "The id '7' stands for different pages"),

@@ -1,14 +1,20 @@
+import hashlib
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 
-from tests.unit.sources.samples import write
+from tests.unit.sources.samples import scan, write
+from tests.web_server import answering, certified
+from whosehand.archive.upload import upload_scans
 from whosehand.errors import PageFailed
+from whosehand.sources.gather import gather
 from whosehand.sources.web import downloads as module
+from whosehand.sources.web import pacing
 from whosehand.sources.web.downloads import Web
 
 
@@ -48,6 +54,89 @@ def test_retry_after_is_obeyed(server, web, header):
     assert time.monotonic() - start >= 1
 
 
+def test_a_host_that_allows_five_in_a_while_gives_all_thirty_and_the_pace_is_shown(server, web, caplog):
+    given, lock = [], threading.Lock()
+
+    def answer():
+        with lock:
+            if sum(time.monotonic() - then < 0.2 for then in given) >= 5:
+                return 429, {}
+            given.append(time.monotonic())
+        return b"bytes"
+
+    server.answers["/1"] = answer
+    with ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(web.read, [f"{server.url}/1"] * 30)) == [b"bytes"] * 30
+    assert "127.0.0.1 limits its downloads. Going on at about" in caplog.text
+
+
+def test_the_pace_after_a_refusal_is_the_one_that_the_host_allows(monkeypatch):
+    now, given, refusals = [0.0], [], 0
+    clock = SimpleNamespace(is_set=lambda: False, wait=lambda seconds: now.append(now[-1] + seconds + 1e-6))
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: now[-1]))
+    monkeypatch.setattr(pacing, "FIRST_WAIT", 0.5)
+    host = pacing.Host("library", clock)
+    while len(given) < 300:
+        asked_at = host.take_turn(0)
+        clock.wait(0.1)
+        if sum(asked_at - then < 60 for then in given) >= 5:
+            refusals += 1
+            host.refused(asked_at, 0)
+        else:
+            given.append(asked_at)
+            host.answered(asked_at)
+    assert now[-1] < 1.15 * 60 * 60  # five a minute would take an hour
+    assert refusals < 100
+
+
+def test_a_host_that_never_stops_refusing_is_given_up(server, web):
+    server.answers["/1"] = (429, {})
+    for _ in range(2):
+        with pytest.raises(PageFailed, match="keeps answering 'too many requests'"):
+            web.read(f"{server.url}/1")
+    assert len(server.asked) == pacing.REFUSALS
+
+
+def test_an_unknown_certificate_is_named_and_the_systems_store_is_trusted(tmp_path, monkeypatch):
+    with answering(certified(tmp_path / "authority.pem")) as server:
+        server.answers["/1"] = b"bytes"
+        with closing(Web()) as web, pytest.raises(PageFailed, match=r"certificate is not trusted \(unable") as raised:
+            web.read(f"{server.url}/1")
+        assert "later" not in str(raised.value)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+        with closing(Web()) as web:
+            assert web.read(f"{server.url}/1") == b"bytes"
+
+
+def sent(name, stored):
+    """The checksums that sending gives, to an archive that holds the scans in the set `stored`."""
+    with gather([name]) as gathered:
+        found = upload_scans(
+            gathered.found, lambda sums: set(sums) - stored, lambda *put: stored.add(put[2]), lambda *_: 0
+        )
+    return [entry.checksum for entry in found]
+
+
+@pytest.mark.parametrize("path", ["/1.png", "/Get?id=1"])
+def test_a_scan_that_the_archive_holds_is_not_fetched_again(server, path):
+    server.answers[path], stored = scan("1"), set()
+    first = sent(server.url + path, stored)
+    server.asked.clear()
+    assert (sent(server.url + path, stored), server.asked) == (first, [])
+    assert (sent(server.url + path, set()), server.asked) == (first, [path])
+
+
+def test_a_scan_that_its_server_says_has_changed_is_fetched_again(server):
+    def versioned(name):
+        return lambda: (304, {}) if server.headers["If-None-Match"] == name else (200, {"ETag": name}, scan(name))
+
+    server.answers["/1.png"], stored = versioned("a"), set()
+    first = sent(f"{server.url}/1.png", stored)
+    assert (sent(f"{server.url}/1.png", stored), server.headers["If-None-Match"]) == (first, "a")
+    server.answers["/1.png"] = versioned("b")
+    assert sent(f"{server.url}/1.png", stored) == [hashlib.sha256(scan("b")).hexdigest()]
+
+
 def test_a_long_pause_holds_for_the_whole_host_and_fails_at_once(server, web):
     server.answers["/1"] = (503, {"Retry-After": "3600"})
     for path in ("/1", "/2"):
@@ -66,7 +155,7 @@ def test_a_server_that_hangs_times_out_and_is_then_left_alone(server, monkeypatc
     monkeypatch.setattr(module, "ATTEMPTS", 1)
     server.answers["/1"] = lambda: time.sleep(5) or (204, {})
     with closing(Web()) as web:
-        for cause in ["timed out"] * module.SILENT_DOWNLOADS + ["stopped answering"]:
+        for cause in ["timed out"] * pacing.SILENT_DOWNLOADS + ["stopped answering"]:
             with pytest.raises(PageFailed, match=cause):
                 web.read(f"{server.url}/1")
 

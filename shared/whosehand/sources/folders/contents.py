@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from whosehand.errors import UnusableInput
-from whosehand.records.entries import LeftOut, Word
+from whosehand.records.entries import LeftOut, Region, Word
 from whosehand.sources.files import File
+from whosehand.sources.folders.folder import Folder
 from whosehand.sources.folders.walk import WalkedFile
 from whosehand.sources.lists.scan_list import LIST_SUFFIXES
+from whosehand.sources.mets.best_copy import THUMBNAIL
 from whosehand.sources.mets.pages import MetsPage, mets_of, mets_pages
 from whosehand.sources.page_alto.formats import format_of
-from whosehand.sources.page_alto.layout import Layout
+from whosehand.sources.page_alto.layout import Layout, levelled
 from whosehand.sources.scan_source import ScanSource
 from whosehand.sources.xml_files import XML_SUFFIXES, parse_xml
 
@@ -31,6 +33,7 @@ class _Notes:
     """What the layout files say about one image."""
 
     words: tuple[Word, ...] = ()
+    turned_page: Region | None = None
     writers_regions: list[ScanSource] = field(default_factory=list)
 
 
@@ -52,6 +55,7 @@ class FolderContents:
                 self._reasons[item.file] = self._read_xml(item)
             except UnusableInput as error:
                 self._reasons[item.file] = str(error)
+        self._leave_out_thumbnails({item.folder for item in xml if item.file in self._volumes})
 
     def __iter__(self) -> Iterator[ScanSource | LeftOut]:
         """A volume stands where the walk first came to its folder, so that stated order precedes natural order."""
@@ -72,8 +76,9 @@ class FolderContents:
             elif item.file not in self._in_volume:
                 yield from self._entries(item.file, item, {})
 
-    def _volume(self, mets: WalkedFile) -> Iterator[ScanSource]:
+    def _volume(self, mets: WalkedFile) -> Iterator[ScanSource | LeftOut]:
         for page in self._volumes[mets.file]:
+            yield from page.lost_master
             image = page.image
             if isinstance(image, str):
                 image = File.failed(image, f"It is on the web. Name {mets.file.source} itself to have it fetched.")
@@ -82,6 +87,7 @@ class FolderContents:
     def _entries(self, image: File, place: WalkedFile, fields: dict[str, Any]) -> list[ScanSource]:
         notes = self._notes.get(image, _Notes())
         writer = place.subfolder if self._known else None
+        fields = levelled(image, notes.turned_page, fields)
         return notes.writers_regions or [image.as_scan(writer=writer, words=notes.words, **fields)]
 
     def _read_xml(self, item: WalkedFile) -> str:
@@ -97,24 +103,34 @@ class FolderContents:
 
     def _take_volume(self, mets: File, pages: list[MetsPage]) -> str:
         pages = [page for page in pages if not any(copy in self._in_volume for copy in page.copies)]
-        if not any(page.image in self._scans for page in pages):
+        if not any(copy in self._scans for page in pages for copy in page.copies):
             return "This METS file orders no scans here. Name it to have its pages fetched."
         self._volumes[mets] = pages
         chosen = {page.image for page in pages}
         for page in pages:
+            lost = {master.source: master.reason for master in page.lost_master}
             for copy in page.copies:
                 self._in_volume[copy] = page.image if isinstance(page.image, File) else copy
                 if copy not in chosen:
-                    self._reasons[copy] = f"It is another copy of what {mets.source} orders."
+                    self._reasons[copy] = lost.get(copy.source, f"It is another copy of what {mets.source} orders.")
             if isinstance(page.image, File):
                 self._image_of_layout.update(dict.fromkeys(page.layouts, page.image))
         return "This METS file gave the order and labels of its pages."
+
+    def _leave_out_thumbnails(self, volumes: set[Folder]) -> None:
+        """Archivematica and Goobi keep thumbnails in a folder beside the METS file, which does not mention them."""
+        for file, item in self._scans.items() if volumes else ():
+            steps = item.folder.lineage()
+            is_thumbnail = any(step.parent in volumes and THUMBNAIL.search(step.name) for step in steps)
+            if is_thumbnail and file not in self._in_volume:
+                self._reasons[file] = "It is a thumbnail beside a METS file. Name its folder to have it read."
 
     def _take_layout(self, layout: Layout) -> str:
         if layout.image not in self._scans:
             return "This PAGE or ALTO file's image is not in the folder. Name the file to have its regions read."
         notes = self._notes.setdefault(self._in_volume.get(layout.image, layout.image), _Notes())
         notes.words = max(notes.words, layout.words(), key=len)
+        notes.turned_page = notes.turned_page or layout.turned_page()
         if self._known and not notes.writers_regions and layout.names_writers():
             notes.writers_regions = list(layout.regions())
             return f"This PAGE or ALTO file gave the regions and writers of {layout.image.source}."

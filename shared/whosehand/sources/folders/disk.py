@@ -11,8 +11,8 @@ from whosehand.sources.folders.folder import Folder, Listing, Names, join
 
 
 def printable(name: str) -> str:
-    """A name from the operating system, with any bytes that are not UTF-8 written as escapes."""
-    return os.fsencode(name).decode("utf-8", "backslashreplace")
+    """Spell a path from the operating system with forward slashes, and bytes that are not UTF-8 as escapes."""
+    return os.fsencode(name.replace(os.sep, "/")).decode("utf-8", "backslashreplace")
 
 
 def disk_file(source: str, path: Path, *, is_link: bool = False) -> File:
@@ -49,12 +49,16 @@ class Disk(Folder):
             self.parent = Disk(join(self.source, ".."), self.path / "..", confined=False)
         return self.parent
 
-    def top(self) -> Folder | None:
-        return None if self.confined else self.parent.top() if self.parent else self._top
+    def top(self, anchor: str) -> Folder | None:
+        if self.confined:
+            return None
+        if self.parent:
+            return self.parent.top(anchor)
+        return self._tops.setdefault(anchor, Disk(anchor, Path(anchor), confined=False))
 
     @cached_property
-    def _top(self) -> Folder:
-        return Disk("/", Path("/"), confined=False)
+    def _tops(self) -> dict[str, Folder]:
+        return {}
 
     def enter(self, name: str) -> Folder | None:
         # Without a listing: the folders on the way may be huge, or may let a user through without letting them look.

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from pathlib import PurePath
 from typing import Generic, NamedTuple, TypeVar
 
 from natsort import natsort_keygen, ns
@@ -31,7 +32,12 @@ def is_hidden_folder(name: str) -> bool:
     return (name.startswith(".") and name != "..") or name.casefold() in _SYSTEM_FOLDERS
 
 
+def is_absolute(path: str) -> bool:
+    return bool(PurePath(path).anchor)
+
+
 def join(source: str, name: str) -> str:
+    """Add a name to the `source` of a folder. A source has forward slashes on every system."""
     return f"{source.rstrip('/')}/{name}" if source else name
 
 
@@ -91,21 +97,28 @@ class Folder(ABC):
         """The folder that `..` names."""
         return self.parent
 
-    def top(self) -> "Folder | None":
-        """The folder that `/` names."""
+    def top(self, anchor: str) -> "Folder | None":
+        """Find the folder at which an absolute path starts: `/`, or on Windows a drive or a network share."""
         return None
 
     def locate(self, reference: str) -> "Located | None":
         """The file that a path names from here, with either kind of slash, and the folder that holds it."""
         if file := self.listing.files.exact.get(reference):
             return self, file
-        *steps, name = reference.replace("\\", "/").split("/")
-        folder = self.top() if steps[:1] == [""] else self
-        for step in steps:
-            if folder and step not in ("", "."):
-                folder = folder.above() if step == ".." else folder.enter(step)
+        path, slash, name = reference.replace("\\", "/").rpartition("/")
+        folder = self.descend(path + slash)
         file = folder.listing.files.match(name) if folder else None
         return (folder, file) if folder and file else None
+
+    def descend(self, path: str) -> "Folder | None":
+        """Find the folder that a path names from here."""
+        path = path.replace("\\", "/")
+        anchor = PurePath(path).anchor  # on Windows also a drive or a network share
+        folder = self.top(anchor.replace("\\", "/")) if anchor else self
+        for step in path[len(anchor) :].split("/"):
+            if folder and step not in ("", "."):
+                folder = folder.above() if step == ".." else folder.enter(step)
+        return folder
 
     def enter(self, name: str) -> "Folder | None":
         return self.listing.folders.match(name)

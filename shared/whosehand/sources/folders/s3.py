@@ -1,55 +1,43 @@
-"""A prefix in an S3 bucket as a folder. Objects are listed and read, and nothing else."""
+"""Reads a prefix in an S3 bucket as a folder. Objects are listed and read, and nothing else."""
 
-import configparser
 import os
+import ssl
+from contextlib import ExitStack, closing
 from functools import partial
-from urllib.parse import urlsplit
+from typing import Any
 
+from botocore import UNSIGNED, exceptions
+from botocore.config import Config
+from botocore.parsers import ResponseParserError
+from botocore.session import Session
+
+from whosehand.certificates import certificate_fault
 from whosehand.errors import PageFailed, Unreachable, UnusableInput
-from whosehand.sources.files import CHUNK_BYTES, Chunks, File
+from whosehand.sources import limits
+from whosehand.sources.files import CHUNK_BYTES, Chunks, File, spooled
 from whosehand.sources.folders.folder import Folder, Listing, Located, Names
-
-try:
-    import urllib3
-    from minio import Minio
-    from minio.credentials.providers import AWSConfigProvider, ChainedProvider, EnvAWSProvider, Provider
-    from minio.error import MinioException, S3Error
-except ImportError as error:
-    raise UnusableInput("Reading from S3 needs the minio package. Install it with: pip install minio") from error
 
 CONNECT_TIMEOUT, READ_TIMEOUT = 10.0, 60.0
 
+_FAULTS = (exceptions.BotoCoreError, exceptions.ClientError, ResponseParserError, ValueError)
 
-class S3:
-    """A connection, set up by the AWS_* variables."""
+
+class S3(ExitStack):
+    """A connection, set up as the AWS command line would be: by variables, profiles and proxy settings."""
 
     def __init__(self) -> None:
-        self.endpoint = _variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL") or "https://s3.amazonaws.com"
-        self._pool = urllib3.PoolManager(
-            maxsize=16,
-            timeout=urllib3.Timeout(connect=CONNECT_TIMEOUT, read=READ_TIMEOUT),
-            retries=urllib3.Retry(total=3, backoff_factor=0.2, status_forcelist=(500, 502, 503, 504)),
-            ca_certs=_variable("AWS_CA_BUNDLE"),
-        )
+        super().__init__()
         try:
-            address = urlsplit(self.endpoint)
-            if address.scheme not in ("http", "https") or address.path.strip("/"):
-                raise ValueError("it must be http:// or https://, a host and perhaps a port")
-            self.client = Minio(
-                endpoint=address.netloc,
-                secure=address.scheme == "https",
-                region=_variable("AWS_REGION", "AWS_DEFAULT_REGION"),
-                credentials=_credentials(),
-                http_client=self._pool,
-            )
-        except ValueError as error:
-            raise UnusableInput(f"AWS_ENDPOINT_URL or AWS_REGION cannot be used: {error}.") from error
-
-    def close(self) -> None:
-        self._pool.clear()
+            self.client: Any = self.enter_context(closing(self._connect()))
+        except exceptions.ConfigParseError as error:  # its cause may quote a key
+            raise UnusableInput(f"{error}. Correct it: it must be in INI form.") from None
+        except _FAULTS as error:
+            raise UnusableInput(
+                f"The S3 settings cannot be used ({error}). Check AWS_PROFILE, AWS_ENDPOINT_URL and AWS_REGION."
+            ) from error
 
     def open(self, source: str) -> Folder | Located:
-        """The folder that `s3://bucket/prefix` names, or else the object and its folder."""
+        """Find the folder that `s3://bucket/prefix` names, or else the object and its folder."""
         bucket, _, key = source[len("s3://") :].partition("/")
         folder = Prefix(self, bucket, key if key.endswith("/") or not key else key + "/")
         if folder.listing.files.exact or folder.listing.folders.exact:
@@ -59,60 +47,78 @@ class S3:
             return located
         raise UnusableInput(f"{source} holds nothing. Check the prefix: it must be a whole folder or object name.")
 
+    def _connect(self) -> Any:
+        session = Session()
+        # Off Amazon's own machines, asking a metadata service for keys or a region would only stall.
+        session.set_config_variable("defaults_mode", "legacy")
+        for provider in ("iam-role", "container-role"):
+            session.get_component("credential_provider").remove(provider)
+        config = Config(
+            connect_timeout=CONNECT_TIMEOUT,
+            read_timeout=READ_TIMEOUT,
+            max_pool_connections=16,
+            retries={"mode": "standard"},
+            signature_version=None if session.get_credentials() else UNSIGNED,
+        )
+        return session.create_client(
+            "s3",
+            region_name=os.environ.get("AWS_REGION") or None,
+            verify=session.get_config_variable("ca_bundle") or self._system_authorities(),
+            config=config,
+        )
+
+    def _system_authorities(self) -> str:
+        """Write the system's certificate authorities and the public ones to a file, as botocore needs them."""
+        import certifi
+
+        context = ssl.create_default_context()
+        context.load_verify_locations(os.environ.get("REQUESTS_CA_BUNDLE") or certifi.where())
+        texts = (ssl.DER_cert_to_PEM_cert(each).encode() for each in context.get_ca_certs(binary_form=True))
+        return str(self.enter_context(spooled(texts, limits.MAX_TEXT_BYTES)))
+
 
 class Prefix(Folder):
+    """The objects whose keys begin alike, up to a slash."""
+
     def __init__(self, s3: S3, bucket: str, prefix: str, parent: Folder | None = None) -> None:
         super().__init__(f"s3://{bucket}/{prefix}", parent)
         self._s3, self._bucket, self._prefix = s3, bucket, prefix
 
     def _list(self) -> Listing:
-        try:
-            objects = list(self._s3.client.list_objects(bucket_name=self._bucket, prefix=self._prefix))
-        except (S3Error, ValueError) as error:
-            raise UnusableInput(
-                f"{self.source} cannot be listed ({_cause(error)}). Check the bucket's name, AWS_ACCESS_KEY_ID, "
-                "AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL."
-            ) from error
-        except (MinioException, urllib3.exceptions.HTTPError) as error:
-            raise Unreachable(
-                f"{self._s3.endpoint} does not answer as an S3 store ({_cause(error)}). Check AWS_ENDPOINT_URL."
-            ) from error
         files: dict[str, File] = {}
         folders: dict[str, Folder] = {}
-        for item in objects:
-            key = item.object_name or ""
-            name = key.removeprefix(self._prefix)
-            if name.endswith("/"):
-                folders[name[:-1]] = Prefix(self._s3, self._bucket, key, self)
-            elif name:
-                files[name] = File(self.source + name, partial(self._stream, key), item.size or 0)
+        for page in self._pages():
+            for key in (item["Prefix"] for item in page.get("CommonPrefixes", ())):
+                folders[key.removeprefix(self._prefix)[:-1]] = Prefix(self._s3, self._bucket, key, self)
+            for item in page.get("Contents", ()):
+                if name := item["Key"].removeprefix(self._prefix):
+                    files[name] = File(self.source + name, partial(self._stream, item["Key"]), item.get("Size", 0))
         return Listing(Names(files), Names(folders))
+
+    def _pages(self) -> list[Any]:
+        client = self._s3.client
+        try:
+            pages = client.get_paginator("list_objects_v2")
+            return list(pages.paginate(Bucket=self._bucket, Prefix=self._prefix, Delimiter="/"))
+        except (exceptions.ConnectionError, exceptions.HTTPClientError, ResponseParserError) as error:
+            fault = certificate_fault(error, "AWS_CA_BUNDLE") or f"{_cause(error)}. Check AWS_ENDPOINT_URL."
+            raise Unreachable(f"{client.meta.endpoint_url} does not answer as an S3 store. {fault}") from error
+        except _FAULTS as error:
+            raise UnusableInput(
+                f"{self.source} cannot be listed at {client.meta.endpoint_url} ({_cause(error)}). Check the bucket's "
+                "name, and AWS_PROFILE or else AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL."
+            ) from error
 
     def _stream(self, key: str) -> Chunks:
         try:
-            with self._s3.client.get_object(bucket_name=self._bucket, object_name=key) as response:
-                yield from response.stream(CHUNK_BYTES)
-        except (MinioException, urllib3.exceptions.HTTPError, ValueError) as error:
+            with closing(self._s3.client.get_object(Bucket=self._bucket, Key=key)["Body"]) as body:
+                yield from body.iter_chunks(CHUNK_BYTES)
+        except _FAULTS as error:
             raise PageFailed(f"The object cannot be fetched ({_cause(error)}).") from error
 
 
-def _variable(*names: str) -> str | None:
-    return next(filter(None, map(os.environ.get, names)), None)
-
-
-def _credentials() -> Provider | None:
-    """Keys from the variables or the shared credentials file, else none. No metadata service is asked."""
-    providers = ChainedProvider([EnvAWSProvider(), AWSConfigProvider()])
-    try:
-        providers.retrieve()
-    except ValueError:
-        return None
-    except configparser.Error as error:  # its message may quote a key
-        raise UnusableInput("The AWS credentials file is not in INI form. Correct it, or set the keys.") from error
-    return providers
-
-
 def _cause(error: Exception) -> str:
-    if isinstance(error, S3Error):
-        return f"{error.code}: {error.message}"
-    return str(getattr(error, "reason", None) or error)
+    if isinstance(error, exceptions.ClientError):
+        fault = error.response.get("Error", {})
+        return f"{fault.get('Code')}: {fault.get('Message')}"
+    return " ".join(str(error).split())[:200]

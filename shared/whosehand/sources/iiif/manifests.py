@@ -1,7 +1,7 @@
 """IIIF Presentation 2 and 3 manifests as entries: one for each image on each canvas."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 from urllib.parse import unquote
@@ -10,24 +10,27 @@ from whosehand.errors import PageFailed, Unreachable, UnusableInput
 from whosehand.records.entries import Canvas, Entry, Region
 from whosehand.sources import coordinates
 from whosehand.sources.files import File
-from whosehand.sources.iiif.images import RemoteImage
+from whosehand.sources.iiif.images import RemoteImage, degrees, pixel_box
 from whosehand.sources.iiif.jsonld import Node, count, nodes, parse_json, size, text, values
+from whosehand.sources.iiif.service import ImageService
 from whosehand.sources.page_ids import labelled
 from whosehand.sources.scan_source import ScanSource
-from whosehand.sources.web.downloads import NoAnswer, Web, is_web_address
+from whosehand.sources.web.downloads import Web, is_web_address
+from whosehand.sources.web.pacing import NoAnswer
 
 _XYWH = re.compile(r"xywh=(?:pixel:)?([^&]+)")
 _IMAGE_REQUEST = re.compile(r"/(full|square|(?:pct:)?[\d.,]+)/[^/]+/(!?[\d.]+)/\w+\.\w+$")
 
 
-def fetch_manifest(address: str, web: Web) -> Iterator[ScanSource]:
+def read_address(address: str, web: Web) -> Iterable[ScanSource]:
+    """Read what an address turns out to hold: a manifest, or a scan whose address does not look like one."""
     try:
-        data = web.read(address)
+        data = web.read_unless_scan(address)
     except NoAnswer as error:
         raise Unreachable(f"{address} cannot be fetched. {error}") from error
     except PageFailed as error:
         raise UnusableInput(f"{address} cannot be fetched. {error} Check the address.") from error
-    return read_manifest(data, address, web)
+    return [web.as_scan(address)] if data is None else read_manifest(data, address, web)
 
 
 def read_manifest(data: bytes, source: str, web: Web) -> Iterator[ScanSource]:
@@ -50,12 +53,12 @@ def read_manifest(data: bytes, source: str, web: Web) -> Iterator[ScanSource]:
         fields["writer"] = _writer(canvas) or _writer(manifest)
         fields["canvas"] = Canvas(
             id=text(canvas, "id"),
-            manifest=text(manifest, "id") or source,
+            manifest=_with_scheme(text(manifest, "id"), source) or source,
             width=count(canvas, "width"),
             height=count(canvas, "height"),
             part=next(filter(None, map(_selection, nodes(painting, "target", "on"))), None),
         )
-        yield _found(painting, fields, web)
+        yield _scan_of(painting, fields, web)
 
 
 def _paintings(canvas: Node) -> list[Node]:
@@ -90,45 +93,68 @@ def _writer(node: Node) -> str | None:
     return next((text(pair, "value") for pair in pairs), None) or None
 
 
-def _found(painting: Node, fields: dict[str, Any], web: Web) -> ScanSource:
+def _scan_of(painting: Node, fields: dict[str, Any], web: Web) -> ScanSource:
     canvas: Canvas = fields["canvas"]
     try:
-        image, region = _image(_body(painting), canvas)
+        image, region = _image(painting, canvas)
     except PageFailed as error:
         return File.failed(canvas.id or fields["id"], str(error)).as_scan(**fields)
     if region and not canvas.part:  # or the region would be taken for a region of the canvas
         fields["canvas"] = canvas.model_copy(update={"part": f"0,0,{canvas.width},{canvas.height}"})
-    return ScanSource(Entry(source=image.source, region=region, **fields), None, partial(image.fetch, web))
+    entry = Entry(source=image.source, region=region, **fields)
+    return web.logged(entry, partial(image.fetch, web), may_change=image.service is None)
 
 
-def _image(body: Node, canvas: Canvas) -> tuple[RemoteImage, Region | None]:
-    """What to fetch, and what to cut out of it where the server cannot."""
+def _image(painting: Node, canvas: Canvas) -> tuple[RemoteImage, Region | None]:
+    """Work out what to fetch, and what to cut out of it where the server cannot."""
+    body = _body(painting)
     resource = next(iter(nodes(body, "source", "full")), body)
-    address = text(resource, "id").partition("#")[0]
-    service, version = _service(resource)
-    base = text(service, "id").removesuffix("/info.json").rstrip("/")
+    address = _with_scheme(text(resource, "id").partition("#")[0], canvas.manifest)
+    described, version = _service(resource)
+    base = _with_scheme(text(described, "id").removesuffix("/info.json").rstrip("/"), canvas.manifest)
     if not is_web_address(base or address):
         raise PageFailed("This canvas has no image at an http or https address.")
 
+    service = ImageService(base, version) if base else None
     shown = (canvas.width, canvas.height) if canvas.width and canvas.height and not canvas.part else None
-    full = size(service) or size(resource)
+    full = size(described) or size(resource)
     selected = _selection(body) or _selection(resource)
     request = _IMAGE_REQUEST.search(unquote(address.partition("?")[0])) if base else None
     crop, rotation = request.groups() if request else ("full", "0")
+    turn = _rotation(painting, body)
     if not selected:
-        declared = full if crop == "full" else _crop_size(crop, size(service)) or size(resource)
-        return RemoteImage(address, declared or shown, base, version, crop, rotation), None
-    if base and "level0" not in str(values(service, "profile")):
-        rotation = next(filter(None, (text(selector, "rotation") for selector in nodes(body, "selector"))), "0")
-        return RemoteImage("", _crop_size(selected, full), base, version, selected, rotation), None
+        declared = full if crop == "full" else _crop_size(crop, size(described)) or size(resource)
+        turn = "0" if turn == rotation else turn  # some manifests state it in both places
+        return RemoteImage(address, declared or shown, service, crop, rotation, turn), None
+    if service and "level0" not in str(values(described, "profile")):
+        return RemoteImage("", _crop_size(selected, full), service, selected, turn=turn), None
 
-    box = _box(selected, full)
+    box = pixel_box(selected, full)
     if box is None:
         raise PageFailed(f"This canvas shows the part {selected} of an image whose size the manifest does not give.")
+    if turn.startswith("!"):
+        raise PageFailed("This canvas shows a mirrored part of an image, which its server cannot cut out.")
     reach = (box[0] + box[2], box[1] + box[3])
     if full and full != (box[2], box[3]):  # else the manifest gives the size of the part, not of the image
-        return RemoteImage(address, full, base, version), coordinates.region(box, full)
-    return RemoteImage(address, reach, base, version, needs_full_size=True), coordinates.region(box)
+        return RemoteImage(address, full, service), coordinates.region(box, full, turn=degrees(turn))
+    return RemoteImage(address, reach, service, needs_full_size=True), coordinates.region(box, turn=degrees(turn))
+
+
+def _with_scheme(address: str, manifest: str) -> str:
+    """Complete `//host/path` with the scheme of the manifest's address."""
+    if not address.startswith("//"):
+        return address
+    return f"{'http' if manifest.lower().startswith('http:') else 'https'}:{address}"
+
+
+def _rotation(painting: Node, body: Node) -> str:
+    """Read the rotation that a selector or a style sheet asks for, in the Image API's notation."""
+    stated = next(filter(None, (text(selector, "rotation") for selector in nodes(body, "selector"))), "")
+    if not stated and (name := text(body, "styleClass") or text(body, "style")):
+        css = " ".join(text(sheet, "value") or text(sheet, "chars") for sheet in nodes(painting, "stylesheet"))
+        rule = re.search(rf"\.{re.escape(name)}\s*\{{[^}}]{{0,1000}}?rotate\(\s*(-?[\d.]+)deg", css)
+        stated = rule[1] if rule else ""
+    return f"{'!' if stated.startswith('!') else ''}{degrees(stated):g}"
 
 
 def _service(resource: Node) -> tuple[Node, int]:
@@ -144,17 +170,6 @@ def _service(resource: Node) -> tuple[Node, int]:
     return {}, 2
 
 
-def _box(part: str, full: coordinates.Size | None) -> list[float] | None:
-    """A part of an image in pixels, where that can be told."""
-    if part == "square":
-        return None
-    box = coordinates.numbers(part.removeprefix("pct:"))
-    coordinates.region(box)
-    if part.startswith("pct:"):
-        return [value * side / 100 for value, side in zip(box, full * 2, strict=True)] if full else None
-    return box
-
-
 def _crop_size(part: str, full: coordinates.Size | None) -> coordinates.Size | None:
-    box = _box(part, full)
+    box = pixel_box(part, full)
     return (box[2], box[3]) if box else None

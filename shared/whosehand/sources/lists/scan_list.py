@@ -11,10 +11,11 @@ from whosehand.errors import PageFailed, UnusableInput
 from whosehand.records.entries import LeftOut, Region
 from whosehand.sources import coordinates
 from whosehand.sources.connections import Connections
-from whosehand.sources.files import File
-from whosehand.sources.folders.folder import Folder, Located, join
+from whosehand.sources.files import File, has_image_suffix
+from whosehand.sources.folders.folder import Folder, Located, is_absolute, join
 from whosehand.sources.folders.unlisted import files_without_a_row
-from whosehand.sources.lists.tables import OWN_COLUMNS, Table, column_key, read_csv
+from whosehand.sources.lists.tables import OWN_COLUMNS, Table, column_key
+from whosehand.sources.lists.text_files import read_csv
 from whosehand.sources.lists.xlsx import read_workbook
 from whosehand.sources.page_alto.formats import format_of
 from whosehand.sources.page_alto.layout import Layout
@@ -35,6 +36,9 @@ class ScanList:
     def __init__(self, file: File, folder: Folder, connections: Connections) -> None:
         self._source = file.source
         self._folder = folder
+        # Archivematica keeps its list in `metadata`, and the paths in it start in the folder above.
+        above = folder.above() if folder.name.casefold() == "metadata" else None
+        self._starts = [folder, above] if above else [folder]
         self._connections = connections
         self._table = read_workbook(file) if file.suffix in _WORKBOOK_SUFFIXES else read_csv(file)
         self._own, self._others = _columns(self._table, file.source)
@@ -48,6 +52,11 @@ class ScanList:
             where = f"{self._source}, line {line}"
             by_place = dict(enumerate(cells))
             own = {key: value for key, place in self._own.items() if (value := by_place.get(place, "").strip())}
+            if self._table.other_file_columns:
+                own["file"] = self._file_in_export(by_place, where)
+                if not own["file"]:
+                    yield LeftOut(source=where, reason="This row names no scan: it may describe a fonds or a folder.")
+                    continue
             columns = {heading: by_place.get(place, "") for heading, place in self._others.items()}
             try:
                 yield self._row(own, columns, where)
@@ -57,16 +66,32 @@ class ScanList:
                 raise UnusableInput(f"{where}: correct the value in {fault['loc'][:2][-1]!r}. {cause}.") from error
         yield from files_without_a_row(self._source, self._folder, self._listed)
 
+    def _file_in_export(self, cells: dict[int, str], where: str) -> str:
+        """Find the scan in a row of another system's export, which also has rows for things that are no files."""
+        header = self._table.header
+        names = {
+            header[place]: name for place in self._table.other_file_columns if (name := cells.get(place, "").strip())
+        }
+        if len(set(names.values())) > 1:
+            raise UnusableInput(
+                f"{where} names a scan in each of the columns {', '.join(map(repr, names))}. Head the right one 'file'."
+            )
+        name = next(iter(names.values()), "")
+        return "" if not has_image_suffix(name) and any(start.descend(name) for start in self._starts) else name
+
     def _row(self, own: dict[str, str], columns: dict[str, str], where: str) -> ScanSource:
         errors = [key for key, value in own.items() if _SPREADSHEET_ERROR.fullmatch(value)]
         fields: dict[str, Any] = {key: own[key] for key in _NAMING_COLUMNS if key in own and key not in errors}
         fields["columns"] = columns
         name = own.get("file", "")
-        spelt = name if name.startswith("/") or is_web_address(name) else join(self._folder.source, name)
+        start = next(
+            (start for start in self._starts[1:] if not self._folder.locate(name) and start.locate(name)), self._folder
+        )
+        spelt = name if is_absolute(name) or is_web_address(name) else join(start.source, name)
         try:
             if not name:
                 raise PageFailed("Its 'file' is empty. Give the path of a scan, or remove the row.")
-            located = None if is_web_address(name) else self._locate(name)
+            located = None if is_web_address(name) else self._locate(start, name)
             if errors:
                 raise PageFailed(f"Its {errors[0]!r} is {own[errors[0]]}, a spreadsheet's error. Correct the formula.")
             fields |= _selection(own)
@@ -82,8 +107,8 @@ class ScanList:
                 **fields
             )
 
-    def _locate(self, name: str) -> Located:
-        located = self._folder.locate(name)
+    def _locate(self, start: Folder, name: str) -> Located:
+        located = start.locate(name)
         if located is None:
             raise PageFailed(f"There is no file {name}. Correct the path, which starts at the list's folder.")
         self._listed[located[1]] = located[0]

@@ -1,16 +1,14 @@
-"""The cells of a list as text, and the header among its rows."""
+"""Finds the header among the rows of a list, and the column that names the scans."""
 
-import csv
-import io
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from whosehand import settings
 from whosehand.errors import TooLarge, UnusableInput
 from whosehand.sources import limits
-from whosehand.sources.files import File
+from whosehand.sources.files import has_image_suffix
 
 OWN_COLUMNS = ("file", "id", "writer", "document", "word", "file_page", "file_region")
 
@@ -18,22 +16,32 @@ Row = tuple[int, list[str]]
 """A line's number, and its cells."""
 
 _HEADER_WITHIN = 100
-_SEPARATORS = ",;\t|"
+_FILE_HEADINGS = re.compile(r"file_?(name|path)|path|digital_?object_?(path|uri)|image(_?(file|name|path|url))?|scan")
+"""What Archivematica, AtoM and others call the column `file`."""
+
+
+class NoFileColumn(UnusableInput):
+    """A file is no list of scans, as far as can be told."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(f"{source} has no column headed 'file'. Put that heading above the paths of the scans.")
 
 
 @dataclass(frozen=True)
 class Table:
     header: list[str]
     rows: list[Row]
+    other_file_columns: tuple[int, ...] = ()
+    """Where no column is headed `file`, as in another system's export: the places of those that name scans."""
 
 
 def column_key(heading: str) -> str:
-    """`File page` and `file_page` head the same column."""
+    """Reduce a heading so that `File page` and `file_page` are the same."""
     return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", heading).strip().casefold())
 
 
 def filled_rows(rows: Iterable[Row], source: str) -> list[Row]:
-    """The rows that are not blank, if they are within the limits."""
+    """Collect the rows that are not blank. Raises `TooLarge` past the limits."""
     filled, cells = [], 0
     for row in rows:
         cells += max(1, len(row[1]))
@@ -46,64 +54,31 @@ def filled_rows(rows: Iterable[Row], source: str) -> list[Row]:
     return filled
 
 
-def find_table(rows: list[Row]) -> Table | None:
-    """The header is the row with a `file` cell that names the most of our columns. Rows above it are titles."""
-    keys = [set(map(column_key, cells)) for _, cells in rows[:_HEADER_WITHIN]]
-    headers = [place for place, names in enumerate(keys) if "file" in names]
-    if not headers:
-        return None
-    place = max(headers, key=lambda place: len(keys[place].intersection(OWN_COLUMNS)))
-    return Table(rows[place][1], rows[place + 1 :])
+def find_table(rows: list[Row], *, by_content: bool = True) -> Table | None:
+    """Find the header, above which there may be titles: the row with a `file` cell that has most of our columns.
 
-
-def no_file_column(source: str) -> UnusableInput:
-    return UnusableInput(f"{source} has no column headed 'file'. Put that heading above the paths of the scans.")
-
-
-def read_csv(file: File) -> Table:
-    try:
-        text = file.read().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UnusableInput(f"{file.source}, line {line}, is not UTF-8. Save it as 'CSV UTF-8' or xlsx.") from error
-    separator, spaced = _separator(text, file.source)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced, strict=True)
-
-    def numbered() -> Iterator[Row]:
-        line = 1
-        try:
-            for cells in reader:
-                yield line, cells
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise UnusableInput(f"{file.source}, line {line}, cannot be read ({error}). Check its quotes.") from error
-
-    table = find_table(filled_rows(numbered(), file.source))
-    if table is None:
-        raise no_file_column(file.source)
-    for line, cells in table.rows:
-        if any(cell.strip() for cell in cells[len(table.header) :]):
-            raise UnusableInput(
-                f"{file.source}, line {line}, has more cells than the header. "
-                f"Put quotes around a value that holds {separator!r}, or add the missing heading."
-            )
-    return table
-
-
-def _separator(text: str, source: str) -> tuple[str, bool]:
-    """The separator that gives the widest header, and whether a space follows it there.
-
-    A list with a single column shows none, so the rarest is taken: a comma is then part of a file's name.
+    Failing that, it is the fullest row with a heading that other systems use or, `by_content`, the fullest one above
+    the first name of a scan.
     """
-    lines = re.split(r"[\r\n]+", text[: csv.field_size_limit()])
+    keys = [[column_key(cell) for cell in cells] for _, cells in rows[:_HEADER_WITHIN]]
+    if headers := [place for place, names in enumerate(keys) if "file" in names]:
+        place = max(headers, key=lambda place: len(set(keys[place]).intersection(OWN_COLUMNS)))
+        return Table(rows[place][1], rows[place + 1 :])
+    first_scan = next((place for place, (_, cells) in enumerate(rows) if any(map(_names_a_scan, cells))), None)
+    above = range(len(keys[:first_scan]))
+    headers = [place for place in above if any(map(_FILE_HEADINGS.fullmatch, keys[place]))]
+    if not headers and not (by_content and first_scan):
+        return None
+    place = max(headers or above, key=lambda place: sum(map(bool, keys[place])))
+    below = rows[place + 1 :]
+    headed = {column for column, key in enumerate(keys[place]) if _FILE_HEADINGS.fullmatch(key)}
+    filled = {column for _, cells in below for column, cell in enumerate(cells) if _names_a_scan(cell)}
+    addresses = {column for column in headed if keys[place][column].endswith(("uri", "url"))}
+    columns = (
+        (filled & headed) | addresses if filled & headed else filled.intersection(range(len(keys[place]))) or headed
+    )
+    return Table(rows[place][1], below, tuple(sorted(columns))) if columns else None
 
-    def header(separator: str, *, spaced: bool) -> list[str]:
-        rows = enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=spaced))
-        table = find_table(filled_rows(rows, source))
-        return table.header if table else []
 
-    widths = {separator: width for separator in _SEPARATORS if (width := len(header(separator, spaced=True)))}
-    if not widths:
-        raise no_file_column(source)
-    separator = max(widths, key=lambda separator: (widths[separator], -text.count(separator)))
-    return separator, all(heading.startswith(" ") for heading in header(separator, spaced=False)[1:] if heading)
+def _names_a_scan(cell: str) -> bool:
+    return "." in cell and has_image_suffix(cell.strip())

@@ -1,6 +1,7 @@
 """The cells of an xlsx list, as the spreadsheet shows them."""
 
 import io
+import posixpath
 import re
 import warnings
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from whosehand.errors import TooLarge, UnusableInput, WhosehandError
 from whosehand.sources import limits
 from whosehand.sources.files import CHUNK_BYTES, File
-from whosehand.sources.lists.tables import Row, Table, filled_rows, find_table, no_file_column
+from whosehand.sources.lists.tables import NoFileColumn, Row, Table, filled_rows, find_table
 from whosehand.sources.xml_files import check_depth
 
 
@@ -28,12 +29,13 @@ def read_workbook(file: File) -> Table:
         raise UnusableInput(
             f"{file.source} cannot be read as a workbook ({error}). Save it again as xlsx, without a password."
         ) from error
+    tables = {title: table for title, table in tables.items() if not table.other_file_columns} or tables
     if len(tables) > 1:
         raise UnusableInput(
             f"{file.source} has a 'file' column on several sheets ({', '.join(tables)}). Hide or remove all but one."
         )
     if not tables:
-        raise no_file_column(file.source)
+        raise NoFileColumn(file.source)
     return tables.popitem()[1]
 
 
@@ -58,7 +60,7 @@ def _tables(data: io.BytesIO, source: str) -> Iterator[tuple[str, Table]]:
     with closing(load_workbook(data, read_only=True, data_only=True, keep_links=False)) as book:
         for sheet in book.worksheets:
             if sheet.sheet_state == "visible" and (table := find_table(filled_rows(_rows(sheet), source))):
-                _fill_merged(sheet, dict(table.rows))
+                _fill_merged(_sheet_xml(data, sheet.title), dict(table.rows))
                 yield sheet.title, table
 
 
@@ -68,12 +70,30 @@ def _rows(sheet: Any) -> Iterator[Row]:
         yield number, [_shown(cell.value, cell.number_format or "") for cell in row]
 
 
-def _fill_merged(sheet: Any, rows: dict[int, list[str]]) -> None:
-    """A cell that is merged down over several rows, as a writer's name often is, holds for each of them."""
+def _sheet_xml(data: io.BytesIO, title: str) -> bytes:
+    """Read a sheet's part of the package. openpyxl shows merged cells only if it may hold every cell in memory."""
+    from lxml import etree
+
+    parser = etree.XMLParser(resolve_entities=False, no_network=True)
+
+    def related(part: str, attribute: str, pattern: str) -> str:
+        folder, name = posixpath.split(part)
+        links = etree.fromstring(packed.read(posixpath.join(folder, "_rels", f"{name}.rels")), parser)
+        target = next(link.get("Target", "") for link in links if re.fullmatch(pattern, link.get(attribute, "")))
+        return posixpath.normpath(posixpath.join("/", folder, target)).lstrip("/")
+
+    with ZipFile(data) as packed:
+        book = related("", "Type", ".*/officeDocument")
+        sheet = next(s for s in etree.fromstring(packed.read(book), parser).iter("{*}sheet") if s.get("name") == title)
+        link = next(str(value) for name, value in sheet.items() if str(name).endswith("}id"))
+        return packed.read(related(book, "Id", re.escape(link)))
+
+
+def _fill_merged(xml: bytes, rows: dict[int, list[str]]) -> None:
+    """Repeat a cell that is merged down over several rows, as a writer's name often is, in each of them."""
     from openpyxl.utils import column_index_from_string
 
-    with sheet._get_source() as xml:  # a read-only sheet has no public way to its merged cells
-        ranges = re.findall(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d+):[A-Z]+(\d+)""", xml.read())
+    ranges = re.findall(rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d+):[A-Z]+(\d+)""", xml)
     last_row = max(rows, default=0)
     for letters, first, last in ranges:
         column = column_index_from_string(letters.decode()) - 1

@@ -10,6 +10,9 @@ from whosehand.records.entries import Region, Word
 from whosehand.sources import coordinates
 from whosehand.sources.xml_files import Element, attribute, tag
 
+Geometry = tuple[list[float], coordinates.Outline]
+"""A box as x, y, width and height, and the outline in it, which may be empty."""
+
 
 class LayoutFormat(ABC):
     """One XML file's way of describing pages. A fault in the coordinates raises `PageFailed`."""
@@ -17,6 +20,8 @@ class LayoutFormat(ABC):
     id_attribute: str
     size_attributes: tuple[str, str]
     word_tag: str
+    part_tags: tuple[str, ...]
+    """What a region or a line is made of."""
 
     def __init__(self, root: Element) -> None:
         self.root = root
@@ -30,8 +35,12 @@ class LayoutFormat(ABC):
         """The regions of text, in reading order."""
 
     @abstractmethod
-    def geometry(self, element: Element) -> tuple[list[float], coordinates.Outline]:
-        """The box and the outline."""
+    def stated_geometry(self, element: Element) -> Geometry | None:
+        """Read the box and the outline that an element itself has."""
+
+    @abstractmethod
+    def rotation(self, element: Element) -> float:
+        """Read the degrees by which a page, region or line must be turned clockwise for its writing to be level."""
 
     @abstractmethod
     def text(self, word: Element) -> str: ...
@@ -45,9 +54,28 @@ class LayoutFormat(ABC):
             raise PageFailed("Its page size has a comma in it.")
         return (size[0], size[1]) if len(size) == 2 and min(size) > 0 else None
 
+    def geometry(self, element: Element) -> Geometry:
+        """Give the box and the outline. An element with none, or an empty one, is the hull of its lines or words."""
+        stated = self.stated_geometry(element)
+        if stated and min(stated[0][2:], default=0) > 0:
+            return stated
+        points: list[tuple[float, float]] = []
+        for part in element.iterdescendants(*(f"{{*}}{name}" for name in self.part_tags)):
+            if (inner := self.stated_geometry(part)) and len(inner[0]) == 4 and min(inner[0][2:]) > 0:
+                x, y, width, height = inner[0]
+                points += inner[1] or [(x, y), (x + width, y), (x + width, y + height), (x, y + height)]
+        if stated and not points:
+            return stated
+        return coordinates.bounds(tuple(points)), coordinates.hull(tuple(points))
+
     def region(self, page: Element, element: Element) -> Region:
         box, outline = self.geometry(element)
-        return coordinates.region(box, self.size(page), outline)
+        return coordinates.region(box, self.size(page), outline, self.rotation(element))
+
+    def page_rotation(self, page: Element) -> float:
+        """Give the turn that levels a whole page: the one that all its regions share, or else its own."""
+        turns = {coordinates.rotation(self.rotation(region)) for region in self.regions(page)}
+        return turns.pop() if len(turns) == 1 else coordinates.rotation(self.rotation(page))
 
     def words(self, page: Element, within: Element) -> Iterator[Word]:
         """The words that have a box and a text."""
@@ -61,6 +89,7 @@ class PageXml(LayoutFormat):
     id_attribute = "id"
     size_attributes = ("imageWidth", "imageHeight")
     word_tag = "Word"
+    part_tags = ("TextLine", "Word")
 
     def image_name(self) -> str:
         return attribute(self.pages[0], "imageFilename")
@@ -75,11 +104,16 @@ class PageXml(LayoutFormat):
         ]
         return sorted(regions, key=lambda region: order.get(attribute(region, "id"), len(order)))
 
-    def geometry(self, element: Element) -> tuple[list[float], coordinates.Outline]:
+    def stated_geometry(self, element: Element) -> Geometry | None:
         points = [attribute(coords, "points") for coords in element.iterfind("{*}Coords")]
         points += [f"{point.get('x')},{point.get('y')}" for point in element.iterfind("{*}Coords/{*}Point")]  # to 2010
         outline = coordinates.outline(" ".join(points))
-        return coordinates.bounds(outline), outline
+        return (coordinates.bounds(outline), outline) if outline else None
+
+    def rotation(self, element: Element) -> float:
+        # Tools write orientation="0.0" on every region, so only another value takes the place of the page's.
+        skew = next(filter(None, _angles(element, "orientation")), 0)
+        return skew + next(_angles(element, "readingOrientation"), 0)
 
     def text(self, word: Element) -> str:
         readings = sorted(word.iterfind("{*}TextEquiv"), key=_index)
@@ -100,6 +134,7 @@ class Alto(LayoutFormat):
     id_attribute = "ID"
     size_attributes = ("WIDTH", "HEIGHT")
     word_tag = "String"
+    part_tags = ("TextLine", "String")
 
     def __init__(self, root: Element) -> None:
         super().__init__(root)
@@ -118,11 +153,16 @@ class Alto(LayoutFormat):
     def regions(self, page: Element) -> list[Element]:
         return list(page.iter("{*}TextBlock"))
 
-    def geometry(self, element: Element) -> tuple[list[float], coordinates.Outline]:
+    def stated_geometry(self, element: Element) -> Geometry | None:
         polygon = element.find("{*}Shape/{*}Polygon")
         outline = coordinates.outline(attribute(polygon, "POINTS")) if polygon is not None else ()
         sides = [attribute(element, name) for name in ("HPOS", "VPOS", "WIDTH", "HEIGHT")]
-        return coordinates.numbers(" ".join(sides)) if all(sides) else coordinates.bounds(outline), outline
+        if all(sides):
+            return coordinates.numbers(" ".join(sides)), outline
+        return (coordinates.bounds(outline), outline) if outline else None
+
+    def rotation(self, element: Element) -> float:
+        return next(_angles(element, "ROTATION"), 0)  # how far the text lies turned counterclockwise
 
     def text(self, word: Element) -> str:
         content = attribute(word, "CONTENT")
@@ -137,6 +177,13 @@ def format_of(root: Element) -> LayoutFormat | None:
     """The reader for a PAGE or ALTO file that describes a page; none for other XML."""
     layout_format = PageXml(root) if tag(root) == "PcGts" else Alto(root) if tag(root) == "alto" else None
     return layout_format if layout_format and layout_format.pages else None
+
+
+def _angles(element: Element, name: str) -> Iterator[float]:
+    """Yield the angles that an element and those around it state, innermost first."""
+    for holder in (element, *element.iterancestors()):
+        if stated := attribute(holder, name):
+            yield from coordinates.numbers(stated.replace(",", "."))[:1]
 
 
 def _named(label: str) -> str | None:

@@ -7,7 +7,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from whosehand.errors import PageFailed
-from whosehand.records.entries import Word
+from whosehand.records.entries import Region, Word
+from whosehand.sources import coordinates
 from whosehand.sources.files import File, split_suffix
 from whosehand.sources.folders.folder import Folder, Located
 from whosehand.sources.page_alto.formats import LayoutFormat
@@ -36,15 +37,32 @@ class Layout:
 
     def words(self, page: int | None = None) -> tuple[Word, ...]:
         """The word boxes of one page; for the whole scan, only if that is taken to be a single page."""
-        if page is None and len(self._pages) == 1 and self.image.suffix != ".pdf":
-            page = 1
+        page = self._number(page)
         return tuple(self._format.words(self._pages[page], self._pages[page])) if page in self._pages else ()
 
     def whole(self, page: int | None = None, **fields: Any) -> ScanSource:
         """The page that the file describes, with its word boxes; if it describes several, the whole scan."""
         page = page or (min(self._pages) if len(self._pages) == 1 else None)
-        words = self.words(min(self._pages) if len(self._pages) == 1 else page)
-        return self.image.as_scan(page=page, words=words, **fields)
+        described = min(self._pages) if len(self._pages) == 1 else page
+        fields = levelled(self.image, self.turned_page(described), {"page": page, **fields})
+        return self.image.as_scan(words=self.words(described), **fields)
+
+    def turned_page(self, page: int | None = None) -> Region | None:
+        """Give all of a page as a region with a rotation, if the file says that it lies on its side or aslant."""
+        number = self._number(page)
+        if number not in self._pages:
+            return None
+        try:
+            if not (turn := self._format.page_rotation(self._pages[number])):
+                return None
+            size = self._format.size(self._pages[number]) or self.image.pixel_size()
+        except PageFailed:
+            return None
+        return coordinates.region([0, 0, *size], size, turn=turn) if size else None
+
+    def _number(self, page: int | None) -> int:
+        """Take the whole scan for its first page, where that is the only one; else 0."""
+        return page or int(len(self._pages) == 1 and self.image.suffix != ".pdf")
 
     def regions(self) -> Iterator[ScanSource]:
         """Each region of text, in reading order."""
@@ -89,6 +107,17 @@ class Layout:
                 if name := attribute(element, self._format.id_attribute):
                     elements.setdefault(name, []).append((number, element))
         return elements
+
+
+def levelled(image: File, turned_page: Region | None, fields: dict[str, Any]) -> dict[str, Any]:
+    """Add a page's rotation to the fields of its entry. It keeps the id that it would have had without."""
+    if turned_page is None:
+        return fields
+    if region := fields.get("region"):
+        return fields | {"region": region.model_copy(update={"rotation": turned_page.rotation})}
+    number = fields.get("page") or 1
+    name = f"{image.source}#{number}" if number > 1 or image.suffix == ".pdf" else image.source
+    return {"id": name, "region": turned_page} | fields
 
 
 def _image(name: str, file: File, folder: Folder) -> Located | None:
