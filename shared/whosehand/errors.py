@@ -34,6 +34,20 @@ class NotYet(UnusableInput):
     status = 409
 
 
+class Conflict(UnusableInput):
+    """What was asked rests on a view that is out of date, or would set aside another decision unasked."""
+
+    status = 409
+
+
+class WhichWriter(Conflict):
+    """It is not clear which writer is meant. `writers` are the known ones to choose from."""
+
+    def __init__(self, message: str, *writers: str) -> None:
+        super().__init__(message)
+        self.writers = writers
+
+
 class TooLarge(UnusableInput):
     """The input is past a stated limit, which the message names."""
 
@@ -60,6 +74,14 @@ class ReadOnly(NotAllowed):
     status = 403
 
 
+class SignatureLost(UnusableInput):
+    """A signature that a job counted on is damaged or gone. The job makes it again."""
+
+    def __init__(self, version: str, *damaged: str) -> None:
+        super().__init__("What was stored of a page is damaged or gone. Identify the page again.")
+        self.version, self.damaged = version, damaged
+
+
 class PageFailed(UnusableInput):
     """One scan or page cannot be used. The message becomes the `reason` of its `failed` row."""
 
@@ -75,5 +97,17 @@ def type_of(kind: type[WhosehandError]) -> str:
 
 BY_TYPE = {
     type_of(kind): kind
-    for kind in (UsageError, UnusableInput, NotFound, NotYet, TooLarge, Unreachable, NotAllowed, ReadOnly, PageFailed)
+    for kind in (
+        UsageError,
+        UnusableInput,
+        NotFound,
+        NotYet,
+        Conflict,
+        WhichWriter,
+        TooLarge,
+        Unreachable,
+        NotAllowed,
+        ReadOnly,
+        PageFailed,
+    )
 }

@@ -71,23 +71,23 @@ def test_the_export_has_one_row_a_page_in_its_first_place_whatever_failed_before
     ]
 
 
-def test_the_export_has_the_answer_of_a_retry_and_the_columns_of_a_later_list(archive, scans, tmp_path):
+def test_the_export_has_the_answer_of_a_rerun_and_the_columns_of_a_later_list(archive, scans, tmp_path):
     scan = scans / "asked/writer-a.png"
     first = archive.identify(scan).job
     (listed := tmp_path / "list.csv").write_text(f"file,folio\n{scan},1r\n")
     archive.add(listed)
     archive.identify()
     assert [row.columns for row in archive.attributions()] == [{"folio": "1r"}]
-    archive.wait(archive.retry(first.id))
-    assert [row.job for row in archive.attributions()] == [first.id]
+    again = archive.wait(archive.rerun(first.id))
+    assert [(row.job, row.columns) for row in archive.attributions()] == [(again.id, {"folio": "1r"})]
 
 
 def test_a_signed_page_that_changes_cannot_read_again_costs_that_page(archive, folder, scans):
     checksum = hashlib.sha256((scans / "known/writer-a/2.png").read_bytes()).hexdigest()
     next(folder.rglob(checksum)).unlink()
-    rows = archive.changes(scans / "known/writer-a")
-    assert [row.hand for row in rows] == ["Hand A", None]
-    assert rows.job.account == {"failed": 1, "read": 1}
+    rows = archive.changes()
+    assert [row.hand for row in rows[:2]] == ["Hand A", None]
+    assert rows.job.account == {"failed": 1, "read": 5}
 
 
 def test_a_job_that_will_be_refused_stores_no_scan(scans, tmp_path, monkeypatch):

@@ -63,6 +63,8 @@ def filled(archive, count):
     for number in range(1, HANDS + 1):
         size = sum(page["hand"] == f"Hand {number}" for page in rows[schema.pages])
         rows[schema.hands].append({"name": f"Hand {number}", "number": number, "size": size})
+    for name in {page["writer"] for page in rows[schema.pages]} - {None}:
+        rows[schema.writers].append({"name": name, "folded": name})
     for kind, account in (("identify", {"identified": count - count // 10}), ("changes", {"read": count})):
         progress = {"state": "done", "created": time.time(), "total": count, "done": count}
         texts = {"options": "{}", "account": json.dumps(account), "left_out": "[]"}
@@ -83,7 +85,7 @@ def _page(number, count, rng):
     yield schema.signatures, {"page_key": key, "version": "synthetic", "verdict": "read", "reason": ""}
     page = {"key": key, "checksum": entry.checksum, **described(entry), "decided": decided}
     page["hand"] = f"Hand {1 if number % 2 else number // 2 % (HANDS - 1) + 2}"
-    page["writer"] = f"writer-{number // 10 % max(12, count // 50)}" if is_reference else None
+    page["writer"] = page["named_as"] = f"writer-{number // 10 % max(12, count // 50)}" if is_reference else None
     position = number - number // 10 - 1
     answer = (None,) * 3 if is_reference else ("identify", position, 1 - abs(2 * confidence - 1))
     yield schema.pages, page | dict(zip(("answer_job", "answer_position", "doubt"), answer, strict=True))

@@ -14,6 +14,10 @@ routes = Routes()
 _MAX_ID = 2**53
 
 
+class WritersQuery(Record):
+    unenrolled: bool = Field(default=False, description="Also those whom a page or a hand was only named for.")
+
+
 class ReferencesQuery(Record):
     writer: str | None = None
 
@@ -24,9 +28,9 @@ class DecisionsQuery(Record):
 
 
 @routes("GET", "/writers")
-def list_writers() -> Listing[Writer]:
+def list_writers(query: WritersQuery) -> Listing[Writer]:
     """List the writers who have references."""
-    return Listing[Writer](items=archive().writers())
+    return Listing[Writer](items=archive().writers(unenrolled=query.unenrolled))
 
 
 @routes("GET", "/references")
@@ -49,7 +53,10 @@ def list_decisions(query: DecisionsQuery) -> Listing[Decision]:
 
 @routes("POST", "/decisions", status=201)
 def decide(body: Choice) -> Decision:
-    """Confirm, reject, name, merge or split."""
+    """Decide on a page, on hands or on a writer.
+
+    With `seen`, a decision on a page or hand that has changed meanwhile is refused with 409.
+    """
     return archive().decide(body)
 
 

@@ -31,7 +31,7 @@ class RowsQuery(Record):
 
 class ExportQuery(Record):
     format: Format = "csv"
-    job: str | None = Field(default=None, description="Left out: the latest answer for every page.")
+    job: str | None = Field(default=None, description="Left out: what stands for every page.")
 
 
 class ReportQuery(Record):
@@ -77,8 +77,17 @@ def cancel_job(job_id: str) -> Job:
 
 @routes("POST", "/jobs/<job_id>/retry", status=202)
 def retry_job(job_id: str) -> Job:
-    """Answer an ended job again, reading only the pages that failed or were never reached."""
+    """Answer the pages of an ended job that failed or were never reached.
+
+    Finished rows stay as they are. If none failed, or if the rows depend on each other, a new job is returned.
+    """
     return archive().retry(job_id)
+
+
+@routes("POST", "/jobs/<job_id>/rerun", status=202)
+def rerun_job(job_id: str) -> Job:
+    """Start a new job that asks an ended one's question of the same pages, with today's references."""
+    return archive().rerun(job_id)
 
 
 @routes("GET", "/jobs/<job_id>/report")

@@ -26,7 +26,7 @@ _JOB_COLUMNS = ("id", "kind", "state", "created", "done", "total", "account", "e
 
 
 @click.command()
-@click.argument("action", type=click.Choice(["list", "show", "follow", "cancel", "retry"]), default="list")
+@click.argument("action", type=click.Choice(["list", "show", "follow", "cancel", "retry", "rerun"]), default="list")
 @click.argument("job", type=typed_name, required=False)
 @click.option("--limit", type=click.IntRange(1, 1000), default=50, show_default=True, help="How many jobs to list.")
 @place_options
@@ -34,15 +34,15 @@ _JOB_COLUMNS = ("id", "kind", "state", "created", "done", "total", "account", "e
 @workers_option
 @no_wait_option
 def jobs(action: str, job: str | None, limit: int, format: str, no_wait: bool, **where: Any) -> int:
-    """List, show, follow, cancel or retry jobs.
+    """List, show, follow, cancel, retry or rerun jobs.
 
     `show` lists the files that a job left out. `follow` waits for a job, resuming it if need be, and prints its rows.
-    `retry` answers it again, reading only the pages that failed or were never reached.
+    `retry` answers the pages that failed or were never reached. `rerun` asks it all again, as a new job.
     """
     from whosehand.records.rows import Remark
 
     if (job is None) != (action == "list"):
-        raise UsageError("Give `jobs`, or `jobs show|follow|cancel|retry JOB`.")
+        raise UsageError("Give `jobs`, or `jobs show|follow|cancel|retry|rerun JOB`.")
     with opened(**where) as verbs:
         if job is None:
             show(verbs.jobs(limit), _JOB_COLUMNS, format)
@@ -58,8 +58,10 @@ def jobs(action: str, job: str | None, limit: int, format: str, no_wait: bool, *
             ]
             show([now] if format == "json" else remarks, list(Remark.model_fields), format)
         else:
-            if action == "retry":
-                verbs.retry(job)
+            if action != "follow":
+                asked, job = job, (verbs.retry if action == "retry" else verbs.rerun)(job).id
+                if job != asked:
+                    say(f"Job {asked} keeps its rows. Job {job} asks again.")
             if no_wait:
                 click.echo(job)
                 return 0
@@ -81,7 +83,7 @@ def jobs(action: str, job: str | None, limit: int, format: str, no_wait: bool, *
 def export(job: str | None, format: Any, output: Path | None, **where: Any) -> None:
     """Take attributions out, with provenance and your own columns.
 
-    Without JOB: the latest answer for every page that was ever identified.
+    Without JOB: what stands for every page that was ever identified or decided on.
     """
     from whosehand.exports.formats import FORMATS
 

@@ -55,6 +55,11 @@ def csrf() -> str:
     return hmac.new(secret().encode(), b"csrf", hashlib.sha256).hexdigest()
 
 
+def holder() -> str:
+    """A name for this session that gives nothing away, under which it reserves pages of the queue."""
+    return hmac.new(secret().encode(), b"queue", hashlib.sha256).hexdigest()
+
+
 def remember(response: Response, new_secret: str) -> Response:
     response.set_cookie(_cookie(), new_secret, SESSION_SECONDS, secure=request.is_secure, httponly=True, samesite="Lax")
     return response

@@ -1,15 +1,17 @@
 """People's decisions: making them, listing them and undoing them."""
 
+from collections.abc import Sequence
+from typing import get_args
 from urllib.parse import urlsplit
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, make_response, redirect, render_template, request, url_for
 from pydantic import Field
 from werkzeug import Response
 
 from whosehand.archive.reader import DecisionSummary
-from whosehand.errors import UsageError
+from whosehand.errors import Conflict, UsageError, WhichWriter
 from whosehand.records.base import Record
-from whosehand.records.decisions import Choice, Decision
+from whosehand.records.decisions import Action, Choice, Decision
 from whosehand_services.access import archive, reader
 from whosehand_services.review.auth import on_this_site, visitor
 from whosehand_services.review.forms import query, typed_name
@@ -22,6 +24,7 @@ _LACKING = {
     "name": "Type the writer's name first.",
     "merge": "Choose at least two hands to merge.",
     "split": "Tick the pages that are not in this hand first.",
+    "rename": "Type the new name first.",
 }
 
 
@@ -36,29 +39,72 @@ def index() -> str:
     return render_template("decisions.html", decisions=found[:_AT_A_TIME], more=len(found) > _AT_A_TIME)
 
 
-@blueprint.post("/decisions/<any(confirm, reject, name, merge, split):action>")
+@blueprint.post(f"/decisions/<any({', '.join(get_args(Action))}):action>")
 def decide(action: str) -> Response:
-    keys = request.form.getlist("page")
-    hands = [] if action == "split" else list(dict.fromkeys(map(_hand, request.form.getlist("hand"))))
-    writer = None if action in ("merge", "split") else request.form.get("writer") or typed_name("typed")
-    if {"name": not writer, "merge": len(hands) < 2, "split": not keys}.get(action):
-        raise UsageError(_LACKING[action])
-    reference = "reference" in request.form and action != "reject"
-    choice = Choice.checked(
-        action=action, person=visitor().person, pages=keys, hands=hands, writer=writer, reference=reference
-    )
-    decision = archive().decide(choice)
+    choice = _choice(action)
+    try:
+        decision = archive().decide(choice)
+    except Conflict as error:
+        answers = _answers(choice, error.writers) if isinstance(error, WhichWriter) else []
+        shown = render_template("not_decided.html", cause=str(error), answers=answers, present=_address_of(choice))
+        return make_response(shown, error.status)
     if action in ("merge", "split"):
         return redirect(url_for("review.hands.show", hand=decision.hands[0], decided=decision.id), 303)
+    if action == "rename":
+        return redirect(url_for("review.writers.show", writer=decision.to, decided=decision.id), 303)
     return _back(decision)
 
 
 @blueprint.post(f"/decisions/<int(max={_MAX_ID}):decision_id>/undo")
 def undo(decision_id: int) -> Response:
     decision = archive().undo(decision_id, visitor().person)
-    if decision.action == "split" and urlsplit(request.form.get("back", "")).path == url_for("review.hands.show"):
+    came_from = urlsplit(request.form.get("back", "")).path
+    if decision.action == "split" and came_from == url_for("review.hands.show"):
         return redirect(url_for("review.hands.index", decided=decision.id), 303)  # that hand is no more
+    if decision.action == "rename" and came_from == url_for("review.writers.show"):
+        return redirect(url_for("review.writers.show", writer=decision.writer, decided=decision.id), 303)
     return _back(decision)
+
+
+def _choice(action: str) -> Choice:
+    form, keys = request.form, request.form.getlist("page")
+    hands = [] if action == "split" else list(dict.fromkeys(map(_hand, form.getlist("hand"))))
+    writer, to = None if action == "split" else form.get("writer") or typed_name("typed"), typed_name("to")
+    if {"name": not writer, "merge": len(hands) < 2, "split": not keys, "rename": not to}.get(action):
+        raise UsageError(_LACKING[action])
+    return Choice.checked(
+        action=action,
+        person=visitor().person,
+        pages=keys,
+        hands=hands,
+        writer=writer,
+        reference="reference" in form and action != "reject",
+        to=to,
+        merge="merge" in form,
+        authority=form["authority"].strip() if "authority" in form else None,
+        note=form.get("note", "").strip() or None,
+        new_writer="new_writer" in form,
+        seen=form.get("seen"),
+    )
+
+
+def _answers(choice: Choice, known: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
+    """The ways to say which writer is meant: each a button's text, and what it changes in the form."""
+    if choice.action == "merge":
+        return [(f"The hand is {writer}'s", {"writer": writer}) for writer in known]
+    if choice.action == "rename":
+        answers = [(f"Merge {choice.writer} into {writer}", {"to": writer, "merge": "1"}) for writer in known]
+    else:
+        answers = [(f"I mean {writer}", {"writer": writer}) for writer in known]
+    typed = choice.to or choice.writer
+    return answers if typed in known else [*answers, (f"{typed} is another writer", {"new_writer": "1"})]
+
+
+def _address_of(choice: Choice) -> str | None:
+    if choice.hands:
+        return url_for("review.hands.show", hand=choice.hands[0])
+    in_queue = on_this_site(request.form.get("back")).startswith(url_for("review.pages.queue"))
+    return url_for(f"review.pages.{'queued' if in_queue else 'show'}", key=choice.pages[0]) if choice.pages else None
 
 
 def just_decided() -> DecisionSummary | None:
@@ -71,7 +117,7 @@ def just_decided() -> DecisionSummary | None:
 def last_own() -> DecisionSummary | None:
     """The visitor's latest standing decision on a page, if it is among the archive's latest."""
     for decision, page in reader().decisions(_AT_A_TIME):
-        if decision.person == visitor().person and not decision.undone and not decision.hands:
+        if decision.person == visitor().person and not decision.undone and page is not None:
             return DecisionSummary(decision, page)
     return None
 

@@ -67,6 +67,11 @@ def retry(job_id: str) -> Response:
     return redirect(url_for(".show", job_id=archive().retry(job_id).id), 303)
 
 
+@blueprint.post("/jobs/<job_id>/rerun")
+def rerun(job_id: str) -> Response:
+    return redirect(url_for(".show", job_id=archive().rerun(job_id).id), 303)
+
+
 @blueprint.get("/jobs/<job_id>/report")
 def report(job_id: str) -> Response:
     return reported(job_id, request.args.get("page"))

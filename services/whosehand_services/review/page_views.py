@@ -10,7 +10,7 @@ from whosehand.archive.reader import PageFilter
 from whosehand.errors import NotFound
 from whosehand.methods.protocol import Box
 from whosehand_services.access import archive, reader
-from whosehand_services.review import contact_sheets, decision_views
+from whosehand_services.review import auth, contact_sheets, decision_views
 
 blueprint = Blueprint("pages", __name__)
 
@@ -40,7 +40,7 @@ def why(key: str, rank: int) -> str | Response:
 
     With `bare`, only the part that a page fetches, or the status 202 if the page should ask again shortly.
     """
-    found = reader().machine_answer(key, request.args.get("job"))
+    found = reader().answer(key, request.args.get("job"))
     if found is None or not 1 <= rank <= len(found[1].candidates):
         raise NotFound("There is no such answer for this page. Its job may be running again.")
     position, row = found
@@ -56,12 +56,13 @@ def why(key: str, rank: int) -> str | Response:
 
 @blueprint.get("/queue")
 def queue() -> str | Response:
-    """The most doubtful page, or the one that follows the page `after`; past the last, the first again."""
-    key = reader().next_in_queue(request.args.get("after")) or reader().next_in_queue()
-    if key is None:
-        last = decision_views.last_own()
-        return render_template("queue_empty.html", last=last, has_references=reader().has_references())
-    return redirect(url_for(".queued", key=key, decided=request.args.get("decided")), 303)
+    """The most doubtful page that no colleague has open, or the next such after `after`; past the last, the first."""
+    after, holder = request.args.get("after"), auth.holder()
+    while key := reader().next_in_queue(after, holder=holder) or reader().next_in_queue(holder=holder):
+        if _reserve(key) is None:  # else a colleague was a moment quicker
+            return redirect(url_for(".queued", key=key, decided=request.args.get("decided")), 303)
+    _reserve(None)
+    return render_template("queue_empty.html", last=decision_views.last_own(), has_references=reader().has_references())
 
 
 @blueprint.get("/queue/<key>")
@@ -70,10 +71,16 @@ def queued(key: str) -> str:
         "page.html",
         **_about(key),
         in_queue=True,
+        colleague=_reserve(key),
         last=decision_views.last_own(),
-        previous=reader().next_in_queue(key, backwards=True),
-        following=reader().next_in_queue(key),
+        previous=reader().next_in_queue(key, backwards=True, holder=auth.holder()),
+        following=reader().next_in_queue(key, holder=auth.holder()),
     )
+
+
+def _reserve(key: str | None) -> str | None:
+    """Someone who can only look keeps no page from the others."""
+    return archive().reserve(key, auth.holder(), auth.visitor().person) if auth.visitor().writable else None
 
 
 def _about(key: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from flask import Blueprint, g, make_response, redirect, render_template, reques
 from werkzeug import Response
 
 from whosehand.errors import NotAllowed, UsageError
-from whosehand_services.access import admit, begin_session, end_session
+from whosehand_services.access import admit, archive, begin_session, end_session
 from whosehand_services.review import auth
 from whosehand_services.review.forms import typed_name
 
@@ -36,5 +36,6 @@ def sign_in() -> Response:
 
 @blueprint.post("/sign-out")
 def sign_out() -> Response:
+    archive().reserve(None, auth.holder(), auth.visitor().person)
     end_session(auth.secret())
     return redirect(url_for(".form"), 303)

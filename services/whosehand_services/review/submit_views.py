@@ -99,7 +99,7 @@ def _begin(entries: list[Entry], left_out: list[LeftOut] | None = None) -> Respo
         entries, nameless = _with_writers(entries, typed_name("writer"))
         left_out += nameless
     method = request.form.get("method") if question.known and question.any_method else None
-    options = Options.checked(method=method or DEFAULT_METHOD)
+    options = Options.checked(method=method or DEFAULT_METHOD, new_writer="new_writer" in request.form)
     job = archive().start(Request.checked(kind=question.kind, scans=entries, options=options, left_out=left_out))
     address = url_for("review.jobs.show", job_id=job.id)
     return jsonify(job=address) if is_from_script() else redirect(address, 303)
@@ -130,6 +130,8 @@ def _stored() -> list[Entry]:
         return []
     if not entries:
         raise UnusableInput("These pages are no longer in the archive.")
+    if "job" in request.args and _question().known:  # there, the writer is one of the user's own columns
+        return entries
     return [entry.model_copy(update={"writer": None}) for entry in entries]
 
 

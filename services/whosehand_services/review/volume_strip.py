@@ -11,7 +11,6 @@ from whosehand_services.review import contact_sheets
 
 _LONGEST = 20 * contact_sheets.SIZE  # pages: in a longer strip a short run would not be seen
 _COLOURS = 8
-_FIRST_HAND = "Hand A"
 
 
 @dataclass(frozen=True)
@@ -48,9 +47,8 @@ def strip_of(job: Job, position: int) -> Strip | None:
         return None
     length, start = reader().end_position(job), position - position % _LONGEST
     stop = min(start + _LONGEST, length)
-    earlier, changes = reader().changes_of_hand(job, range(start, stop))
-    opening = cast(Change, earlier.row).hand if earlier else None
-    starts: dict[int, tuple[str, str | None]] = {start: (opening or _FIRST_HAND, None)}
+    opening, changes = reader().changes_of_hand(job, range(start, stop))
+    starts: dict[int, tuple[str, str | None]] = {start: (opening or "", None)}
     for line in changes:
         row = cast(Change, line.row)
         starts[line.position] = row.hand or "", row.id

@@ -30,4 +30,5 @@ def suggestions() -> list[str]:
 def show() -> str:
     page_filter = PageFilter(writer=request.args.get("writer", ""))
     summaries, part = contact_sheets.sheet_of(page_filter, reader().count_pages(page_filter))
-    return render_template("writer.html", writer=page_filter.writer, summaries=summaries, part=part)
+    record = reader().writer(page_filter.writer or "")
+    return render_template("writer.html", writer=page_filter.writer, record=record, summaries=summaries, part=part)

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, Literal, TypedDict, TypeVar, Unpack
 from whosehand.archive.interface import ArchiveInterface
 from whosehand.archive.job_scans import Source, Sources, find_job_scans
 from whosehand.archive.upload import upload_scans
-from whosehand.errors import UnusableInput, WhosehandError
+from whosehand.errors import UnusableInput, UsageError, WhosehandError
 from whosehand.methods.registry import METHODS
 from whosehand.questions import question_for
 from whosehand.records.entries import Region
@@ -36,13 +36,14 @@ R = TypeVar("R", bound=Row)
 
 
 class MethodOptions(TypedDict, total=False):
-    """The method's part of `Options`."""
+    """The method's part of `Options`, and the leave to enrol a name that is almost a known one."""
 
     method: MethodName
     variant: Literal["best", "paper"]
     features: Literal["fused", "opening", "closing", "erosion", "curvature"]
     first_words: int
     batch_size: int | None
+    new_writer: bool
 
 
 class Results(list[R]):
@@ -120,6 +121,7 @@ class BaseArchive(ArchiveInterface):
             if question_for(kind).known == "required" and not given and not self.writers():
                 raise UnusableInput(NO_REFERENCES)  # before hours are spent on sending
             found = [*(_as_sent(item, options, region) for item in asked), *(_as_sent(item, options) for item in given)]
+            _check_limits(found)
             entries = upload_scans(found, self.missing, self._put, partial(self._report, "sending"))
         request = Request.checked(
             kind=kind, scans=entries[: len(asked)], known=entries[len(asked) :], options=options, left_out=left_out
@@ -157,9 +159,9 @@ class BaseArchive(ArchiveInterface):
         return Results(self.rows(ended), ended)
 
     def attributions(self, job: Job | str | None = None) -> Iterable[Attribution]:
-        """The rows of one `identify` job or else, from all that have ended, each page's latest."""
+        """The rows of one `identify` job or else what stands for every page that was identified or decided on."""
         if job is None:
-            return _latest(row for each in self._ended("identify") for row in self.attributions(each))
+            return self.standing_attributions()
         if (kind := self.job(_id(job)).kind) != "identify":
             raise UnusableInput(f"Job {_id(job)} is a {kind} job. Only identify jobs have attributions to export.")
         return (row for row in self.rows(job) if isinstance(row, Attribution))
@@ -171,15 +173,6 @@ class BaseArchive(ArchiveInterface):
         from whosehand.exports.formats import export
 
         export(self.attributions(job), format, out)
-
-    def _ended(self, kind: Kind) -> list[Job]:
-        """In the order in which they ended, since an old job may have been answered again."""
-        found: list[Job] = []
-        while more := self.jobs(200, found[-1].id if found else None, kind):
-            found += more
-        if not (ended := [job for job in found if job.state != "running"]):
-            raise UnusableInput("There is nothing to export yet. Run `whosehand identify` first.")
-        return sorted(ended, key=lambda job: job.finished or job.created)
 
     def _put(self, found: ScanSource, path: Path, checksum: str) -> None:
         with path.open("rb") as file:
@@ -199,23 +192,13 @@ def _as_sent(item: ScanSource, options: Options, region: Region | None = None) -
     return replace(item, entry=item.entry.model_copy(update={"words": words, "region": region or item.entry.region}))
 
 
+def _check_limits(found: Sequence[ScanSource]) -> None:
+    try:
+        for item in found:
+            item.entry.check_limits()
+    except ValueError as error:
+        raise UsageError(f"{error}.") from None
+
+
 def _id(job: Job | str) -> str:
     return job if isinstance(job, str) else job.id
-
-
-def _latest(rows: Iterable[Attribution]) -> Sequence[Attribution]:
-    """A later answer takes the place of an earlier one for the same page and name. A failure replaces no answer."""
-    named: dict[tuple[object, ...], dict[str | None, Attribution]] = {}
-    for row in rows:
-        is_derived = row.id.startswith((f"{row.source}#", f"{row.source}@"))  # a scan that failed whole has neither
-        kept = named.setdefault((row.source if is_derived else row.id, row.page, row.region), {})
-        if row.verdict != "failed":
-            kept.pop(row.source, None)
-            kept[row.key] = row
-        elif not any(old.verdict != "failed" and _is_same_scan(old, row) for old in kept.values()):
-            kept[row.source] = row
-    return [row for kept in named.values() for row in kept.values()]
-
-
-def _is_same_scan(old: Attribution, new: Attribution) -> bool:
-    return old.checksum == new.checksum if new.checksum else old.source == new.source

@@ -28,7 +28,7 @@ from whosehand.records.http_bodies import (
 )
 from whosehand.records.inventory import Hand, KnownPage, Problem, Removed, Writer
 from whosehand.records.jobs import Job, Request
-from whosehand.records.rows import ROW_TYPES, Kind, Row
+from whosehand.records.rows import ROW_TYPES, Attribution, Kind, Row
 from whosehand.settings import MAX_ROWS_PER_REQUEST
 
 log = logging.getLogger(__name__)
@@ -95,12 +95,19 @@ class Client(BaseArchive):
     def retry(self, job_id: str) -> Job:
         return self._call(Job, "POST", f"{_job_path(job_id)}/retry")
 
+    def rerun(self, job_id: str) -> Job:
+        return self._call(Job, "POST", f"{_job_path(job_id)}/rerun")
+
+    def standing_attributions(self) -> list[Attribution]:
+        lines = self._exchange("GET", "/export", params={"format": "jsonl"}, timeout=_UNHURRIED).content.splitlines()
+        return list(map(Attribution.model_validate_json, lines))
+
     def report(self, out: BinaryIO, job_id: str, page: str | None = None) -> None:
         path = f"{_job_path(job_id)}/report"
         out.write(self._exchange("GET", path, params=_given(page=page), timeout=_UNHURRIED).content)
 
-    def writers(self) -> list[Writer]:
-        return self._call(Listing[Writer], "GET", "/writers").items
+    def writers(self, *, unenrolled: bool = False) -> list[Writer]:
+        return self._call(Listing[Writer], "GET", "/writers", params={"unenrolled": unenrolled}).items
 
     def references(self, writer: str | None = None) -> list[KnownPage]:
         return self._call(Listing[KnownPage], "GET", "/references", params=_given(writer=writer)).items

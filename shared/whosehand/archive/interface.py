@@ -7,7 +7,7 @@ from typing import BinaryIO, Self
 from whosehand.records.decisions import Choice, Decision
 from whosehand.records.inventory import Hand, KnownPage, Problem, Removed, Writer
 from whosehand.records.jobs import Job, Request
-from whosehand.records.rows import Kind, Row
+from whosehand.records.rows import Attribution, Kind, Row
 from whosehand.settings import MAX_ROWS_PER_REQUEST
 
 
@@ -46,15 +46,26 @@ class ArchiveInterface(ABC):
 
     @abstractmethod
     def retry(self, job_id: str) -> Job:
-        """Answer an ended job again, reading only the pages that failed or were never reached."""
+        """Answer the pages of an ended job that failed or were never reached, and return the job that does so.
+
+        Finished rows stay as they are. If none failed, or if the rows depend on each other, this is a `rerun`.
+        """
+
+    @abstractmethod
+    def rerun(self, job_id: str) -> Job:
+        """Start a new job that asks an ended one's question of the same pages, with today's references."""
+
+    @abstractmethod
+    def standing_attributions(self) -> list[Attribution]:
+        """What stands for every page that was identified or decided on."""
 
     @abstractmethod
     def report(self, out: BinaryIO, job_id: str, page: str | None = None) -> None:
         """Write one HTML file, with pictures and provenance, on an ended `identify` job or on one page of it."""
 
     @abstractmethod
-    def writers(self) -> list[Writer]:
-        """The writers who have references."""
+    def writers(self, *, unenrolled: bool = False) -> list[Writer]:
+        """The writers who have references and, with `unenrolled`, those whom a page or a hand was only named for."""
 
     @abstractmethod
     def references(self, writer: str | None = None) -> list[KnownPage]:

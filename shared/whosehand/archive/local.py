@@ -17,8 +17,8 @@ from whosehand.archive.reader import ArchiveReader
 from whosehand.archive.upload import check_size
 from whosehand.blobs.folder import FolderStore
 from whosehand.blobs.protocol import scan_key
-from whosehand.catalogue import decisions, hands, jobs, references, results
-from whosehand.curation import decide, maintenance, overlay, removal, storing
+from whosehand.catalogue import decisions, hands, jobs, pages, references, reservations, results, writers
+from whosehand.curation import attributions, decide, maintenance, overlay, removal, storing
 from whosehand.errors import NotFound, NotYet, Unreachable
 from whosehand.pipeline import planning
 from whosehand.pipeline.local import LocalRunner
@@ -26,7 +26,7 @@ from whosehand.pipeline.runner import Runner
 from whosehand.records.decisions import Choice, Decision
 from whosehand.records.inventory import Hand, KnownPage, Problem, Removed, Writer
 from whosehand.records.jobs import Job, Request
-from whosehand.records.rows import Kind, Row
+from whosehand.records.rows import Attribution, Kind, Row
 from whosehand.settings import MAX_JOB_ENTRIES, MAX_ROWS_PER_REQUEST, cores
 from whosehand.sources.scan_source import ScanSource
 from whosehand.stores import Stores, is_read_only
@@ -97,8 +97,17 @@ class DirectArchive(BaseArchive):
 
     def retry(self, job_id: str) -> Job:
         with self._catalogue.writing() as connection:
-            planning.retry(connection, job_id)
-        return self._poll(job_id)
+            working = planning.retry(connection, job_id)
+        return self._poll(working)
+
+    def rerun(self, job_id: str) -> Job:
+        with self._catalogue.writing() as connection:
+            new_id = planning.rerun(connection, job_id)
+        return self._poll(new_id)
+
+    def standing_attributions(self) -> list[Attribution]:
+        with self._catalogue.snapshot() as connection:
+            return attributions.standing_attributions(connection)
 
     def report(self, out: BinaryIO, job_id: str, page: str | None = None) -> None:
         from whosehand.evidence.report import write_report
@@ -112,9 +121,9 @@ class DirectArchive(BaseArchive):
 
         return Explainer(self.stores)
 
-    def writers(self) -> list[Writer]:
+    def writers(self, *, unenrolled: bool = False) -> list[Writer]:
         with self._catalogue.reading() as connection:
-            return references.writers(connection)
+            return writers.listed(connection, unenrolled=unenrolled)
 
     def references(self, writer: str | None = None) -> list[KnownPage]:
         with self._catalogue.reading() as connection:
@@ -137,6 +146,11 @@ class DirectArchive(BaseArchive):
     def decisions(self, limit: int = 50, before: int | None = None) -> list[Decision]:
         with self._catalogue.reading() as connection:
             return decisions.latest(connection, limit, before)
+
+    def reserve(self, key: str | None, holder: str, person: str) -> str | None:
+        """Keep a page of the queue, or none, for one holder. Returns the person who has it instead, if someone does."""
+        with self._catalogue.writing() as connection:
+            return reservations.move(connection, holder, person, key if key and pages.exists(connection, key) else None)
 
     def remove(self, *names: str) -> list[Removed]:
         return removal.remove(self.stores, names)

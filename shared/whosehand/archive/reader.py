@@ -1,20 +1,32 @@
 """Reads an archive a screenful at a time, as the review pages show it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from sqlalchemy import Connection
 
-from whosehand.catalogue import browsing, decisions, hands, job_rows, jobs, members, pages, references
+from whosehand.catalogue import (
+    browsing,
+    decisions,
+    hands,
+    job_rows,
+    jobs,
+    members,
+    pages,
+    references,
+    standing,
+    writers,
+)
 from whosehand.catalogue.browsing import PageFilter, PageSummary
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.job_rows import StoredRow
-from whosehand.curation.overlay import apply_decisions
+from whosehand.curation.overlay import apply_decisions, by_people_alone
 from whosehand.records.decisions import Decision
 from whosehand.records.entries import Entry
 from whosehand.records.inventory import Hand, Writer
 from whosehand.records.jobs import Job
-from whosehand.records.rows import Attribution
+from whosehand.records.rows import Attribution, Change
+from whosehand.standing.pages import Standing
 
 __all__ = ["ArchiveReader", "DecisionSummary", "PageDetails", "PageFilter", "PageSummary", "StoredRow"]
 
@@ -39,6 +51,8 @@ class PageDetails(NamedTuple):
     """Its hand, and that hand's writer."""
     standing: list[DecisionSummary]
     """The decisions in force, newest first."""
+    said: Standing
+    """What those, and any enrolment, come to."""
 
 
 class ArchiveReader:
@@ -76,40 +90,44 @@ class ArchiveReader:
         """Summarise those pages that exist, in the order asked for, with decisions applied."""
         with self._connect() as connection:
             found = browsing.summaries(connection, keys)
-            answers = apply_decisions(connection, [summary.answer for summary in found.values() if summary.answer])
-        decided = {row.key: row for row in answers}
+            answers = {key: summary.answer for key, summary in found.items() if summary.answer}
+            decided = dict(zip(answers, apply_decisions(connection, list(answers.values())), strict=True))
+            decided |= {row.key or "": row for row in by_people_alone(connection, found.keys() - answers.keys())}
         return [found[key]._replace(answer=decided.get(key)) for key in keys if key in found]
 
     def page_details(self, key: str, job_id: str | None = None) -> PageDetails:
         """Describe a page with its answer from one job, or else its latest."""
         with self._connect() as connection:
             summary = browsing.summary(connection, key)
-            found = job_rows.for_page(connection, key, job_id or (summary.answer.job if summary.answer else None))
+            found = job_rows.for_page(connection, key, job_id)
             row = apply_decisions(connection, [found[1]])[0] if found else None
             subject = row.key if row and row.key else key
+            said = standing.of_page(connection, subject)
             return PageDetails(
                 summary,
                 row,
                 subject,
                 browsing.was_read(connection, key),
                 hands.of_pages(connection, [key]).get(key),
-                _summarised(connection, decisions.on_pages(connection, [subject]).get(subject, [])[::-1]),
+                _summarised(connection, said.decisions[::-1]),
+                said,
             )
 
-    def machine_answer(self, key: str, job_id: str | None = None) -> tuple[int, Attribution] | None:
-        """Find the position and row that answer for a page, in one job or else the latest, without decisions."""
+    def answer(self, key: str, job_id: str | None = None) -> tuple[int, Attribution] | None:
+        """Find the position and row that answer for a page, in one job or else the latest, with decisions applied."""
         with self._connect() as connection:
-            return job_rows.for_page(connection, key, job_id)
+            found = job_rows.for_page(connection, key, job_id)
+            return found and (found[0], apply_decisions(connection, [found[1]])[0])
 
     def queue_length(self, most: int) -> int:
         """Count the pages that wait for a person, no further than `most`."""
         with self._connect() as connection:
             return browsing.queue_length(connection, most)
 
-    def next_in_queue(self, beside: str | None = None, *, backwards: bool = False) -> str | None:
-        """Find the most doubtful undecided page, or the one next in that order to the page `beside`."""
+    def next_in_queue(self, beside: str | None = None, *, backwards: bool = False, holder: str = "") -> str | None:
+        """Find the most doubtful page that waits and no other holder has open, or the next such to `beside`."""
         with self._connect() as connection:
-            return browsing.next_in_queue(connection, beside, backwards=backwards)
+            return browsing.next_in_queue(connection, beside, backwards=backwards, holder=holder)
 
     def has_references(self) -> bool:
         with self._connect() as connection:
@@ -118,7 +136,11 @@ class ArchiveReader:
     def writers(self, limit: int, offset: int = 0, search: str = "") -> list[Writer]:
         """List writers by name, or only those whose names hold `search`."""
         with self._connect() as connection:
-            return browsing.writers(connection, limit, offset, search)
+            return writers.listed(connection, limit, offset, search, unenrolled=True)
+
+    def writer(self, name: str) -> Writer | None:
+        with self._connect() as connection:
+            return writers.get(connection, name)
 
     def hands(self, limit: int, offset: int = 0) -> list[Hand]:
         """List hands, largest first."""
@@ -127,7 +149,7 @@ class ArchiveReader:
 
     def hand(self, name: str) -> Hand:
         with self._connect() as connection:
-            return browsing.hand(connection, name)
+            return hands.get(connection, name)
 
     def decisions(self, limit: int, before: int | None = None) -> list[DecisionSummary]:
         """List decisions, newest first."""
@@ -161,14 +183,15 @@ class ArchiveReader:
         with self._connect() as connection:
             return job_rows.end_position(connection, job)
 
-    def changes_of_hand(self, job: Job, span: range) -> tuple[StoredRow | None, list[StoredRow]]:
-        """Find the last change of hand before some positions of a volume, and the changes among them."""
+    def changes_of_hand(self, job: Job, span: range) -> tuple[str | None, list[StoredRow]]:
+        """Find the hand that a volume is in before some positions, and the changes among them."""
         with self._connect() as connection:
             earlier = job_rows.last_change(connection, job, span.start)
-            return earlier, job_rows.listed(connection, job, len(span), verdict="change", span=span)
+            hand = cast(Change, earlier.row).hand if earlier else job_rows.first_hand(connection, job)
+            return hand, job_rows.listed(connection, job, len(span), verdict="change", span=span)
 
 
 def _summarised(connection: Connection, found: Sequence[Decision]) -> list[DecisionSummary]:
-    entries = pages.entries(connection, {decision.pages[0] for decision in found if not decision.hands})
-    names = {key: entry.names["id"] for key, entry in entries.items()}
-    return [DecisionSummary(decision, None if decision.hands else names.get(decision.pages[0])) for decision in found]
+    keys = [None if decision.hands or not decision.pages else decision.pages[0] for decision in found]
+    names = {key: entry.names["id"] for key, entry in pages.entries(connection, filter(None, keys)).items()}
+    return [DecisionSummary(decision, names.get(key or "")) for decision, key in zip(found, keys, strict=True)]

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select, tuple_
 
+from whosehand.catalogue import reservations
 from whosehand.catalogue.database import chunks
 from whosehand.catalogue.ordering import sorts_as
-from whosehand.catalogue.schema import hands, members, pages, results, signatures
+from whosehand.catalogue.results import IS_LATEST
+from whosehand.catalogue.schema import members, pages, results, signatures
 from whosehand.errors import NotFound
 from whosehand.records.entries import Entry
-from whosehand.records.inventory import Hand, Writer
 from whosehand.records.rows import Attribution
 
-_IS_LATEST = (results.c.job_id == pages.c.answer_job) & (results.c.position == pages.c.answer_position)
 _WAITS = ~pages.c.decided, pages.c.doubt.is_not(None)
 
 
@@ -57,7 +57,7 @@ class PageFilter:
 def summaries(connection: Connection, keys: Iterable[str]) -> dict[str, PageSummary]:
     """The cards of those keys that exist."""
     columns = pages.c.key, pages.c.entry, pages.c.writer, pages.c.hand, results.c.record
-    found = select(*columns).outerjoin(results, _IS_LATEST)
+    found = select(*columns).outerjoin(results, IS_LATEST)
     return {
         key: PageSummary(
             key, Entry.model_validate_json(entry), writer, hand, row and Attribution.model_validate_json(row)
@@ -92,27 +92,17 @@ def queue_length(connection: Connection, most: int) -> int:
     return connection.scalar(select(func.count()).select_from(some)) or 0
 
 
-def next_in_queue(connection: Connection, beside: str | None = None, *, backwards: bool = False) -> str | None:
-    """The most doubtful page that nobody has decided on, or the one next in that order to the page `beside`."""
+def next_in_queue(
+    connection: Connection, beside: str | None = None, *, backwards: bool = False, holder: str = ""
+) -> str | None:
+    """The most doubtful page that nobody has decided on, or the one next in that order to the page `beside`.
+
+    Pages that others than `holder` have open are passed over.
+    """
     order = (pages.c.doubt, pages.c.key) if backwards else (pages.c.doubt.desc(), pages.c.key.desc())
-    found = select(pages.c.key).where(*_WAITS).order_by(*order).limit(1)
+    free = pages.c.key.not_in(reservations.of_others(holder))
+    found = select(pages.c.key).where(*_WAITS, free).order_by(*order).limit(1)
     if beside and (doubt := connection.scalar(select(pages.c.doubt).where(pages.c.key == beside))) is not None:
         place, start = tuple_(pages.c.doubt, pages.c.key), tuple_(doubt, beside)
         found = found.where(place > start if backwards else place < start)
     return connection.scalar(found)
-
-
-def writers(connection: Connection, limit: int, offset: int = 0, search: str = "") -> list[Writer]:
-    """Some of the writers who have references, by name."""
-    counted = select(pages.c.writer, func.count()).where(pages.c.writer.is_not(None))
-    if search:
-        counted = counted.where(pages.c.writer.icontains(search, autoescape=True))
-    rows = connection.execute(counted.group_by(pages.c.writer).order_by(pages.c.writer).limit(limit).offset(offset))
-    return [Writer(writer=name, references=count) for name, count in rows]
-
-
-def hand(connection: Connection, name: str) -> Hand:
-    row = connection.execute(select(hands).where(hands.c.name == name, hands.c.size > 0)).first()
-    if row is None:
-        raise NotFound(f"There is no hand called {name}. It may have been merged into another.")
-    return Hand(hand=row.name, writer=row.writer, pages=row.size)

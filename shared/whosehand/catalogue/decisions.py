@@ -1,25 +1,51 @@
-"""People's decisions: only ever added or marked as undone."""
+"""People's decisions: only ever added or marked as undone. They hold writers by id, and are read with names."""
 
 import json
 import time
 from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
-from whosehand.catalogue.database import chunks
-from whosehand.catalogue.schema import decisions, pages
+from whosehand.catalogue import writers
+from whosehand.catalogue.database import chunks, upsert
+from whosehand.catalogue.schema import decisions, followers
 from whosehand.errors import NotFound
 from whosehand.records.decisions import Choice, Decision
+from whosehand.standing.writers import Change, WriterNames
 
 _STANDING = decisions.c.undone.is_(None)
+_WRITER_FIELDS = ("writer", "overrules")
 
 
-def add(connection: Connection, choice: Choice, held: Mapping[str, str]) -> Decision:
-    """Store a choice whose pages are keys. `held` keeps pages in the hands where the person saw them."""
+class OnHands(NamedTuple):
+    """A decision on hands. Its `pages` include those that followed them later."""
+
+    decision: Decision
+    held: dict[str, str]
+    """The pages that it keeps in place, each with the machine's hand at the time."""
+
+
+def add(
+    connection: Connection, choice: Choice, held: Mapping[str, str] | Change | None = None, overrules: str | None = None
+) -> Decision:
+    """Store a choice whose pages are keys.
+
+    Args:
+        held: For hands, the pages to keep where the person saw them. For a writer, the change.
+        overrules: The writer whom an earlier word had given.
+    """
+    said = choice.model_dump(mode="json", exclude_defaults=True, exclude={"seen", "new_writer"})
+    said |= {"overrules": overrules} if overrules else {}
+    if choice.action != "rename":
+        names = writers.names(connection)
+        said |= {field: names.id(said[field]) for field in _WRITER_FIELDS if field in said}
+    subject = "writers" if isinstance(held, Change) else "hands" if choice.hands else "page"
     values = {
-        "page_key": None if choice.hands else choice.pages[0],
-        "choice": choice.model_dump_json(exclude_defaults=True),
-        "held": json.dumps(held),
+        "page_key": choice.pages[0] if subject == "page" else None,
+        "subject": subject,
+        "choice": json.dumps(said, ensure_ascii=False),
+        "held": json.dumps(held._asdict() if isinstance(held, Change) else held or {}),
         "date": time.time(),
     }
     return get(connection, connection.execute(insert(decisions).returning(decisions.c.id), values).scalar_one())
@@ -32,7 +58,7 @@ def undo(connection: Connection, decision_id: int, person: str) -> Decision:
 
 
 def get(connection: Connection, decision_id: int) -> Decision:
-    found = _select(connection, decisions.c.id == decision_id)
+    found = _select(connection, writers.names(connection), decisions.c.id == decision_id)
     if not found:
         raise NotFound(f"There is no decision {decision_id}. `whosehand decisions` lists them.")
     return found[0]
@@ -43,41 +69,59 @@ def latest(connection: Connection, limit: int, before: int | None = None) -> lis
     newest = select(decisions.c.id).order_by(decisions.c.id.desc()).limit(limit)
     if before is not None:
         newest = newest.where(decisions.c.id < before)
-    return _select(connection, decisions.c.id.in_(newest))[::-1]
+    return _select(connection, writers.names(connection), decisions.c.id.in_(newest))[::-1]
 
 
-def on_pages(connection: Connection, keys: Iterable[str]) -> dict[str, list[Decision]]:
-    """The standing decisions on who wrote each page, oldest first."""
+def newest_id(connection: Connection) -> int:
+    """An id that no decision has passed, and that every later one will."""
+    return connection.scalar(select(func.max(decisions.c.id))) or 0
+
+
+def on_pages(connection: Connection, keys: Iterable[str], names: WriterNames) -> dict[str, list[Decision]]:
+    """The standing decisions on each page, oldest first."""
     found: dict[str, list[Decision]] = {}
     for chunk in chunks(set(keys)):
-        for decision in _select(connection, decisions.c.page_key.in_(chunk), _STANDING):
+        for decision in _select(connection, names, decisions.c.page_key.in_(chunk), _STANDING):
             found.setdefault(decision.pages[0], []).append(decision)
     return found
 
 
-def on_hands(connection: Connection) -> tuple[list[Decision], dict[str, str]]:
-    """The standing decisions on hands, oldest first, and the pages that they hold in place."""
-    which = decisions.c.page_key.is_(None), _STANDING
-    held: dict[str, str] = {}
-    for kept in connection.scalars(select(decisions.c.held).where(*which).order_by(decisions.c.id.desc())):
-        held.update(json.loads(kept))
-    return _select(connection, *which), held
+def decided_pages(connection: Connection) -> set[str]:
+    """The pages on which some decision stands."""
+    return set(connection.scalars(select(decisions.c.page_key).where(decisions.c.subject == "page", _STANDING)))
 
 
-def enrolment(connection: Connection, key: str) -> tuple[str | None, float]:
-    """The writer that a page was enrolled for, and when."""
-    writer, date = connection.execute(select(pages.c.enrolled_as, pages.c.enrolled_at).where(pages.c.key == key)).one()
-    return writer, date or 0.0
+def on_hands(connection: Connection) -> list[OnHands]:
+    """The standing decisions on hands, oldest first."""
+    which = decisions.c.subject == "hands", _STANDING
+    kept = select(decisions.c.id, decisions.c.held).where(*which)
+    held = {decision_id: json.loads(stored) for decision_id, stored in connection.execute(kept)}
+    moved: dict[int, list[str]] = {}
+    for key, decision_id, hand in connection.execute(select(followers)):
+        if hand is None:
+            moved.setdefault(decision_id, []).append(key)
+        elif decision_id in held:
+            held[decision_id][key] = hand
+    return [
+        OnHands(each.model_copy(update={"pages": (*each.pages, *moved.get(each.id, ()))}), held.get(each.id, {}))
+        for each in _select(connection, writers.names(connection), *which)
+    ]
 
 
-def settle(connection: Connection, key: str, writer: str | None, decided: bool) -> None:
-    """Store what a page's decisions come to: whose reference it is, and whether it has been reviewed."""
-    connection.execute(update(pages).where(pages.c.key == key).values(writer=writer, decided=decided))
+def add_followers(connection: Connection, new: Iterable[tuple[str, int, str | None]]) -> None:
+    """Extend decisions on hands to more pages, each given by its key, the decision and any hand to hold it in."""
+    for chunk in chunks(new):
+        upsert(connection, followers, [dict(zip(followers.c.keys(), row, strict=True)) for row in chunk])
 
 
-def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Decision]:
+def _select(connection: Connection, names: WriterNames, *conditions: ColumnElement[bool]) -> list[Decision]:
+    def named(said: dict[str, Any]) -> dict[str, Any]:
+        if said["action"] == "rename":
+            return said
+        return said | {field: names.name(said[field]) for field in _WRITER_FIELDS if field in said}
+
     found = select(decisions.c.choice, *decisions.c["id", "date", "undone", "undone_by"]).where(*conditions)
     return [
-        Decision(**json.loads(row.choice), id=row.id, date=row.date, undone=row.undone, undone_by=row.undone_by)
+        Decision(**named(json.loads(row.choice)), id=row.id, date=row.date, undone=row.undone, undone_by=row.undone_by)
         for row in connection.execute(found.order_by(decisions.c.id))
     ]

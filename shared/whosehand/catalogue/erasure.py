@@ -8,8 +8,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, delete, or_, select, update
 
 from whosehand.catalogue import jobs as job_table
-from whosehand.catalogue import mentions, references
+from whosehand.catalogue import mentions, references, standing, writers
 from whosehand.catalogue import pages as page_table
+from whosehand.catalogue import results as result_table
 from whosehand.catalogue import scans as scan_table
 from whosehand.catalogue.database import chunks
 from whosehand.catalogue.schema import jobs, members, pages, results, scans
@@ -55,10 +56,11 @@ def erase(connection: Connection, names: Collection[str]) -> Erased:
     _insist_on_rest(connection, touched, keys)
 
     entries = [(row.page_key, Entry.model_validate_json(row.entry)) for row in rows.values()]
-    _delete(connection, results, {(row.job_id, row.question) for row in rows.values() if row.question is not None})
+    answers = {(row.job_id, row.question) for row in rows.values() if row.question is not None}
+    _delete(connection, results, answers)
     _delete(connection, members, rows)
-    for chunk in chunks(keys):
-        connection.execute(delete(pages).where(pages.c.key.in_(chunk)))
+    _delete_pages(connection, keys)
+    _fall_back(connection, answers)
     for row in partly:
         _detach(connection, row)
     unread = defaultdict(list)
@@ -146,6 +148,24 @@ def _insist_on_rest(connection: Connection, touched: list[str], keys: set[str]) 
     for job_id, digest in running.items():
         if digest and any(label.key in keys for label in references.load_set(connection, digest)):
             raise NotYet(f"Job {job_id} is still comparing with these pages. Wait for it, or cancel it.")
+
+
+def _delete_pages(connection: Connection, keys: set[str]) -> None:
+    deleting = delete(pages).returning(pages.c.named_as)
+    named = {name for chunk in chunks(keys) for name in connection.scalars(deleting.where(pages.c.key.in_(chunk)))}
+    writers.refresh(connection, filter(None, named))
+
+
+def _fall_back(connection: Connection, answers: set[tuple[str, int]]) -> None:
+    """An erased row may have answered for the other pages of a document too."""
+    sharing = select(members.c.page_key).where(members.c.page_key.is_not(None))
+    keys = {
+        key
+        for job_id, position in answers
+        for key in connection.scalars(sharing.where(members.c.job_id == job_id, members.c.question == position))
+    }
+    result_table.fall_back(connection, keys)
+    standing.settle(connection, keys)
 
 
 def _detach(connection: Connection, row: _MemberRow) -> None:

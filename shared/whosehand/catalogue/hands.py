@@ -2,12 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
 
+from whosehand.catalogue import writers
 from whosehand.catalogue.database import chunks
 from whosehand.catalogue.schema import hands, pages
+from whosehand.errors import NotFound
 from whosehand.records.inventory import Hand
+from whosehand.standing.pages import revision_of
 
 
 def new_names(connection: Connection, count: int) -> list[str]:
@@ -28,18 +32,20 @@ def set_grouped(connection: Connection, hand_of: Mapping[str, str]) -> None:
     _set_column(connection, "grouped_as", hand_of)
 
 
-def publish(connection: Connection, hand_of: Mapping[str, str], writers: Mapping[str, str]) -> None:
+def publish(connection: Connection, hand_of: Mapping[str, str], writer_of: Mapping[str, str]) -> None:
     """Store the grouping that users see."""
     _set_column(connection, "hand", hand_of)
     sizes = Counter(hand_of.values())
-    changed = [
-        {"n": name, "s": sizes[name], "w": writers.get(name)}
-        for name, size, writer in connection.execute(select(hands.c.name, hands.c.size, hands.c.writer))
-        if (size, writer) != (sizes[name], writers.get(name))
-    ]
+    changed, touched = [], set()
+    for name, size, writer in connection.execute(select(hands.c.name, hands.c.size, hands.c.writer)).all():
+        now = writer_of.get(name) if sizes[name] else None
+        if (size, writer) != (sizes[name], now):
+            changed.append({"n": name, "s": sizes[name], "w": now})
+            touched |= {writer, now}
     statement = update(hands).where(hands.c.name == bindparam("n")).values(size=bindparam("s"), writer=bindparam("w"))
     for chunk in chunks(changed):
         connection.execute(statement, chunk)
+    writers.refresh(connection, filter(None, touched))
 
 
 def of_pages(connection: Connection, keys: Iterable[str]) -> dict[str, tuple[str, str | None]]:
@@ -56,7 +62,20 @@ def listed(connection: Connection, limit: int | None = None, offset: int = 0) ->
     """The hands that have pages, largest first."""
     found = select(hands).where(hands.c.size > 0).order_by(hands.c.size.desc(), hands.c.number)
     rows = connection.execute(found.limit(limit).offset(offset))
-    return [Hand(hand=row.name, writer=row.writer, pages=row.size) for row in rows]
+    return list(map(_hand, rows))
+
+
+def get(connection: Connection, name: str) -> Hand:
+    row = connection.execute(select(hands).where(hands.c.name == name, hands.c.size > 0)).first()
+    if row is None:
+        raise NotFound(f"There is no hand called {name}. It may have been merged. `whosehand hands` lists them.")
+    return _hand(row)
+
+
+def _hand(row: Row[*tuple[Any, ...]]) -> Hand:
+    return Hand(
+        hand=row.name, writer=row.writer, pages=row.size, revision=revision_of(row.writer) if row.writer else ""
+    )
 
 
 def _column(connection: Connection, name: str) -> dict[str, str]:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from whosehand.catalogue.schema import jobs, members, results
+from whosehand.catalogue.results import IS_LATEST
+from whosehand.catalogue.schema import jobs, members, pages, results
 from whosehand.records.jobs import Job
-from whosehand.records.rows import ROW_TYPES, Attribution, Row
+from whosehand.records.rows import ROW_TYPES, Attribution, Change, Row
 
 _AT_A_TIME = 1_000
 _ALL = range(2**31 - 1)
@@ -67,14 +68,26 @@ def last_change(connection: Connection, job: Job, before: int) -> StoredRow | No
 
 
 def for_page(connection: Connection, key: str, job_id: str | None = None) -> tuple[int, Attribution] | None:
-    """The position and row that answer for a page, alone or as part of a document: in one job, else in the latest."""
-    answers = (results.c.job_id == members.c.job_id) & (results.c.position == members.c.question)
-    found = (
-        select(results.c.position, results.c.record, results.c.job_id)
-        .select_from(members.join(results, answers).join(jobs, jobs.c.id == members.c.job_id))
-        .where(members.c.page_key == key, jobs.c.kind == "identify")
-        .order_by(results.c.verdict == "failed", jobs.c.created.desc(), results.c.position)
-    )
-    # The job is picked here: named in the query, it would lead the database to walk all that job's pages.
-    row = next((row for row in connection.execute(found).all() if job_id in (None, row.job_id)), None)
+    """Find the position and row that answer for a page, alone or as part of a document.
+
+    Without a job, that is the page's latest answer or, if it never had one, its last failure.
+    """
+    found = select(results.c.position, results.c.record, results.c.job_id)
+    row = None if job_id else connection.execute(found.join(pages, IS_LATEST).where(pages.c.key == key)).first()
+    if row is None:
+        answers = (results.c.job_id == members.c.job_id) & (results.c.position == members.c.question)
+        found = (
+            found.select_from(members.join(results, answers).join(jobs, jobs.c.id == members.c.job_id))
+            .where(members.c.page_key == key, jobs.c.kind == "identify")
+            .order_by(jobs.c.created.desc(), results.c.position)
+        )
+        # The job is picked here: named in the query, it would lead the database to walk all that job's pages.
+        row = next((row for row in connection.execute(found).all() if job_id in (None, row.job_id)), None)
     return None if row is None else (row.position, Attribution.model_validate_json(row.record))
+
+
+def first_hand(connection: Connection, job: Job) -> str | None:
+    """The hand in which a volume begins."""
+    read = select(results.c.record).where(results.c.job_id == job.id, results.c.verdict.is_(None))
+    record = connection.scalar(read.order_by(results.c.position).limit(1))
+    return None if record is None else Change.model_validate_json(record).hand

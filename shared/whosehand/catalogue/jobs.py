@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, RowMapping, select, update
 
-from whosehand.catalogue import members
+from whosehand.catalogue import decisions, members
 from whosehand.catalogue.database import upsert
 from whosehand.catalogue.schema import jobs
 from whosehand.errors import NotFound, UsageError
@@ -40,6 +40,8 @@ def create(connection: Connection, request: Request, fingerprint: str, key: str 
         "options": request.options.model_dump_json(),
         "state": "running",
         "created": time.time(),
+        "asked_at": time.time(),
+        "after_decision": decisions.newest_id(connection),
         "total": 0,
         "done": 0,
         "left_out": TypeAdapter(tuple[LeftOut, ...]).dump_json(request.left_out).decode(),
@@ -97,7 +99,29 @@ def recount(connection: Connection, job_id: str) -> None:
 
 
 def reopen(connection: Connection, job_id: str) -> None:
-    _change(connection, job_id, state="running", finished=None, error=None, account="{}", unused="[]", done=0, total=0)
+    fresh = {"finished": None, "error": None, "account": "{}", "done": 0, "total": 0, "restarts": 0}
+    _change(connection, job_id, state="running", reference_set=None, **fresh)
+
+
+def count_restart(connection: Connection, job_id: str) -> int:
+    """Note that a running job goes back to its root task, and return how often it has."""
+    again = update(jobs).where(jobs.c.id == job_id).values(restarts=jobs.c.restarts + 1, reference_set=None)
+    return connection.execute(again.returning(jobs.c.restarts)).scalar_one()
+
+
+def date_from(connection: Connection, job_id: str, earlier_id: str) -> None:
+    """Let a job's labels count as given when those of an earlier job were."""
+    dates = select(jobs.c.asked_at, jobs.c.after_decision).where(jobs.c.id == earlier_id)
+    _change(connection, job_id, **connection.execute(dates).one()._asdict())
+
+
+def set_reference_set(connection: Connection, job_id: str, digest: str) -> None:
+    _change(connection, job_id, reference_set=digest)
+
+
+def reference_set(connection: Connection, job_id: str) -> str | None:
+    """The digest of the references that a job is scoring with."""
+    return connection.scalar(select(jobs.c.reference_set).where(jobs.c.id == job_id))
 
 
 def _change(connection: Connection, job_id: str, **values: Any) -> None:

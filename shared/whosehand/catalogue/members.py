@@ -88,8 +88,12 @@ def set_outcomes(connection: Connection, job_id: str, outcomes: Iterable[tuple[M
     _set(connection, job_id, "outcome", outcomes)
 
 
-def reset(connection: Connection, job_id: str) -> None:
-    connection.execute(update(members).where(members.c.job_id == job_id).values(question=None, outcome=None))
+def forget_questions(connection: Connection, job_id: str) -> None:
+    connection.execute(update(members).where(members.c.job_id == job_id).values(question=None))
+
+
+def set_entries(connection: Connection, job_id: str, changed: Iterable[Member]) -> None:
+    _set(connection, job_id, "entry", ((each, each.entry.model_dump_json(exclude_defaults=True)) for each in changed))
 
 
 def account(connection: Connection, job_id: str) -> dict[str, int]:

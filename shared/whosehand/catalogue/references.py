@@ -6,37 +6,50 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, func, select, update
+from sqlalchemy import Connection, bindparam, select, true, update
 
+from whosehand.catalogue import standing, writers
 from whosehand.catalogue.database import chunks, lock, upsert
 from whosehand.catalogue.pages import described
-from whosehand.catalogue.schema import pages, reference_sets
+from whosehand.catalogue.schema import jobs, pages, reference_sets
 from whosehand.errors import NotFound
 from whosehand.records.entries import Entry
-from whosehand.records.inventory import Writer
 
 
 class Label(NamedTuple):
-    """A reference. A page that names no document is its own."""
+    """A reference, with its writer's id. A page that names no document is its own."""
 
     writer: str
     document: str
     key: str
 
 
-def enrol(connection: Connection, entries: Mapping[str, Entry]) -> None:
-    """Make pages references of the writers that their entries name.
+def enrol(connection: Connection, job_id: str, entries: Mapping[str, Entry]) -> None:
+    """Make pages references of the writers that their entries name, as of the moment when the job was asked for.
 
-    Enrolling a page again for the same writer leaves in force what a person has since decided about it.
+    So a job that ends late, or is tried again, outranks no label or decision that came after it. Enrolling a page
+    again for the same writer leaves in force what a person has since decided about it.
     """
     lock(connection, "labels")
-    page = update(pages).where(pages.c.key == bindparam("k"))
-    relabel = page.where(pages.c.enrolled_as.is_distinct_from(bindparam("w"))).values(
-        writer=bindparam("w"), enrolled_as=bindparam("w"), enrolled_at=time.time()
-    )
-    for chunk in chunks(sorted(entries.items())):
-        connection.execute(relabel, [{"k": key, "w": entry.writer} for key, entry in chunk])
-        connection.execute(page, [{"k": key, **described(entry)} for key, entry in chunk])
+    names, now = writers.names(connection), time.time()
+    asked_at, after = connection.execute(
+        select(jobs.c.asked_at, jobs.c.after_decision).where(jobs.c.id == job_id)
+    ).one()
+    page = update(pages).where(pages.c.key == bindparam("page"))
+    for chunk in chunks(sorted(entries)):
+        stored = select(*pages.c["key", "enrolled_as", "label_asked_at"]).where(pages.c.key.in_(chunk))
+        latest = {key: label for key, label, asked in connection.execute(stored) if (asked or 0) <= asked_at}
+        given = {key: entries[key].writer or "" for key in latest}
+        relabelled = [
+            {"page": key, "enrolled_as": names.id(given[key]), "enrolled_at": now, "enrolled_after": after}
+            for key, label in latest.items()
+            if label is None or not names.has_borne(label, given[key])
+        ]
+        if latest:
+            connection.execute(page, [{"page": k, "label_asked_at": asked_at, **described(entries[k])} for k in latest])
+        if relabelled:
+            connection.execute(page, relabelled)
+    standing.settle(connection, entries)
 
 
 def current(connection: Connection, writer: str | None = None) -> dict[str, Entry]:
@@ -58,9 +71,9 @@ def writers_of(connection: Connection, keys: Iterable[str]) -> dict[str, str]:
     }
 
 
-def writers(connection: Connection) -> list[Writer]:
-    counted = select(pages.c.writer, func.count()).where(pages.c.writer.is_not(None)).group_by(pages.c.writer)
-    return [Writer(writer=name, references=count) for name, count in sorted(connection.execute(counted))]
+def relabelled(connection: Connection) -> dict[str, str | None]:
+    """The present label, if any, of each page that was once a reference under another."""
+    return dict(connection.execute(select(pages.c.key, pages.c.writer).where(pages.c.relabelled == true())).all())
 
 
 def exist(connection: Connection) -> bool:
@@ -74,7 +87,7 @@ def digest(labels: Sequence[Label]) -> str:
 
 def save_set(connection: Connection, labels: Sequence[Label]) -> None:
     """Remember a state of the references, so that an answer can be explained after they have changed."""
-    upsert(connection, reference_sets, [{"digest": digest(labels), "labels": json.dumps(labels)}])
+    upsert(connection, reference_sets, [{"digest": digest(labels), "labels": json.dumps(labels)}], "labels")
 
 
 def load_set(connection: Connection, name: str) -> list[Label]:

@@ -1,13 +1,21 @@
-"""The machine's answers. A person's decisions are kept apart, and laid over them when they are read."""
+"""The machine's answers, and which is each page's latest.
 
-from collections.abc import Iterable, Sequence
+A finished row never changes. A `failed` row only holds a page's place, until a retry has an answer to put there.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from whosehand.catalogue.database import chunks, lock
-from whosehand.catalogue.schema import pages, results
+from whosehand.catalogue.database import chunks
+from whosehand.catalogue.schema import jobs, members, pages, results
 from whosehand.records.rows import ROW_TYPES, Attribution, Kind, Row
+
+IS_LATEST = (results.c.job_id == pages.c.answer_job) & (results.c.position == pages.c.answer_position)
+"""Joins a page to its latest answer: the last one stored that is not a failure."""
+
+_FAILED = results.c.verdict == "failed"
 
 
 class Result(NamedTuple):
@@ -17,19 +25,27 @@ class Result(NamedTuple):
     page_key: str | None = None
     other_key: str | None = None
     verdict: str | None = None
-    """What the row is listed under, if it has no verdict of its own: why it has no answer, or `change`."""
+    """What the row is listed under, if not its own verdict: such as why it has no answer, or `change`."""
+
+    @property
+    def listed_under(self) -> str | None:
+        return self.verdict or getattr(self.row, "verdict", None)
 
 
 def add(connection: Connection, job_id: str, new: Iterable[tuple[int, Result]]) -> None:
-    """Store rows at their positions."""
+    """Store rows at positions that are free, or that failed rows hold."""
     for chunk in chunks(new):
+        positions = [position for position, _ in chunk]
+        connection.execute(
+            delete(results).where(results.c.job_id == job_id, results.c.position.in_(positions), _FAILED)
+        )
         values = [
             {
                 "job_id": job_id,
                 "position": position,
                 "page_key": result.page_key,
                 "other_key": result.other_key,
-                "verdict": getattr(result.row, "verdict", result.verdict),
+                "verdict": result.listed_under,
                 "record": result.row.model_dump_json(exclude_defaults=True),
             }
             for position, result in chunk
@@ -37,21 +53,27 @@ def add(connection: Connection, job_id: str, new: Iterable[tuple[int, Result]]) 
         connection.execute(insert(results), values)
 
 
-def make_latest(connection: Connection, attributions: Sequence[tuple[int, Attribution]]) -> None:
-    """Make these rows their pages' latest attributions. A confidence of one half is the most doubtful."""
-    values = [
-        {"k": row.key, "j": row.job, "p": position, "d": None if (c := row.confidence) is None else 1 - abs(2 * c - 1)}
-        for position, row in attributions
-        if row.key and row.verdict != "failed"
-    ]
-    if values:
-        lock(connection, "labels")
-        changes: dict[str, object] = {
-            "answer_job": bindparam("j"),
-            "answer_position": bindparam("p"),
-            "doubt": bindparam("d"),
-        }
-        connection.execute(update(pages).where(pages.c.key == bindparam("k")).values(changes), values)
+def take_all(connection: Connection, job_id: str, kind: Kind) -> list[Result]:
+    """Take out a job's rows, for this transaction to store again among new ones."""
+    mine = results.c.job_id == job_id
+    found = select(*results.c["record", "page_key", "other_key", "verdict"]).where(mine).order_by(results.c.position)
+    taken = [Result(ROW_TYPES[kind].model_validate_json(record), *rest) for record, *rest in connection.execute(found)]
+    connection.execute(delete(results).where(mine))
+    return taken
+
+
+def renumber(connection: Connection, job_id: str, moves: Mapping[int, int]) -> None:
+    """Move a job's rows from old positions to new ones. A failed row that has none is dropped."""
+    mine, stored = results.c.job_id == job_id, positions(connection, job_id)
+    for chunk in chunks(stored - moves.keys()):
+        connection.execute(delete(results).where(mine, results.c.position.in_(chunk), _FAILED))
+    if not (moved := {old: new for old, new in moves.items() if old != new and old in stored}):
+        return
+    aside = update(results).where(mine, results.c.position == bindparam("old")).values(position=bindparam("new"))
+    connection.execute(aside, [{"old": old, "new": -1 - new} for old, new in moved.items()])
+    connection.execute(update(results).where(mine, results.c.position < 0).values(position=-1 - results.c.position))
+    latest = connection.execute(select(pages.c.key, pages.c.answer_position).where(pages.c.answer_job == job_id)).all()
+    make_latest(connection, {key: (job_id, moved[old]) for key, old in latest if old in moved})
 
 
 def after(connection: Connection, job_id: str, kind: Kind, position: int, limit: int) -> list[tuple[int, Row]]:
@@ -67,15 +89,59 @@ def positions(connection: Connection, job_id: str) -> set[int]:
     return set(connection.scalars(select(results.c.position).where(results.c.job_id == job_id)))
 
 
-def latest_attribution(connection: Connection, key: str) -> Attribution | None:
-    is_latest = (results.c.job_id == pages.c.answer_job) & (results.c.position == pages.c.answer_position)
-    record = connection.scalar(select(results.c.record).join(pages, is_latest).where(pages.c.key == key))
-    return None if record is None else Attribution.model_validate_json(record)
+def finished_positions(connection: Connection, job_id: str, span: range | None = None) -> set[int]:
+    """The positions, in a span or in all of a job, whose rows are not failures."""
+    found = select(results.c.position).where(results.c.job_id == job_id, results.c.verdict.is_distinct_from("failed"))
+    if span is not None:
+        found = found.where(results.c.position.between(span.start, span.stop - 1))
+    return set(connection.scalars(found))
 
 
-def drop(connection: Connection, job_id: str) -> None:
-    """Forget a job's rows, before it is answered again."""
-    lock(connection, "labels")
-    forgotten = {"answer_job": None, "answer_position": None, "doubt": None}
-    connection.execute(update(pages).where(pages.c.answer_job == job_id).values(forgotten))
-    connection.execute(delete(results).where(results.c.job_id == job_id))
+def has_failures(connection: Connection, job_id: str) -> bool:
+    return bool(
+        connection.scalar(select(select(results.c.position).where(results.c.job_id == job_id, _FAILED).exists()))
+    )
+
+
+def make_latest(connection: Connection, answers: Mapping[str, tuple[str | None, int | None]]) -> None:
+    """Give pages, by key, the job and position of their latest answers. The caller then settles them."""
+    for chunk in chunks(sorted(answers.items())):
+        values = [{"page": key, "answer_job": job_id, "answer_position": at} for key, (job_id, at) in chunk]
+        connection.execute(update(pages).where(pages.c.key == bindparam("page")), values)
+
+
+def latest(connection: Connection, keys: Iterable[str]) -> dict[str, Attribution]:
+    """The machine's latest answer for each of these pages that has one. It may be that of the page's document."""
+    found = select(pages.c.key, results.c.record).join(results, IS_LATEST)
+    return {
+        key: Attribution.model_validate_json(record)
+        for chunk in chunks(keys)
+        for key, record in connection.execute(found.where(pages.c.key.in_(chunk)))
+    }
+
+
+def fall_back(connection: Connection, keys: Collection[str]) -> None:
+    """Give those of the pages whose latest answer was erased the one before it. The caller then settles them."""
+    answers = (results.c.job_id == members.c.job_id) & (results.c.position == members.c.question)
+    earlier = (
+        select(results.c.job_id, results.c.position)
+        .select_from(members.join(results, answers).join(jobs, jobs.c.id == members.c.job_id))
+        .where(jobs.c.kind == "identify", ~_FAILED)
+        .order_by(jobs.c.created.desc(), results.c.position.desc())
+    )
+    for key in set(keys) - latest(connection, keys).keys():
+        job_id, position = connection.execute(earlier.where(members.c.page_key == key)).first() or (None, None)
+        make_latest(connection, {key: (job_id, position)})
+
+
+def of_identify_jobs(connection: Connection) -> Iterator[Attribution]:
+    """Every attribution that is stored, job by job in the order of asking. A rerun follows the job that it repeats."""
+    in_order = select(jobs.c.id).where(jobs.c.kind == "identify").order_by(jobs.c.asked_at, jobs.c.created)
+    for job_id in connection.scalars(in_order).all():
+        found = select(results.c.record).where(results.c.job_id == job_id).order_by(results.c.position)
+        yield from map(Attribution.model_validate_json, connection.scalars(found))
+
+
+def any_identify_job_has_ended(connection: Connection) -> bool:
+    ended = select(jobs.c.id).where(jobs.c.kind == "identify", jobs.c.state != "running")
+    return connection.scalar(ended.limit(1)) is not None

@@ -94,6 +94,7 @@ jobs = Table(
     Column("asked_at", Double, nullable=False, server_default="0"),
     Column("after_decision", BigInteger, nullable=False, server_default="0"),
     Column("reference_set", Text),  # the digest of the references that it is scoring with
+    Column("restarts", Integer, nullable=False, server_default="0"),  # since it was last begun or retried
 )
 
 # The pages of a job, under the names that job gave them. A scan not yet opened is one row with no key.

@@ -35,6 +35,12 @@ def statuses(connection: Connection, version: str, keys: Iterable[str]) -> dict[
     }
 
 
+def why_unusable(connection: Connection, key: str) -> str | None:
+    """The reason why a page has no signature, if methods have tried it and none has made one."""
+    tried = connection.execute(select(*signatures.c["verdict", "reason"]).where(signatures.c.page_key == key)).all()
+    return None if not tried or any(verdict == "read" for verdict, _ in tried) else tried[0].reason
+
+
 def arrays(connection: Connection, version: str, keys: Iterable[str]) -> dict[str, bytes]:
     """The packed signatures of those pages that have one."""
     found = select(signatures.c.page_key, signatures.c.arrays).where(

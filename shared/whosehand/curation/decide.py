@@ -2,23 +2,38 @@
 
 from sqlalchemy import Connection
 
-from whosehand.catalogue import decisions, hands, pages, results
+from whosehand.catalogue import decisions, hands, pages, results, signatures, standing, writers
 from whosehand.catalogue.database import lock
+from whosehand.curation import naming
 from whosehand.curation.grouping import refresh
-from whosehand.errors import NotFound, UnusableInput
+from whosehand.curation.overlay import apply_decisions
+from whosehand.errors import Conflict, UnusableInput, WhichWriter
 from whosehand.records.decisions import Choice, Decision
+from whosehand.standing.pages import Standing
 
 
 def decide(connection: Connection, choice: Choice) -> Decision:
+    """Store a decision, and apply it.
+
+    Raises:
+        Conflict: The page or hand has changed since the revision that the person saw.
+        WhichWriter: The writer's name is almost a known one, or the decision would drop a name unasked.
+    """
     lock(connection, "labels")
+    if choice.action in ("rename", "authority"):
+        return naming.decide_on_writer(connection, choice)
     keys = tuple(dict.fromkeys(pages.resolve(connection, name) for name in choice.pages))
     choice = choice.model_copy(update={"pages": keys, "hands": tuple(dict.fromkeys(choice.hands))})
+    if choice.writer is not None and not choice.new_writer:
+        naming.query_spellings(connection, [choice.writer])
+    elif (present := _present_name(connection, choice.writer)) != choice.writer:
+        raise UnusableInput(f"{choice.writer} is a former name of {present}. Give the new writer another name.")
     if choice.action == "split":
-        decision = decisions.add(connection, _with_new_hand(connection, choice), {})
+        decision = _split(connection, choice)
     elif choice.hands:
-        decision = decisions.add(connection, choice, _pages_to_hold(connection, choice))
+        decision = _on_hands(connection, choice)
     else:
-        decision = decisions.add(connection, _with_writer(connection, choice), {})
+        decision = _on_page(connection, choice)
     _settle(connection, decision)
     return decision
 
@@ -26,49 +41,76 @@ def decide(connection: Connection, choice: Choice) -> Decision:
 def undo(connection: Connection, decision_id: int, person: str) -> Decision:
     """Set a decision aside. It stays on record, with who undid it and when."""
     lock(connection, "labels")
+    if (decision := decisions.get(connection, decision_id)).action == "rename":
+        return naming.undo_renaming(connection, decision, person)
     decision = decisions.undo(connection, decision_id, person)
     _settle(connection, decision)
     return decision
 
 
-def _with_writer(connection: Connection, choice: Choice) -> Choice:
-    if choice.writer is not None:
-        return choice
-    attribution = results.latest_attribution(connection, choice.pages[0])
-    if attribution is None or attribution.nearest is None:
-        raise UnusableInput(f"No writer has been proposed for this page. Give the writer to {choice.action}.")
-    return choice.model_copy(update={"writer": attribution.nearest})
-
-
-def _with_new_hand(connection: Connection, choice: Choice) -> Choice:
-    if len(hands.of_pages(connection, choice.pages)) < len(choice.pages):
-        raise UnusableInput("Only pages that have a hand can be split from it. Run `whosehand group` first.")
-    return choice.model_copy(update={"hands": tuple(hands.new_names(connection, 1))})
-
-
-def _pages_to_hold(connection: Connection, choice: Choice) -> dict[str, str]:
-    """The machine's hand for each page that the person saw in these hands, so that no regrouping takes it away."""
-    existing = {hand.hand for hand in hands.listed(connection)}
-    for name in choice.hands:
-        if name not in existing:
-            raise NotFound(f"There is no hand called {name}. `whosehand hands` lists them.")
-    machine = hands.grouped(connection)
-    seen = hands.of_pages(connection, machine)
-    return {key: hand for key, hand in machine.items() if seen[key][0] in choice.hands}
-
-
 def _settle(connection: Connection, decision: Decision) -> None:
     if decision.hands:
         refresh(connection)
-        return
-    key = decision.pages[0]
-    standing = decisions.on_pages(connection, [key]).get(key, [])
-    writer, enrolled_at = decisions.enrolment(connection, key)
-    for later in standing:
-        if later.date.timestamp() < enrolled_at:
-            continue
-        if later.action == "reject":
-            writer = None if later.writer == writer else writer
-        elif later.reference or writer is not None:
-            writer = later.writer
-    decisions.settle(connection, key, writer, decided=bool(standing))
+    else:
+        standing.settle(connection, decision.pages)
+
+
+def _on_page(connection: Connection, choice: Choice) -> Decision:
+    key = choice.pages[0]
+    now = standing.of_page(connection, key)
+    if choice.seen not in (None, now.revision):
+        raise Conflict(f"This page has changed since you saw it, so your decision was not saved. {_state(now)}")
+    writer = _present_name(connection, choice.writer) or now.writer or _proposed(connection, key)
+    if choice.action == "withdraw" and (now.label is None or now.label != writer):
+        raise UnusableInput(f"This page is not a reference{f' of {writer}' if now.label else ''}. {_state(now)}")
+    if writer is None:
+        raise UnusableInput(f"No writer has been proposed for this page. Give the writer to {choice.action}.")
+    if choice.reference and not now.is_reference and (why := signatures.why_unusable(connection, key)):
+        raise UnusableInput(f"This page cannot serve as a reference, so nothing was saved. {why}")
+    displaces = now.writer == writer if choice.action == "reject" else now.writer != writer
+    said = choice.model_copy(update={"writer": choice.writer or writer})
+    return decisions.add(connection, said, overrules=now.writer if displaces else None)
+
+
+def _present_name(connection: Connection, typed: str | None) -> str | None:
+    names = writers.names(connection)
+    return None if typed is None else names.name(names.id(typed))
+
+
+def _proposed(connection: Connection, key: str) -> str | None:
+    for row in apply_decisions(connection, list(results.latest(connection, [key]).values())):
+        return row.writer or row.nearest
+    return None
+
+
+def _state(now: Standing) -> str:
+    who = f" The latest decision on it is {now.decisions[-1].person}'s." if now.decisions else ""
+    if now.writer is None:
+        return f"No person's word gives it a writer.{who}"
+    return f"It is now {'a reference of' if now.is_reference else 'attributed to'} {now.writer}.{who}"
+
+
+def _split(connection: Connection, choice: Choice) -> Decision:
+    if len(hands.of_pages(connection, choice.pages)) < len(choice.pages):
+        raise UnusableInput("Only pages that have a hand can be split from it. Run `whosehand group` first.")
+    return decisions.add(connection, choice.model_copy(update={"hands": tuple(hands.new_names(connection, 1))}))
+
+
+def _on_hands(connection: Connection, choice: Choice) -> Decision:
+    """The pages that the person saw in these hands are held in them, so that no regrouping takes them away."""
+    seen = [hands.get(connection, name) for name in choice.hands]
+    if choice.seen not in (None, seen[0].revision):
+        state = f"It is now named {seen[0].writer}." if seen[0].writer else "It now has no name."
+        raise Conflict(f"{seen[0].hand} has changed since you saw it, so your decision was not saved. {state}")
+    named = list(dict.fromkeys(hand.writer for hand in seen if hand.writer))
+    if len(named) > 1 and choice.writer is None:
+        raise WhichWriter(
+            f"These hands are named {' and '.join(named)}, and merging them would drop a name. "
+            "Say whose the merged hand is, with `whosehand … --writer`.",
+            *named,
+        )
+    machine = hands.grouped(connection)
+    shown = hands.of_pages(connection, machine)
+    held = {key: hand for key, hand in machine.items() if shown[key][0] in choice.hands}
+    writer = _present_name(connection, choice.writer)
+    return decisions.add(connection, choice, held, next((name for name in named if writer not in (None, name)), None))

@@ -1,62 +1,82 @@
-"""Keeps hands' names stable from one grouping to the next, and applies people's decisions on top."""
+"""Stores a new grouping of pages so that hands keep their names, and people's decisions on them hold."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from sqlalchemy import Connection
 
 from whosehand.catalogue import decisions, hands
 from whosehand.catalogue.database import lock
-from whosehand.records.decisions import Decision
+from whosehand.catalogue.decisions import OnHands
+from whosehand.standing.hands import apply, inherited_names
 
 
-def inherited_names(cluster_of: Mapping[str, int], before: Mapping[str, str]) -> dict[int, str]:
-    """Give each old name to at most one new cluster, the largest overlaps first and, among equals, the oldest name."""
-    overlaps = Counter((cluster, before[key]) for key, cluster in cluster_of.items() if key in before)
-    names: dict[int, str] = {}
-    taken: set[str] = set()
-    for cluster, name in sorted(overlaps, key=lambda pair: (-overlaps[pair], len(pair[1]), pair[1], pair[0])):
-        if cluster not in names and name not in taken:
-            names[cluster] = name
-            taken.add(name)
-    return names
+def divided(connection: Connection, cluster_of: Mapping[str, int]) -> list[tuple[list[str], list[str]]]:
+    """Find the clusters that people have divided, and that pages are joining.
+
+    The machine sees one hand there, so it cannot say which side a newcomer belongs to.
+
+    Returns:
+        For each such cluster, the keys of the newcomers and of the pages that were there before.
+    """
+    before, standing = hands.grouped(connection), decisions.on_hands(connection)
+    moved, held = _moved(standing), _held(standing)
+    names, shown = _inherited(cluster_of, before, moved), hands.of_pages(connection, before if standing else ())
+    clusters: defaultdict[int, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for key, cluster in cluster_of.items():
+        is_placed = key in shown and (key in moved or key in held or before[key] == names.get(cluster))
+        clusters[cluster][is_placed].append(key)
+    return [
+        (new, placed)
+        for new, placed in clusters.values()
+        if new and (not moved.isdisjoint(placed) or len({shown[key][0] for key in placed}) > 1)
+    ]
 
 
-def apply(machine: Mapping[str, str], standing: Iterable[Decision]) -> tuple[dict[str, str], dict[str, str]]:
-    """The hand of each page and the writer of each hand, once decisions have been applied in order."""
-    hand_of = dict(machine)
-    pages_of: defaultdict[str, set[str]] = defaultdict(set)
-    for key, hand in hand_of.items():
-        pages_of[hand].add(key)
-    writers: dict[str, str] = {}
-    for decision in standing:
-        target, *others = decision.hands
-        if decision.writer is not None:
-            writers[target] = decision.writer
-        for other in others:
-            if other in writers:
-                writers.setdefault(target, writers.pop(other))
-        for key in [*decision.pages, *(key for other in others for key in pages_of[other])]:
-            if key in hand_of:
-                pages_of[hand_of[key]].discard(key)
-                pages_of[target].add(key)
-                hand_of[key] = target
-    return hand_of, writers
+def regroup(connection: Connection, cluster_of: Mapping[str, int], look_alikes: Mapping[str, str]) -> None:
+    """Store a new grouping. Clusters that inherit no name are numbered in the order of their first pages.
 
-
-def regroup(connection: Connection, cluster_of: Mapping[str, int]) -> None:
-    """Store a new grouping. Clusters that inherit no name are numbered in the order of their first pages."""
+    Args:
+        look_alikes: For each newcomer that `divided` found, the most alike of the pages that were there before.
+            The decisions on that page's hand then apply to the newcomer too.
+    """
     lock(connection, "labels")
-    before = hands.grouped(connection)
-    names = inherited_names(cluster_of, before)
+    before, standing = hands.grouped(connection), decisions.on_hands(connection)
+    names = _inherited(cluster_of, before, _moved(standing))
     unnamed = [cluster for cluster in dict.fromkeys(cluster_of.values()) if cluster not in names]
     names.update(zip(unnamed, hands.new_names(connection, len(unnamed)), strict=True))
     hands.set_grouped(connection, before | {key: names[cluster] for key, cluster in cluster_of.items()})
+    decisions.add_followers(connection, _followers(standing, look_alikes))
     refresh(connection)
 
 
 def refresh(connection: Connection) -> None:
     """Work out again the grouping that users see."""
-    standing, held = decisions.on_hands(connection)
+    standing = decisions.on_hands(connection)
+    held = _held(standing)
     machine = {key: held.get(key, hand) for key, hand in hands.grouped(connection).items()}
-    hands.publish(connection, *apply(machine, standing))
+    hands.publish(connection, *apply(machine, [each.decision for each in standing]))
+
+
+def _inherited(cluster_of: Mapping[str, int], before: Mapping[str, str], moved: set[str]) -> dict[int, str]:
+    """A hand's name stays with the pages that stayed in it, however many were split off."""
+    names = inherited_names(cluster_of, {key: hand for key, hand in before.items() if key not in moved})
+    taken = set(names.values())
+    others = {key: cluster for key, cluster in cluster_of.items() if cluster not in names}
+    return names | inherited_names(others, {key: hand for key, hand in before.items() if hand not in taken})
+
+
+def _followers(standing: Sequence[OnHands], look_alikes: Mapping[str, str]) -> Iterator[tuple[str, int, str | None]]:
+    for decision, held in standing:
+        moved = set(decision.pages)
+        for key, leader in look_alikes.items():
+            if leader in moved or leader in held:
+                yield key, decision.id, held.get(leader)
+
+
+def _moved(standing: Sequence[OnHands]) -> set[str]:
+    return {key for each in standing for key in each.decision.pages}
+
+
+def _held(standing: Sequence[OnHands]) -> dict[str, str]:
+    return {key: hand for each in reversed(standing) for key, hand in each.held.items()}

@@ -1,52 +1,100 @@
-"""Lays people's decisions over the machine's rows."""
+"""Reads the machine's rows as they stand now: with present names, people's words, and what has become outdated."""
 
-from collections.abc import Sequence
-from typing import TypeVar
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import TypeVar, cast
 
 from sqlalchemy import Connection
 
-from whosehand.catalogue import decisions, hands
-from whosehand.records.decisions import Decision
-from whosehand.records.rows import Attribution, Membership, Row
+from whosehand.catalogue import hands, pages, references, standing, writers
+from whosehand.records.rows import Attribution, Candidate, Membership, Row
+from whosehand.standing.pages import Standing, laid_over
+from whosehand.standing.writers import WriterNames
 
 R = TypeVar("R", bound=Row)
 
 
 def apply_decisions(connection: Connection, rows: Sequence[R]) -> list[R]:
-    """The rows as they stand now."""
-    on_pages = decisions.on_pages(connection, (row.key for row in rows if isinstance(row, Attribution) and row.key))
+    """Give stored rows as they stand now. Every row that a user sees passes through here, once."""
+    attributions = iter(_attributions(connection, [row for row in rows if isinstance(row, Attribution)]))
     hand_of = hands.of_pages(connection, [row.key for row in rows if isinstance(row, Membership) and row.key])
 
-    def changes(row: Row) -> dict[str, object]:
-        if isinstance(row, Attribution) and row.key in on_pages:
-            return _attribution(row, on_pages[row.key])
+    def now(row: Row) -> Row:
+        if isinstance(row, Attribution):
+            return next(attributions)
         if isinstance(row, Membership) and row.key in hand_of:
-            return dict(zip(("hand", "writer"), hand_of[row.key], strict=True))
-        return {}
+            return row.model_copy(update=dict(zip(("hand", "writer"), hand_of[row.key], strict=True)))
+        return row
 
-    return [row.model_copy(update=update) if (update := changes(row)) else row for row in rows]  # type: ignore[misc]
-
-
-def _attribution(row: Attribution, standing: Sequence[Decision]) -> dict[str, object]:
-    """The latest naming holds, unless that writer was rejected afterwards; a rejected writer is never given."""
-    rejections: dict[str | None, Decision] = {}
-    for decision in reversed(standing):
-        if decision.action == "reject":
-            rejections.setdefault(decision.writer, decision)
-        elif decision.writer in rejections:
-            return _by(rejections[decision.writer], None)
-        else:
-            return _by(decision, decision.writer)
-    return _by(rejections[row.nearest], None) if row.nearest in rejections else {}
+    return [cast(R, now(row)) for row in rows]
 
 
-def _by(decision: Decision, writer: str | None) -> dict[str, object]:
-    done = {"confirm": "Confirmed", "name": "Named", "reject": f"Rejected as {decision.writer}'s"}[decision.action]
-    return {
-        "verdict": "identified" if writer else "unknown",
-        "writer": writer,
-        "reason": f"{done} by {decision.person}.",
-        "decided_by": "person",
-        "person": decision.person,
-        "date": decision.date,
-    }
+def by_people_alone(connection: Connection, keys: Iterable[str]) -> list[Attribution]:
+    """Make rows for pages that the machine was never asked about, where a person has named or rejected a writer."""
+    entries = pages.entries(connection, keys)
+    said = standing.of_pages(connection, entries)
+    unasked = {"verdict": "unknown", "job": "", "method": "", "model": "", "references": "", "date": datetime.now(UTC)}
+    blank = [
+        Attribution.model_validate(
+            entry.names
+            | unasked
+            | entry.model_dump(include={"checksum", "document", "region", "canvas", "columns"})
+            | {"key": key}
+        )
+        for key, entry in entries.items()
+        if said[key].word or said[key].rejections
+    ]
+    return apply_decisions(connection, blank)
+
+
+def _attributions(connection: Connection, stored: Sequence[Attribution]) -> list[Attribution]:
+    if not stored:
+        return []
+    names = writers.names(connection)
+    rows = [_with_present_names(row, names) for row in stored]
+    said = standing.of_pages(connection, {row.key for row in rows if row.key}, names)
+    finished = []
+    for row, is_outdated in zip(rows, _outdated(connection, rows, names), strict=True):
+        now = laid_over(row, said.get(row.key or "", Standing()))
+        if is_outdated and now.decided_by == "machine":
+            remark = (
+                f"This answer rested on a reference of {row.nearest} that has since been withdrawn or changed. "
+                f"`whosehand jobs rerun {row.job}` asks again."
+            )
+            now = now.model_copy(update={"outdated": True, "reason": f"{now.reason} {remark}".strip()})
+        if now.writer and (authority := names.authority(now.writer)):
+            now = now.model_copy(update={"authority": authority})
+        finished.append(now)
+    return finished
+
+
+def _with_present_names(row: Attribution, names: WriterNames) -> Attribution:
+    """Writers who were merged since are one candidate, with the better score."""
+    if all(names.name(candidate.writer) == candidate.writer for candidate in row.candidates):
+        return row
+    candidates: dict[str, Candidate] = {}
+    for candidate in row.candidates:
+        name = names.name(candidate.writer)
+        candidates.setdefault(name, candidate.model_copy(update={"writer": name}))
+    writer, nearest = (each and names.name(each) for each in (row.writer, row.nearest))
+    return row.model_copy(update={"writer": writer, "nearest": nearest, "candidates": tuple(candidates.values())})
+
+
+def _outdated(connection: Connection, rows: Sequence[Attribution], names: WriterNames) -> list[bool]:
+    """Tell for each row whether its nearest writer has lost a reference that the page was compared with."""
+    best = references.writers_of(connection, {row.candidates[0].reference for row in rows if row.candidates})
+    relabelled = references.relabelled(connection)
+    lost: defaultdict[tuple[str, str | None], set[str]] = defaultdict(set)
+    for digest in {row.references for row in rows if row.candidates} if relabelled else ():
+        for writer, _, key in references.load_set(connection, digest):
+            if key in relabelled and relabelled[key] != names.name(writer):
+                lost[digest, names.name(writer)].add(key)
+    return [
+        bool(row.candidates)
+        and (
+            best.get(row.candidates[0].reference) != row.nearest
+            or any(key != row.key for key in lost[row.references, row.nearest])
+        )
+        for row in rows
+    ]

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple, cast
 
-from whosehand.catalogue import jobs, members, pages, references, signatures
+from whosehand.catalogue import jobs, members, pages, references, signatures, writers
 from whosehand.catalogue.references import Label
 from whosehand.errors import TooLittleWriting, UnusableInput
 from whosehand.evidence import pictures
@@ -89,7 +89,7 @@ class Explainer:
         """The evidence for a candidate of the row that stands at `position` in its job."""
         try:
             case = self._case(position, row, candidate)
-            recipe = "why", row.model, row.references, len(case.labels), candidate, *case.asked
+            recipe = "why", row.model, row.references, references.digest(case.labels), candidate, *case.asked
             links, words = json.loads(cached(self._stores, case.asked[0], recipe, lambda: self._work_out(case, row)))
             pairs = self._illustrated([_Link(*link) for link in links], case.entries)
             patterns = self._drawn(case, row, candidate)
@@ -104,7 +104,9 @@ class Explainer:
             method = method_for(jobs.get(connection, row.job, lists=False).options)
             if method.version != row.model:
                 raise UnusableInput("An earlier model gave this answer. Identify the page again to see the evidence.")
-            labels = references.load_set(connection, row.references)
+            names = writers.names(connection)
+            stored = references.load_set(connection, row.references)
+            labels = [label._replace(writer=names.name(label.writer)) for label in stored]
             best = next((label for label in labels if label.key == candidate.reference), None)
             if best is None:
                 raise UnusableInput("The reference that it matched has been removed. Identify the page again.")

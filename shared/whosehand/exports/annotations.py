@@ -19,6 +19,7 @@ CONTEXT = "http://iiif.io/api/presentation/3/context.json"
 BASE = "https://whosehand.invalid"
 """IIIF wants HTTP ids. This reserved name never resolves; whoever publishes the file puts their own in its place."""
 
+_FARTHEST = 1e12  # keeps any box that an archive may hold finite
 _MEDIA_FRAGMENTS = "http://www.w3.org/TR/media-frags/"
 _PAGE_FRAGMENTS = "http://tools.ietf.org/rfc/rfc3778"
 
@@ -72,6 +73,8 @@ def _statement(row: Attribution) -> str:
     if row.verdict == "too_little_writing":
         return "There is too little writing to judge."
     answer = f"Written by {row.writer}" if row.verdict == "identified" else "Writer unknown"
+    if row.is_reference:
+        return f"{answer} (the page is a reference)."
     if row.decided_by == "person":
         return f"{answer} (decided by {row.person or 'a person'})."
     if row.verdict == "identified" and row.confidence is not None:
@@ -113,6 +116,7 @@ def _box(region: Region, width: float, height: float) -> str:
 
 
 def _span(start: float, length: float, measured_on: float | None, extent: float) -> tuple[int, int]:
-    scale = extent / measured_on if measured_on else 1
+    scale = min(extent / measured_on, _FARTHEST) if measured_on else 1
+    extent = min(extent, _FARTHEST)
     first = math.floor(round(min(start * scale, extent - 1), 6))
     return first, max(1, math.ceil(round(min((start + length) * scale, extent), 6)) - first)

@@ -17,6 +17,11 @@ PROVENANCE = (
     "decided_by",
     "person",
     "job",
+    "authority",
+    "is_reference",
+    "rejected",
+    "decision_note",
+    "outdated",
 )
 
 
@@ -42,5 +47,5 @@ def header(own: Sequence[str]) -> list[str]:
 
 def cells(row: Attribution, own: Sequence[str]) -> list[object]:
     """The values of `row`, in the order of `header(own)`."""
-    ours = dict(row, canvas=row.canvas.id if row.canvas else None)
+    ours = dict(row, canvas=row.canvas.id if row.canvas else None, rejected="; ".join(row.rejected))
     return [*(ours[name] for name in (*ANSWER, *PROVENANCE)), *(row.columns.get(name) for name in own)]

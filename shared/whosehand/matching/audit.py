@@ -9,10 +9,10 @@ import numpy as np
 
 from whosehand.matching.candidates import Candidates
 from whosehand.matching.confidence import NAMING_THRESHOLD, Calibrations, strangers
+from whosehand.matching.copies import copies_among
 from whosehand.matching.profiles import Labels, Profiles
 
 _SUPPORT = np.log(2)
-_DUPLICATE = 0.75  # of the distance to expect between two texts from one sitting
 
 
 @dataclass(frozen=True)
@@ -64,12 +64,9 @@ def _unsupported(candidates: Candidates, calibrations: Calibrations) -> Iterator
 
 def _duplicates(references: Profiles) -> Iterator[tuple[int, int]]:
     """Pages that are nearer to an earlier one than other text by the same hand could be, and that earlier page."""
-    units = references.vectors * np.sqrt(references.reliability, dtype=np.float32)[:, None]
-    noise = (1 - references.reliability).astype(np.float32)
-    for index in range(1, len(units)):
-        distances = (1 - units[:index] @ units[index]) / np.minimum(noise[:index], noise[index])
-        if distances.min() < _DUPLICATE:
-            yield index, int(distances.argmin())
+    for index in range(1, len(references)):
+        for earlier in copies_among(references[:index], references[[index]])[:1]:
+            yield index, int(earlier)
 
 
 def _lookalikes(candidates: Candidates, calibrations: Calibrations) -> list[list[int]]:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,6 +91,14 @@ class Gallery(Protocol):
 
     def explain(self, question: Page, reference: Page, index: int) -> list[Likeness]:
         """The pairs of places that did most for the score against reference `index`, the weightiest first."""
+
+
+@runtime_checkable
+class FindsCopies(Protocol):
+    """A gallery that can tell another scan of a page from another page by its writer."""
+
+    def copies(self, signature: Arrays) -> list[int]:
+        """The indices of the references that are scans of the same page."""
 
 
 class Method(Protocol):

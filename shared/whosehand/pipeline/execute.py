@@ -5,12 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from sqlalchemy import Connection
 
 from whosehand.catalogue import jobs, metrics, tasks
 from whosehand.catalogue.tasks import ReadyTask, Task
-from whosehand.errors import Unreachable, UnusableInput
+from whosehand.errors import SignatureLost, Unreachable, UnusableInput
 from whosehand.pipeline import job_steps, page_steps, scoring
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.worker_cache import WorkerCache
@@ -20,6 +21,7 @@ from whosehand.stores import Stores
 
 log = logging.getLogger(__name__)
 
+_LONGEST_REASON = 2_000
 _STEPS: dict[str, Callable[[WorkerCache, Job, Task], Outcome]] = {
     Step.READ_SCAN: page_steps.read_scan,
     Step.SIGN_PAGE: page_steps.sign_page,
@@ -76,6 +78,9 @@ class Executor:
                 return self._commit(task, _STEPS[task.step](self._cache, job, task), began)
             except Unreachable:
                 raise
+            except SignatureLost as lost:
+                log.warning("job=%s step=%s: a signature is damaged or gone, and is made again", job.id, task.step)
+                return self._commit(task, job_steps.restart_job(self._cache, job, lost), began)
             except UnusableInput as error:
                 state, reason = "failed", str(error)
             except MemoryError:
@@ -83,11 +88,26 @@ class Executor:
             except Exception as error:
                 log.exception("job=%s step=%s subject=%s", job.id, task.step, task.subject)
                 reason = f"A fault in whosehand, which we would like to hear of: {error!r}"
-        log.info("job=%s step=%s subject=%s given up: %s", job.id, task.step, task.subject, reason)
+        log.info("job=%s step=%s subject=%s given up", job.id, task.step, task.subject)  # a reason may name a file
         self._cache.close_scan()
+        return self._give_up(job, task, state, reason.replace("\0", "")[:_LONGEST_REASON], began)
+
+    def _give_up(self, job: Job, task: Task, state: State, reason: str, began: float) -> list[ReadyTask]:
+        """End a task at the least cost that works: its page, else its job, else its job without the failed rows.
+
+        Each time that giving up has ended the process, one way fewer is tried, so no task comes back for ever.
+        """
+        ways = [partial(job_steps.fail_job, job, state, reason)]
         if task.step in _GIVING_UP:
-            return self._commit(task, _GIVING_UP[task.step](self._cache, job, task, reason), began)
-        return self._commit(task, job_steps.fail_job(job, state, reason), began)
+            ways.insert(0, partial(_GIVING_UP[task.step], self._cache, job, task, reason))
+        for way in ways[max(task.attempts - MAX_ATTEMPTS - 1, 0) :]:
+            try:
+                return self._commit(task, way(), began)
+            except Unreachable:
+                raise
+            except Exception:
+                log.exception("job=%s step=%s subject=%s could not be given up", job.id, task.step, task.subject)
+        return self._commit(task, job_steps.halt_job(job, reason), began)
 
     def _commit(self, task: Task, outcome: Outcome, began: float) -> list[ReadyTask]:
         with self._catalogue.writing() as connection:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from sqlalchemy import Connection
 
@@ -12,6 +12,7 @@ from whosehand.catalogue.members import Member
 from whosehand.catalogue.results import Result
 from whosehand.catalogue.signatures import SignatureStatus
 from whosehand.methods.registry import method_for
+from whosehand.pipeline.earlier_rows import keeping, page_of_row
 from whosehand.pipeline.outcome import Outcome
 from whosehand.pipeline.unanswered import unanswered
 from whosehand.records.entries import Entry
@@ -59,23 +60,28 @@ class JobPages:
                 yield row
 
     def close(self, rows: Iterable[Result], *, unused: Sequence[Stored] = ()) -> Outcome:
-        """Store the rows, account for every page and end the job."""
-        answered = list(rows)
-        stored = [*(row for row, *_ in answered if isinstance(row, Stored)), *unused]
+        """Give the outcome that ends the job with these rows."""
+        return Outcome([partial(self.end, rows=list(rows), unused=unused)])
+
+    def end(self, connection: Connection, rows: Sequence[Result], unused: Sequence[Stored] = ()) -> None:
+        """Store the rows, account for every page and end the job. Rows that were finished before a retry stay."""
+        earlier = [
+            each for each in results.take_all(connection, self.job.id, self.job.kind) if each.verdict != "failed"
+        ]
+        results.add(connection, self.job.id, enumerate(keeping(earlier, rows)))
+        stored = [*(row for row, *_ in rows if isinstance(row, Stored)), *(r for r in unused if r.verdict != "added")]
         verdicts: dict[tuple[object, ...], str] = {
             (row.id, row.source, row.page, row.key): row.verdict for row in stored
         }
-
-        def outcome(member: Member) -> str:
-            return verdicts.get((*member.names.values(), member.key), self.status(member).verdict)
-
-        def record(connection: Connection) -> None:
-            results.add(connection, self.job.id, enumerate(answered))
-            members.set_outcomes(connection, self.job.id, ((member, outcome(member)) for member in self.asked))
-            jobs.set_unused(connection, self.job.id, unused)
-            jobs.end(connection, self.job.id, "done")
-
-        return Outcome([record])
+        finished = set(map(page_of_row, earlier))
+        outcomes = [
+            (member, verdicts.get(page, self.status(member).verdict))
+            for member in self.asked
+            if (page := (*member.names.values(), member.key)) not in finished
+        ]
+        members.set_outcomes(connection, self.job.id, outcomes)
+        jobs.set_unused(connection, self.job.id, unused)
+        jobs.end(connection, self.job.id, "done")
 
     def labelled(self, given: Sequence[Member]) -> tuple[dict[str, Entry], list[Stored | None]]:
         """The pages fit to be references, by key, and for each given page the row that says why it is not."""

@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from whosehand.catalogue import jobs, members, signatures
+from whosehand.catalogue import jobs, members, signatures, tasks
 from whosehand.catalogue.tasks import NewTask, Task
+from whosehand.errors import SignatureLost
 from whosehand.pipeline import page_sets, planning
 from whosehand.pipeline.job_pages import JobPages
 from whosehand.pipeline.outcome import Outcome, Step
@@ -47,3 +48,18 @@ def join(cache: WorkerCache, job: Job, task: Task) -> Outcome:
 
 def fail_job(job: Job, state: State, reason: str) -> Outcome:
     return Outcome([partial(planning.abandon, job=job, state=state, reason=reason)])
+
+
+def halt_job(job: Job, reason: str) -> Outcome:
+    """End a job without reading anything of it."""
+    return Outcome(
+        [partial(tasks.drop, job_id=job.id), partial(jobs.end, job_id=job.id, state="crashed", error=reason)]
+    )
+
+
+def restart_job(cache: WorkerCache, job: Job, lost: SignatureLost) -> Outcome:
+    """Have a lost signature made again. Damage seldom comes alone, so all of that model's are looked at."""
+    with cache.catalogue.reading() as connection:
+        others = signatures.damaged(connection, lost.version) if lost.damaged else []
+    damaged = {*others, *((key, lost.version) for key in lost.damaged)}
+    return Outcome([partial(signatures.drop, which=damaged), partial(planning.restart, job=job)])

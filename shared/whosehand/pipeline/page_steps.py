@@ -40,7 +40,7 @@ def read_scan(cache: WorkerCache, job: Job, task: Task) -> Outcome:
         scan = members.at(connection, job.id, int(task.subject))
         checksum = scan.entry.checksum or ""
         count = scans.page_count(connection, checksum)
-    log.info("job=%s subject=%s scan=%s source=%r", job.id, task.subject, checksum, scan.entry.source)
+    log.info("job=%s subject=%s scan=%s", job.id, task.subject, checksum)  # no name: logs outlast an erasure
     count = count or cache.scan(checksum).page_count
     if (scan.entry.page or 1) > count:
         raise PageFailed(f"There is no page {scan.entry.page}: the scan has {count}.")

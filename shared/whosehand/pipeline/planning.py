@@ -10,28 +10,35 @@ from sqlalchemy import Connection
 from whosehand.catalogue import jobs, members, references, results, scans, signatures, tasks
 from whosehand.catalogue.members import Member
 from whosehand.catalogue.tasks import NewTask
-from whosehand.errors import UnusableInput
+from whosehand.curation.naming import query_spellings
+from whosehand.errors import NotYet, UnusableInput
 from whosehand.pipeline import page_sets
+from whosehand.pipeline.earlier_rows import keeping, number_questions
 from whosehand.pipeline.outcome import Step
 from whosehand.pipeline.unanswered import questions_of, unanswered
 from whosehand.questions import question_for
 from whosehand.records.jobs import NO_REFERENCES, Job, Request, State
+from whosehand.records.rows import ROW_TYPES, Attribution
 from whosehand.settings import URGENT_ENTRIES
+
+_MOST_RESTARTS = 5
 
 
 def submit(connection: Connection, request: Request, key: str | None = None) -> str:
     """Plan a job, unless the request repeats an earlier one, and return its id."""
     question = question_for(request.kind)
     question.check(request)
-    job_id, is_new = jobs.create(
-        connection, request, hashlib.sha256(request.model_dump_json().encode()).hexdigest(), key
-    )
+    asked_for = request.model_dump_json(exclude={"options": {"new_writer"}})  # that changes no answer
+    job_id, is_new = jobs.create(connection, request, hashlib.sha256(asked_for.encode()).hexdigest(), key)
     if not is_new:
         return job_id
     if absent := scans.missing(connection, (e.checksum for e in (*request.scans, *request.known) if e.checksum)):
         raise UnusableInput(f"No scan has the checksum {min(absent)}. Store each scan before the job that names it.")
     if question.known == "required" and not request.known and not references.exist(connection):
         raise UnusableInput(NO_REFERENCES)
+    if question.enrols and not request.options.new_writer:
+        labelled = request.scans if question.labelled else request.known
+        query_spellings(connection, {entry.writer for entry in labelled if entry.writer})
     asked = [Member(i, False, entry) for i, entry in enumerate(request.scans)] or _stored(connection, request)
     planned = [*asked, *(Member(len(asked) + i, True, entry) for i, entry in enumerate(request.known))]
     members.add(connection, job_id, planned)
@@ -45,35 +52,75 @@ def cancel(connection: Connection, job_id: str) -> None:
         abandon(connection, job, "cancelled", f"The job was cancelled. `whosehand jobs retry {job.id}` takes it up.")
 
 
-def retry(connection: Connection, job_id: str) -> None:
-    """Answer an ended job again. Only the pages that have no signature are read again."""
-    if jobs.get(connection, job_id, lock=True).state == "running":
-        return
-    results.drop(connection, job_id)
+def retry(connection: Connection, job_id: str) -> str:
+    """Take up the pages of an ended job that have no answer, and return the id of the job that does so.
+
+    No finished row changes. So if none failed, or if the rows depend on each other, a new job asks it all again.
+    """
+    job = jobs.get(connection, job_id, lock=True)
+    question = question_for(job.kind)
+    if job.state == "running":
+        return job_id
+    is_unfinished = job.state != "done" or results.has_failures(connection, job_id)
+    if not (is_unfinished and (question.rows_stand_alone or not results.finished_positions(connection, job_id))):
+        return job_id if question.only_stores else rerun(connection, job_id)
     signatures.forget_failures(connection)
-    members.reset(connection, job_id)
     jobs.reopen(connection, job_id)
     planned = members.of_job(connection, job_id)
-    for index, member in enumerate(planned):
-        if member.entry.failure and member.entry.checksum:
-            planned[index] = replace(member, entry=member.entry.model_copy(update={"failure": None}))
-            members.replace(connection, job_id, member.position, [planned[index]])
-    _create_tasks(connection, job_id, planned)
+    members.set_entries(connection, job_id, (_to_try_again(each) for each in planned if each.entry.failure))
+    if ROW_TYPES[job.kind] is not Attribution:
+        members.forget_questions(connection, job_id)
+    _create_tasks(connection, job_id, list(map(_to_try_again, planned)))
+    return job_id
+
+
+def rerun(connection: Connection, job_id: str) -> str:
+    """Ask an ended job's question again of the same pages, and return the new job's id."""
+    job = jobs.get(connection, job_id, lock=True)
+    if job.state == "running":
+        raise NotYet(f"Job {job_id} has not ended. `whosehand jobs follow {job_id}` waits for it.")
+    if question_for(job.kind).only_stores:
+        raise UnusableInput(f"Job {job_id} only stored pages, so there is nothing to ask again.")
+    planned = list(map(_to_try_again, members.of_job(connection, job_id)))
+    if all(member.known for member in planned):
+        raise UnusableInput(f"The pages of job {job_id} have been removed.")
+    request = Request(kind=job.kind, options=job.options, left_out=job.left_out)
+    new_id, is_new = jobs.create(connection, request, f"rerun of {job_id}", None)
+    if is_new:
+        signatures.forget_failures(connection)
+        jobs.date_from(connection, new_id, job_id)
+        members.add(connection, new_id, planned)
+        _create_tasks(connection, new_id, planned)
+    return new_id
+
+
+def restart(connection: Connection, job: Job) -> None:
+    """Send a running job back to its root task, which makes the signatures that are lacking and answers the rest."""
+    if jobs.count_restart(connection, job.id) > _MOST_RESTARTS:
+        abandon(connection, job, "crashed", "Signatures keep being lost. `whosehand check` looks for damage.")
+    else:
+        tasks.drop(connection, job.id)
+        _create_tasks(connection, job.id, members.of_job(connection, job.id))
 
 
 def abandon(connection: Connection, job: Job, state: State, reason: str) -> None:
     """End a job early. Each page that has no row yet gets a failed one, so the account still adds up."""
     tasks.drop(connection, job.id)
     questions = questions_of(job, [member for member in members.of_job(connection, job.id) if not member.known])
-    members.set_questions(connection, job.id, questions)
-    answered = results.positions(connection, job.id)
-    rows = (
-        (position, unanswered(job, first, "failed", first.entry.failure or reason))
-        for position, (first, *_) in enumerate(questions)
-        if position not in answered
-    )
-    results.add(connection, job.id, ((position, row) for position, row in rows if row))
+    failed = (unanswered(job, first, "failed", first.entry.failure or reason) for first, *_ in questions)
+    if ROW_TYPES[job.kind] is Attribution:
+        number_questions(connection, job.id, questions)
+        answered = results.positions(connection, job.id)
+        results.add(connection, job.id, ((at, row) for at, row in enumerate(failed) if row and at not in answered))
+    elif job.has_row_per_page:
+        earlier = results.take_all(connection, job.id, job.kind)
+        results.add(connection, job.id, enumerate(keeping(earlier, filter(None, failed))))
     jobs.end(connection, job.id, state, reason)
+
+
+def _to_try_again(member: Member) -> Member:
+    """A scan that never arrived stays failed."""
+    return replace(member, entry=member.entry.model_copy(update={"failure": None})) if member.entry.checksum else member
 
 
 def _stored(connection: Connection, request: Request) -> list[Member]:

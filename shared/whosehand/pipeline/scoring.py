@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection
 
-from whosehand.catalogue import jobs, members, pages, references, results, signatures
+from whosehand.catalogue import jobs, members, pages, references, results, signatures, standing, writers
+from whosehand.catalogue.database import chunks, lock
 from whosehand.catalogue.members import Member
 from whosehand.catalogue.references import Label
 from whosehand.catalogue.results import Result
 from whosehand.catalogue.tasks import NewTask, Task
-from whosehand.errors import PageFailed, UnusableInput
-from whosehand.methods.protocol import Ranking
+from whosehand.errors import PageFailed, SignatureLost, UnusableInput
+from whosehand.matching.copies import SameInk
+from whosehand.methods.protocol import Arrays, FindsCopies, Gallery, Ranking
 from whosehand.methods.registry import method_for
+from whosehand.pipeline.earlier_rows import number_questions
 from whosehand.pipeline.job_pages import JobPages
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.unanswered import attribution, questions_of
@@ -26,43 +29,53 @@ from whosehand.records.rows import Attribution, Candidate, Stored
 
 _QUESTIONS_PER_TASK = 50
 _CANDIDATES = 5
+_JUDGED = ("identified", "unknown")
+_OWN_INK = "The references that show this same page were set aside."
 
 
 class _Batch(Record):
-    """What one task scores: the rows from `start` up to `stop`, against one state of the references."""
+    """What one task scores: those of the rows from `start` up to `stop` that are not finished."""
 
-    references: str
     start: int
     stop: int
 
 
 def plan(cache: WorkerCache, job_pages: JobPages) -> Outcome:
-    """Every question of a job meets the same references, whatever is enrolled while it runs."""
-    labels, unused = _references(cache, job_pages)
-    if not labels:
-        cause = f" For instance {unused[0].id}: {unused[0].reason}" if unused else ""
-        raise UnusableInput(f"None of the known pages can serve as a reference.{cause}")
-    questions = questions_of(job_pages.job, job_pages.asked)
+    """Every question of a run meets the same references, whatever is enrolled while it lasts."""
+    job, questions = job_pages.job, questions_of(job_pages.job, job_pages.asked)
+    with cache.catalogue.reading() as connection:
+        finished = results.finished_positions(connection, job.id)
+    waiting = [at for at, pages in enumerate(questions) if finished.isdisjoint(page.question for page in pages)]
 
     def record(connection: Connection) -> None:
+        number_questions(connection, job.id, questions)
+        labels, unused = _references(connection, job_pages)
+        if not labels:
+            cause = f" For instance {unused[0].id}: {unused[0].reason}" if unused else ""
+            raise UnusableInput(f"None of the known pages can serve as a reference.{cause}")
         references.save_set(connection, labels)
-        members.set_questions(connection, job_pages.job.id, questions)
-        jobs.set_unused(connection, job_pages.job.id, unused)
+        jobs.set_reference_set(connection, job.id, references.digest(labels))
+        jobs.set_unused(connection, job.id, unused)
+        if not waiting:
+            jobs.end(connection, job.id, "done")
 
-    batches = _tasks(references.digest(labels), range(len(questions)), _QUESTIONS_PER_TASK)
+    batches = [_task(range(chunk[0], chunk[-1] + 1)) for chunk in chunks(waiting, _QUESTIONS_PER_TASK)]
     return Outcome([record], batches, then=NewTask(Step.CLOSE_JOB))
 
 
 def score_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
-    digest, span = _arguments(task)
     method = method_for(job.options)
     with cache.catalogue.reading() as connection:
+        if (digest := jobs.reference_set(connection, job.id)) is None:
+            return Outcome()  # the job was retried or restarted, and this task has lost its lease
         labels = references.load_set(connection, digest)
-        asked = members.of_questions(connection, job.id, span)
+        asked = _unanswered(connection, job, task)
         job_pages = JobPages(
             job, asked, (), signatures.statuses(connection, method.version, (m.key for m in asked if m.key))
         )
-    gallery = cache.gallery(method, labels)
+    if any(member.key and member.key not in job_pages.statuses for member in asked):
+        raise SignatureLost(method.version)
+    gallery, same_ink = cache.gallery(method, labels), cache.same_ink(labels)
     provenance = {"model": method.version, "references": digest}
 
     def answer(question: Sequence[Member]) -> Attribution:
@@ -71,54 +84,87 @@ def score_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
         if not signed:
             first = (failed or question)[0]
             return attribution(job, first, **job_pages.status(first)._asdict(), **provenance)
+        arrays = list(cache.signatures(method.version, [member.key or "" for member in signed]))
+        own = _own_ink(gallery, same_ink, signed, arrays)
+        verdict: dict[str, Any] = {"verdict": "unknown", "reason": "No reference shows any other page."}
         try:
-            ranking = gallery.rank(list(cache.signatures(method.version, [member.key or "" for member in signed])))
+            if len(own) < len(labels):
+                verdict = _verdict(gallery.rank(arrays, sorted(own)), gallery.writers, labels)
         except PageFailed as error:
-            return attribution(job, signed[0], verdict="failed", reason=str(error), **provenance)
-        verdict = _verdict(ranking, gallery.writers, labels, signed[0].key)
-        notes = [verdict["reason"], *(f"{m.entry.source} failed: {job_pages.status(m).reason}" for m in failed)]
+            if not own:
+                return attribution(job, signed[0], verdict="failed", reason=str(error), **provenance)
+            verdict["reason"] = str(error)
+        notes = [
+            verdict["reason"],
+            _OWN_INK if any(labels[index].key not in {member.key for member in signed} for index in own) else "",
+            *(f"{m.entry.source} failed: {job_pages.status(m).reason}" for m in failed),
+        ]
         return attribution(job, signed[0], **verdict | {"reason": " ".join(filter(None, notes))}, **provenance)
 
-    rows = [(position, answer(question)) for position, question in _by_question(asked)]
-    verdicts = {position: row.verdict for position, row in rows}
+    enrolled = {label.key for label in labels}
+    rows = {position: answer(question) for position, question in _by_question(asked)}
+    answers = {
+        at: Result(row, row.key, verdict="identified" if row.key in enrolled else None) for at, row in rows.items()
+    }
+    verdicts = {position: result.listed_under or "" for position, result in answers.items()}
     outcomes = [(m, verdicts[m.question or 0] if (v := job_pages.status(m).verdict) == "read" else v) for m in asked]
-    return Outcome(
-        [partial(_store, job=job, rows=rows), partial(members.set_outcomes, job_id=job.id, outcomes=outcomes)]
-    )
+    latest = {
+        member.key: member.question or 0
+        for member, outcome in outcomes
+        if member.key and outcome != "failed" and (outcome in _JUDGED or rows[member.question or 0].key == member.key)
+    }
+
+    def record(connection: Connection) -> None:
+        lock(connection, "labels")
+        results.add(connection, job.id, answers.items())
+        results.make_latest(connection, {key: (job.id, position) for key, position in latest.items()})
+        standing.settle(connection, latest)
+        members.set_outcomes(connection, job.id, outcomes)
+
+    return Outcome([record])
 
 
 def fail_scoring(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outcome:
     """A batch that cannot be scored is tried again one question at a time, so that it costs one row."""
-    digest, span = _arguments(task)
-    if len(span) > 1:
-        return Outcome(children=_tasks(digest, span, 1))
     with cache.catalogue.reading() as connection:
-        first = members.of_questions(connection, job.id, span)[0]
-    return Outcome(
-        [partial(_store, job=job, rows=[(span[0], attribution(job, first, verdict="failed", reason=reason))])]
-    )
+        questions = _by_question(_unanswered(connection, job, task))
+    if len(questions) != 1:
+        return Outcome(children=[_task(range(position, position + 1)) for position, _ in questions])
+    position, (first, *_) = questions[0]
+    row = attribution(job, first, verdict="failed", reason=reason)
+    return Outcome([partial(results.add, job_id=job.id, new=[(position, Result(row, row.key))])])
 
 
-def _references(cache: WorkerCache, job_pages: JobPages) -> tuple[list[Label], list[Stored]]:
+def _references(connection: Connection, job_pages: JobPages) -> tuple[list[Label], list[Stored]]:
     """The job's known pages, which it enrols, or else all the archive's references; and those of no use."""
-    known = [member for member in job_pages.own if member.known]
-    if known:
+    if known := [member for member in job_pages.own if member.known]:
         fit, refusals = job_pages.labelled(known)
-        with cache.catalogue.writing() as connection:
-            references.enrol(connection, fit)
-            writers = references.writers_of(connection, fit)
+        references.enrol(connection, job_pages.job.id, fit)
+        label_of = references.writers_of(connection, fit)
+        reason = "A decision that it is no reference still stands. See `whosehand decisions`."
+        refusals += [Stored(**fit[k].names, verdict="added", reason=reason, key=k) for k in fit if k not in label_of]
     else:
-        with cache.catalogue.reading() as connection:
-            writers = references.writers_of(connection, job_pages.statuses)
-            entries = pages.entries(connection, writers)
+        label_of = references.writers_of(connection, job_pages.statuses)
+        entries = pages.entries(connection, label_of)
         fit, refusals = job_pages.labelled([Member(0, True, entry, key) for key, entry in sorted(entries.items())])
+    names = writers.names(connection)
     kept = sorted(
-        (writers[key], entry.document or key, entry.page, key) for key, entry in fit.items() if key in writers
+        (names.head(names.id(label_of[key])), entry.document or key, entry.page, key)
+        for key, entry in fit.items()
+        if key in label_of
     )
     return [Label(writer, document, key) for writer, document, _, key in kept], list(filter(None, refusals))
 
 
-def _verdict(ranking: Ranking, writers: Sequence[str], labels: Sequence[Label], key: str | None) -> dict[str, Any]:
+def _own_ink(gallery: Gallery, same_ink: SameInk, question: Sequence[Member], arrays: Sequence[Arrays]) -> set[int]:
+    """Find the references that are no evidence: the pages themselves, their regions and their other copies."""
+    own = {index for member in question for index in same_ink.with_page(member.entry)}
+    if isinstance(gallery, FindsCopies):
+        own.update(index for each in arrays for copy in gallery.copies(each) for index in same_ink.with_own(copy))
+    return own
+
+
+def _verdict(ranking: Ranking, writers: Sequence[str], labels: Sequence[Label]) -> dict[str, Any]:
     best = [
         int(i) for i in np.argsort(-ranking.writers, kind="stable")[:_CANDIDATES] if np.isfinite(ranking.writers[i])
     ]
@@ -128,26 +174,17 @@ def _verdict(ranking: Ranking, writers: Sequence[str], labels: Sequence[Label], 
         if all(writers[i] in closest for i in best):
             break
     nearest = writers[best[0]]
-    if closest[nearest] == key:
-        reason = "This page is itself a reference."
-    else:
-        reason = "" if ranking.identified else "No known writer matches well enough."
     return {
         "verdict": "identified" if ranking.identified else "unknown",
         "writer": nearest if ranking.identified else None,
         "nearest": nearest,
         "confidence": min(round(ranking.confidence, 3), 0.999),  # no match is a certainty
-        "reason": reason,
+        "reason": "" if ranking.identified else "No known writer matches well enough.",
         "candidates": [
             Candidate(writer=writers[i], score=round(float(ranking.writers[i]), 4), reference=closest[writers[i]])
             for i in best
         ],
     }
-
-
-def _store(connection: Connection, job: Job, rows: Sequence[tuple[int, Attribution]]) -> None:
-    results.add(connection, job.id, ((position, Result(row, row.key)) for position, row in rows))
-    results.make_latest(connection, rows)
 
 
 def _by_question(asked: Sequence[Member]) -> list[tuple[int, list[Member]]]:
@@ -157,14 +194,13 @@ def _by_question(asked: Sequence[Member]) -> list[tuple[int, list[Member]]]:
     return [(at, list(question)) for at, question in groupby(sorted(asked, key=position), position)]
 
 
-def _tasks(digest: str, span: range, size: int) -> list[NewTask]:
-    batches = (_Batch(references=digest, start=start, stop=min(start + size, span.stop)) for start in span[::size])
-    return [
-        NewTask(Step.SCORE_PAGES, f"rows-{batch.start + 1}-{batch.stop}", batch.model_dump_json().encode())
-        for batch in batches
-    ]
+def _task(span: range) -> NewTask:
+    batch = _Batch(start=span.start, stop=span.stop)
+    return NewTask(Step.SCORE_PAGES, f"rows-{span.start + 1}-{span.stop}", batch.model_dump_json().encode())
 
 
-def _arguments(task: Task) -> tuple[str, range]:
+def _unanswered(connection: Connection, job: Job, task: Task) -> list[Member]:
     batch = _Batch.model_validate_json(task.payload or b"")
-    return batch.references, range(batch.start, batch.stop)
+    span = range(batch.start, batch.stop)
+    finished = results.finished_positions(connection, job.id, span)
+    return [member for member in members.of_questions(connection, job.id, span) if member.question not in finished]

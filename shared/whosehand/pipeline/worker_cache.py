@@ -1,14 +1,18 @@
 """What a worker keeps at hand between tasks: the scan it has open, and the references it has prepared."""
 
+import logging
+import zlib
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from typing import Any, TypeVar, overload
+from functools import lru_cache
+from typing import Any, BinaryIO, TypeVar, overload
 
 from whosehand.blobs.protocol import scan_key
-from whosehand.catalogue import references, signatures
+from whosehand.catalogue import pages, references, signatures
 from whosehand.catalogue.database import chunks
 from whosehand.catalogue.references import Label
-from whosehand.errors import NotFound, PageFailed
+from whosehand.errors import NotFound, PageFailed, SignatureLost, Unreachable
+from whosehand.matching.copies import SameInk
 from whosehand.methods.protocol import Arrays, Gallery, Method, Page, Reference
 from whosehand.pipeline.packing import unpack
 from whosehand.reading.picture import Picture
@@ -16,6 +20,7 @@ from whosehand.reading.scans import Scan, open_scan
 from whosehand.records.entries import Entry
 from whosehand.stores import Stores
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 _KEPT = 3
 
@@ -28,17 +33,31 @@ class WorkerCache:
         self._files = ExitStack()
         self._open: tuple[str | None, Scan] | None = None
         self._prepared: dict[Hashable, Any] = {}
+        self._same_ink = lru_cache(_KEPT)(self._index)
 
     def scan(self, checksum: str | None) -> Scan:
         """An open scan. It stays open until another is asked for, so that a long PDF is fetched and parsed once."""
         if self._open is None or self._open[0] != checksum:
             self.close_scan()
             try:
-                file = self._files.enter_context(self.blobs.open(scan_key(checksum or "")))
+                file = self._files.enter_context(self._fetch(checksum or ""))
             except NotFound:
                 raise PageFailed("The scan has gone from the store. `whosehand check` says what to do.") from None
             self._open = checksum, self._files.enter_context(open_scan(file))
         return self._open[1]
+
+    def _fetch(self, checksum: str) -> BinaryIO:
+        """Waiting out an outage costs nothing. But if the store is up, the same trouble would recur for ever."""
+        try:
+            return self.blobs.open(scan_key(checksum))
+        except Unreachable:
+            next(self.blobs.keys("nothing/"), None)
+            self.blobs.stamp(scan_key("0" * 64))
+        try:
+            return self.blobs.open(scan_key(checksum))
+        except Unreachable as error:
+            log.warning("scan=%s: %s", checksum, error)
+            raise PageFailed(f"{error} Mend that, and retry the job.") from error
 
     def close_scan(self) -> None:
         self._open = None
@@ -69,6 +88,19 @@ class WorkerCache:
         """References ready for scoring."""
         name = "gallery", id(method), references.digest(labels)
         return self.prepared(name, lambda: method.gallery(self.references(method, labels)))
+
+    def same_ink(self, labels: Sequence[Label]) -> SameInk:
+        """The same references, ready to tell which of them show a page's own ink."""
+        return self._same_ink(tuple(label.key for label in labels))
+
+    def _index(self, keys: tuple[str, ...]) -> SameInk:
+        index = SameInk()
+        with self.catalogue.reading() as connection:
+            for chunk in chunks(keys):
+                entries = pages.entries(connection, chunk)
+                for key in chunk:
+                    index.add(entries[key])
+        return index
 
     def prepared(self, name: Hashable, prepare: Callable[[], T]) -> T:
         """Something that is costly to prepare, kept for as long as it is among the last few used."""
@@ -115,5 +147,11 @@ class _Signatures(Sequence[Arrays]):
         with self._cache.catalogue.reading() as connection:
             packed = signatures.arrays(connection, self._version, keys)
         if not packed.keys() >= set(keys):
-            raise NotFound("A page was removed while this job was using it. Retry the job.")
-        return [unpack(packed[key]) for key in keys]
+            raise SignatureLost(self._version)
+        return [self._unpack(key, packed[key]) for key in keys]
+
+    def _unpack(self, key: str, packed: bytes) -> Arrays:
+        try:
+            return unpack(packed)
+        except (zlib.error, EOFError, TypeError, ValueError) as error:
+            raise SignatureLost(self._version, key) from error

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Literal
 
 from whosehand.errors import UsageError
 from whosehand.methods.registry import DEFAULT_METHOD
+from whosehand.records.option_spec import OptionSpec
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -28,10 +29,10 @@ if TYPE_CHECKING:
     from whosehand.reading.picture import Picture
     from whosehand.records.entries import Entry
     from whosehand.records.jobs import Job, Options, Request
-    from whosehand.records.option_spec import OptionSpec
     from whosehand.records.rows import Kind
 
 PAGE_COLUMNS = ("id", "source", "page")
+NEW_WRITER = OptionSpec("new_writer", bool, "Enrol a name that differs from another only in case, accents or spacing.")
 
 
 class PageSet(Enum):
@@ -92,6 +93,10 @@ class Question:
     """Whether it takes known pages. If they are required, the archive's references will do."""
     only_stores: bool = False
     """Whether it is pointless without an archive that is kept."""
+    enrols: bool = False
+    """Whether its labelled or known pages become references."""
+    rows_stand_alone: bool = False
+    """Whether a retry can answer the pages that failed and leave the other rows as they are."""
 
     any_method: bool = False
     """Whether it works with every method, rather than with the default alone."""

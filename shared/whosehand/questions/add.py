@@ -34,6 +34,7 @@ QUESTION = Question(
     offer="Keep the pages, and ask later.",
     only_stores=True,
     any_method=True,
+    rows_stand_alone=True,
     answer=answer,
     columns=(*PAGE_COLUMNS, "verdict", "reason"),
     layout="pages",

@@ -4,38 +4,60 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from whosehand.questions import PAGE_COLUMNS, Question
+from whosehand.questions import NEW_WRITER, PAGE_COLUMNS, Question
 
 if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
     from whosehand.catalogue.members import Member
     from whosehand.pipeline.job_pages import JobPages
     from whosehand.pipeline.outcome import Outcome
     from whosehand.pipeline.worker_cache import WorkerCache
+    from whosehand.standing.pages import Standing
 
 
 def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
-    from whosehand.catalogue import references
+    """Enrol as the job ends, in the same transaction, so that a job that was cancelled enrols nothing."""
+    from whosehand.catalogue import references, standing, writers
+    from whosehand.catalogue.database import lock
     from whosehand.catalogue.results import Result
+    from whosehand.pipeline.outcome import Outcome
     from whosehand.records.rows import Stored
 
     twins = job_pages.same_scan_notes(cache.catalogue)
     fit, refusals = job_pages.labelled(job_pages.asked)
-    with cache.catalogue.writing() as connection:
-        before = references.writers_of(connection, fit)
-        references.enrol(connection, fit)
+
+    def record(connection: Connection) -> None:
+        lock(connection, "labels")
+        names, before = writers.names(connection), standing.of_pages(connection, fit)
+        references.enrol(connection, job_pages.job.id, fit)
         after = references.writers_of(connection, fit)
 
-    def enrolled(member: Member) -> Stored:
-        key, writer = member.key or "", member.entry.writer
-        reason = twins.get((member.position, member.number), "")
-        if after.get(key) != writer:
-            reason = f"A decision says that it is not {writer}'s, and still stands. See `whosehand decisions`."
-        elif before.get(key, writer) != writer:
-            reason = f"It was a reference of {before[key]} until now."
-        return Stored(**member.names, verdict="enrolled", reason=reason, key=key)
+        def row(member: Member) -> Stored:
+            key, given = member.key or "", member.entry.writer or ""
+            writer = names.name(names.id(given))
+            if after.get(key) != writer:
+                reason = f"It was not enrolled as {writer}'s: a decision or a later label still stands."
+                reason += f" It is a reference of {after[key]}." if key in after else ""
+                return Stored(**member.names, verdict="added", reason=f"{reason} See `whosehand decisions`.", key=key)
+            remarks = [
+                _overruled(before[key], writer) or twins.get((member.position, member.number)),
+                f"{given} is now called {writer}." if given != writer else None,
+            ]
+            return Stored(**member.names, verdict="enrolled", reason=" ".join(filter(None, remarks)), key=key)
 
-    pairs = zip(job_pages.asked, refusals, strict=True)
-    return job_pages.close(Result(refusal or enrolled(member), member.key) for member, refusal in pairs)
+        pairs = zip(job_pages.asked, refusals, strict=True)
+        job_pages.end(connection, [Result(refusal or row(member), member.key) for member, refusal in pairs])
+
+    return Outcome([record])
+
+
+def _overruled(before: Standing, writer: str) -> str | None:
+    if before.writer not in (None, writer):
+        return f"It was {'a reference of' if before.is_reference else 'attributed to'} {before.writer} until now."
+    if writer in before.rejections:
+        return f"{before.rejections[writer].person} had rejected it as {writer}'s."
+    return None
 
 
 QUESTION = Question(
@@ -45,8 +67,11 @@ QUESTION = Question(
     offer="These pages are known to be someone's.",
     labelled=True,
     only_stores=True,
+    enrols=True,
+    rows_stand_alone=True,
     any_method=True,
     takes_region=True,
+    options=(NEW_WRITER,),
     answer=answer,
     columns=(*PAGE_COLUMNS, "verdict", "reason"),
     layout="pages",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from whosehand.errors import UnusableInput
 from whosehand.methods.registry import DEFAULT_METHOD, method_for
 from whosehand.questions import OutputFile, PageSet, Question
 
@@ -14,18 +15,28 @@ if TYPE_CHECKING:
     from whosehand.pipeline.job_pages import JobPages
     from whosehand.pipeline.outcome import Outcome
     from whosehand.pipeline.worker_cache import WorkerCache
+    from whosehand.records.entries import Entry
     from whosehand.records.jobs import Job
 
 
 def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
-    """Measure each protocol. A scan that is given twice counts once: it would only find itself."""
+    """Measure each protocol. The same ink counts once, however often it is given: it would only find itself."""
     from whosehand.catalogue.results import Result
     from whosehand.evaluation import figures
+    from whosehand.records.rows import Stored
 
     fit, refusals = job_pages.labelled(job_pages.asked)
+    repeats = _repeats(cache, job_pages, fit)
+    for key in repeats:
+        reason = "The same page was given before it, whole or in part, so it counts once."
+        refusals.append(Stored(**fit.pop(key).names, verdict="added", reason=reason, key=key))
     documents_given = any(entry.document for entry in fit.values())
     pages = cache.as_references(method_for(job_pages.job.options), fit)
-    rows = figures.evaluate(method_for(job_pages.job.options), pages, documents_given=documents_given)
+    try:
+        rows = figures.evaluate(method_for(job_pages.job.options), pages, documents_given=documents_given)
+    except UnusableInput as error:
+        copies = f" Copies of one page count once, and {len(repeats)} of those given are copies." if repeats else ""
+        raise UnusableInput(f"{error}{copies}") from error
     if job_pages.job.options.method == DEFAULT_METHOD:  # the one that `similar` works with
         from whosehand.methods.strokes.collection import Collection
 
@@ -34,6 +45,25 @@ def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
             [page.writer for page in pages], lambda index: collection.neighbours([index], len(pages) - 1)[0][0]
         )
     return job_pages.close(map(Result, rows), unused=list(filter(None, refusals)))
+
+
+def _repeats(cache: WorkerCache, job_pages: JobPages, fit: dict[str, Entry]) -> list[str]:
+    """Find the pages that show the ink of an earlier one."""
+    from whosehand.matching.copies import SameInk
+    from whosehand.methods.strokes.questions import later_copies
+
+    earlier, repeats = SameInk(), set()
+    by_writer: dict[str | None, list[str]] = {}
+    for key, entry in fit.items():
+        if earlier.with_page(entry):
+            repeats.add(key)
+        else:
+            earlier.add(entry)
+            by_writer.setdefault(entry.writer, []).append(key)
+    if job_pages.job.options.method == DEFAULT_METHOD:
+        for keys in by_writer.values():
+            repeats.update(keys[index] for index in later_copies(cache.signatures(job_pages.version, keys)))
+    return [key for key in fit if key in repeats]
 
 
 def _draw_reliability(archive: BaseArchive, job: Job, path: Path) -> None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
     """Group the job's pages together with those grouped before, so that new pages join the hands there are."""
     from whosehand.catalogue.results import Result
-    from whosehand.curation.grouping import regroup
+    from whosehand.curation.grouping import divided, regroup
     from whosehand.methods.strokes import questions
     from whosehand.records.rows import Membership
 
@@ -31,7 +31,13 @@ def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
     closed = job_pages.close(
         job_pages.each(lambda member: [Result(Membership(**member.names, key=member.key), member.key)])
     )
-    return replace(closed, writes=[partial(regroup, cluster_of={key: labels[key] for key in in_order}), *closed.writes])
+    cluster_of, look_alikes = {key: labels[key] for key in in_order}, dict[str, str]()
+    with cache.catalogue.reading() as connection:
+        contested = divided(connection, cluster_of)
+    for new, placed in contested:
+        nearest = questions.most_alike(cache.signatures(job_pages.version, [*placed, *new]), len(placed))
+        look_alikes |= {key: placed[index] for key, index in zip(new, nearest, strict=True)}
+    return replace(closed, writes=[partial(regroup, cluster_of=cluster_of, look_alikes=look_alikes), *closed.writes])
 
 
 QUESTION = Question(
@@ -44,6 +50,7 @@ QUESTION = Question(
     offer="Which pages share a hand?",
     default_pages=PageSet.ALL,
     draws_on=PageSet.GROUPED,
+    rows_stand_alone=True,
     answer=answer,
     columns=(*PAGE_COLUMNS, "hand", "writer", "reason"),
     layout="pages",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from whosehand.methods.registry import METHODS
-from whosehand.questions import PAGE_COLUMNS, OutputFile, PageSet, Question
+from whosehand.questions import NEW_WRITER, PAGE_COLUMNS, OutputFile, PageSet, Question
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -46,8 +46,11 @@ QUESTION = Question(
     default_pages=PageSet.UNLABELLED,
     draws_on=PageSet.REFERENCES,
     known="required",
+    enrols=True,
+    rows_stand_alone=True,
     any_method=True,
     takes_region=True,
+    options=(NEW_WRITER,),
     document_of=_document_of,
     answer=answer,
     columns=(*PAGE_COLUMNS, "verdict", "writer", "nearest", "confidence", "reason"),

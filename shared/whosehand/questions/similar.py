@@ -81,6 +81,7 @@ QUESTION = Question(
         OptionSpec("top", int, "Matches for each page.  [default: 10]"),
         OptionSpec("rerank", bool, "Let a page's close neighbours speak for it.  [default: yes]"),
     ),
+    rows_stand_alone=True,
     answer=answer,
     columns=(*PAGE_COLUMNS, "rank", "match_id", "match_source", "match_page", "score", "reason"),
     layout="matches",

@@ -21,7 +21,8 @@ def _not_blank(name: str) -> str:
     return plain
 
 
-Text = Annotated[str, StringConstraints(max_length=32_767, pattern=_NO_NUL)]
+LONGEST_TEXT = 32_767
+Text = Annotated[str, StringConstraints(max_length=LONGEST_TEXT, pattern=_NO_NUL)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=500, pattern=_NO_NUL), AfterValidator(_not_blank)]
 Checksum = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 
@@ -29,7 +30,9 @@ Checksum = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 class Record(BaseModel):
     """An immutable value that refuses fields it does not know."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True, hide_input_in_errors=True
+    )
 
     @classmethod
     def checked(cls, **values: object) -> Self:

@@ -4,7 +4,10 @@ from typing import Any
 
 from pydantic import Field
 
-from whosehand.records.base import Checksum, Name, Record, Text
+from whosehand.records.base import LONGEST_TEXT, Checksum, Name, Record, Text
+
+_LONGEST_SOURCE = LONGEST_TEXT - 100  # an id is made of it, a page number and a box
+_MOST_UNITS = 10**9
 
 
 class Region(Record):
@@ -67,6 +70,24 @@ class Entry(Record):
     def names(self) -> dict[str, Any]:
         """The columns that name it in a row."""
         return {"id": self.id or self.source, "source": self.source, "page": self.page or 1}
+
+    def check_limits(self) -> None:
+        """Raise `ValueError` if the entry is past what a new job accepts. Stored entries may be, and are still read."""
+        if len(self.id or "") > LONGEST_TEXT or (not self.id and len(self.source) > _LONGEST_SOURCE):
+            raise ValueError(f"{self.source[:60]}… is too long a name: the limit is {_LONGEST_SOURCE:,} characters")
+        regions = [*filter(None, [self.region]), *(word.region for word in self.words)]
+        sides = [side for each in regions for side in (each.page_width, each.page_height) if side is not None]
+        numbers = [*sides, *((self.canvas.width, self.canvas.height) if self.canvas else ())]
+        for each in regions:
+            numbers += [
+                each.x,
+                each.y,
+                each.width,
+                each.height,
+                *(number for point in each.outline for number in point),
+            ]
+        if any(abs(number) > _MOST_UNITS for number in numbers) or any(side < 1 / _MOST_UNITS for side in sides):
+            raise ValueError(f"the box or page size of {self.source} is past the limit of {_MOST_UNITS:,} units")
 
 
 class LeftOut(Record):

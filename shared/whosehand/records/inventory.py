@@ -11,6 +11,7 @@ class Writer(Record):
 
     writer: str
     references: int
+    authority: str | None = None
 
 
 class KnownPage(PageRow):
@@ -26,6 +27,8 @@ class Hand(Record):
     hand: str
     writer: str | None
     pages: int
+    revision: str = ""
+    """Changes with the hand's writer. A decision on the hand may give it as `seen`."""
 
 
 class Removed(PageRow):

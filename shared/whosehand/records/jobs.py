@@ -30,6 +30,9 @@ class Options(Record):
     )
     top: int = Field(default=10, ge=1, le=1_000_000, description="similar: matches per page.")
     rerank: bool = Field(default=True, description="similar: let a page's close neighbours speak for it.")
+    new_writer: bool = Field(
+        default=False, description="Enrol a name that differs from another only in case, accents or spacing."
+    )
 
 
 class Request(Record):
@@ -50,6 +53,7 @@ class Request(Record):
         for entry in (*self.scans, *self.known):
             if entry.checksum is None and not entry.failure:
                 raise ValueError(f"{entry.source} has no checksum: store the scan first")
+            entry.check_limits()
         return self
 
 

@@ -49,6 +49,17 @@ class Attribution(PageRow):
     date: datetime
     decided_by: Literal["machine", "person"] = "machine"
     person: str | None = None
+    decision_note: str | None = None
+    authority: str | None = None
+    """The address of the writer's record in an authority file."""
+    is_reference: bool = False
+    """The page is itself a reference, so `writer` is its label."""
+    rejected: tuple[str, ...] = ()
+    """The writers who, by a person's word, did not write it."""
+    outdated: bool = False
+    """The machine's answer rested on a reference that has since been withdrawn, relabelled or removed."""
+    revision: str = ""
+    """Changes with each decision on the page, and with its label. A decision may give it as `seen`."""
 
 
 class Stored(PageRow):

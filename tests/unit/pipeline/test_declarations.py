@@ -39,7 +39,7 @@ def test_every_method_can_be_named_in_options_and_loaded():
     assert Options().method == DEFAULT_METHOD
     assert [method_for(Options(method=name)).version.split("-")[0] for name in METHODS] == list(METHODS)
     declared = {option.name for method in METHODS.values() for option in method.options}
-    assert set(MethodOptions.__annotations__) == {"method", "batch_size", *declared}
+    assert set(MethodOptions.__annotations__) == {"method", "batch_size", "new_writer", *declared}
 
 
 @pytest.mark.parametrize("option", DECLARED, ids=lambda option: option.name)

@@ -2,5 +2,11 @@
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"], render_as_batch=True)
+from whosehand.catalogue import standing
+
+connection = context.config.attributes["connection"]
+context.configure(connection=connection, render_as_batch=True)
+before = context.get_context().get_current_revision()
 context.run_migrations()
+if before not in (None, context.get_context().get_current_revision()):
+    standing.rebuild(connection)

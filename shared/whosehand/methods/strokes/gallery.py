@@ -7,6 +7,7 @@ import numpy as np
 from whosehand.matching.adaptation import Adaptation
 from whosehand.matching.candidates import STRANGER_ODDS, Candidates
 from whosehand.matching.confidence import judge
+from whosehand.matching.copies import copies_among
 from whosehand.matching.profiles import Labels
 from whosehand.methods.protocol import Arrays, Likeness, Page, Ranking, Reference
 from whosehand.methods.strokes.calibration import profiles, shipped
@@ -39,6 +40,9 @@ class StrokesGallery:
         _, named = judge(adapted, odds=STRANGER_ODDS)
         writers = scores.writers if named else self._candidates.by_writer(references)
         return Ranking(writers, references, *judge(adapted, int(writers.argmax()), STRANGER_ODDS))
+
+    def copies(self, signature: Arrays) -> list[int]:
+        return copies_among(self._candidates.references, profiles([signature])).tolist()
 
     def explain(self, question: Page, reference: Page, index: int) -> list[Likeness]:
         return likenesses(question, reference)

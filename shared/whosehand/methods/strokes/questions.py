@@ -6,11 +6,13 @@ from whosehand.errors import TooLittleWriting
 from whosehand.ink.handwriting import find_ink
 from whosehand.matching.audit import Doubt, find_doubts
 from whosehand.matching.comparison import comparison
+from whosehand.matching.copies import copies_among
 from whosehand.matching.hands import find_hands
 from whosehand.matching.profiles import Labels, discounted, log_ratio_alone
 from whosehand.matching.runs import find_runs
 from whosehand.methods.protocol import Arrays, Box, Page, Reference
 from whosehand.methods.strokes.calibration import profiles, shipped
+from whosehand.methods.strokes.collection import Collection
 from whosehand.methods.strokes.descriptors import describe_ink
 from whosehand.methods.strokes.gallery import numbered
 from whosehand.methods.strokes.second_hand import find_second_hand
@@ -41,6 +43,18 @@ def audit(references: Sequence[Reference]) -> list[Doubt]:
     writers, labels = numbered([reference.writer for reference in references])
     pages = profiles([reference.signature for reference in references])
     return find_doubts(pages, labels, writers, shipped().calibrations)
+
+
+def most_alike(signatures: Sequence[Arrays], known: int) -> list[int]:
+    """For each page after the first `known`, the index of the one among those that it is most like."""
+    pages = Collection(signatures).embedded
+    return [int((pages[:known] @ page).argmax()) for page in pages[known:]]
+
+
+def later_copies(signatures: Sequence[Arrays]) -> list[int]:
+    """The indices of the pages that are other scans of an earlier one."""
+    pages = profiles(signatures)
+    return [index for index in range(1, len(pages)) if len(copies_among(pages[:index], pages[[index]]))]
 
 
 def second_hand(page: Page) -> Box | None:

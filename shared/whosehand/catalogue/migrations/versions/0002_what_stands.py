@@ -30,6 +30,7 @@ def _add_columns() -> None:
     op.add_column("jobs", sa.Column("asked_at", sa.Double(), nullable=False, server_default="0"))
     op.add_column("jobs", sa.Column("after_decision", sa.BigInteger(), nullable=False, server_default="0"))
     op.add_column("jobs", sa.Column("reference_set", sa.Text()))
+    op.add_column("jobs", sa.Column("restarts", sa.Integer(), nullable=False, server_default="0"))
     op.add_column("decisions", sa.Column("subject", sa.Text(), nullable=False, server_default="page"))
     op.create_index("ix_pages_named_as", "pages", ["named_as"])
     op.create_index("ix_pages_relabelled", "pages", ["relabelled"])

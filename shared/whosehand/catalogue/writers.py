@@ -1,0 +1,75 @@
+"""Writers: the names that are in use, and what decisions have made of them."""
+
+import json
+from collections.abc import Iterable
+
+from sqlalchemy import Connection, delete, func, select
+
+from whosehand.catalogue.database import chunks, upsert
+from whosehand.catalogue.schema import decisions, hands, pages, writers
+from whosehand.records.inventory import Writer
+from whosehand.standing.writers import Change, WriterNames, folded
+
+_LONGEST = 500  # characters: PostgreSQL limits the size of an index entry
+
+
+def names(connection: Connection) -> WriterNames:
+    """The translation between stored ids and present names."""
+    standing = select(decisions.c.held).where(decisions.c.subject == "writers", decisions.c.undone.is_(None))
+    return WriterNames(Change(**json.loads(held)) for held in connection.scalars(standing.order_by(decisions.c.id)))
+
+
+def refresh(connection: Connection, touched: Iterable[str]) -> None:
+    """List those of these names that a page or a hand bears, and strike off the others."""
+    for chunk in chunks(sorted(set(touched))):
+        used = {
+            name
+            for column in (pages.c.named_as, hands.c.writer)
+            for name in connection.scalars(select(column).where(column.in_(chunk)).distinct())
+        }
+        connection.execute(delete(writers).where(writers.c.name.in_(set(chunk) - used)))
+        upsert(connection, writers, [{"name": name, "folded": _folded(name)} for name in sorted(used)])
+
+
+def all_names(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(writers.c.name)))
+
+
+def spelt_like(connection: Connection, typed: Iterable[str]) -> dict[str, list[str]]:
+    """For each name, the known ones that are the same but for case, accents and spacing; itself too, if it is known."""
+    folds = {name: _folded(name) for name in typed}
+    known: dict[str, list[str]] = {}
+    for chunk in chunks(set(folds.values())):
+        for name, fold in connection.execute(select(writers).where(writers.c.folded.in_(chunk))):
+            known.setdefault(fold, []).append(name)
+    return {name: sorted(known.get(fold, ())) for name, fold in folds.items()}
+
+
+def listed(
+    connection: Connection, limit: int | None = None, offset: int = 0, search: str = "", *, unenrolled: bool = False
+) -> list[Writer]:
+    """Writers by name: those with references and, if `unenrolled`, those who were only named.
+
+    The search ignores case, accents and spacing.
+    """
+    references = select(func.count()).where(pages.c.writer == writers.c.name).scalar_subquery()
+    found = select(writers.c.name, references).order_by(writers.c.name).limit(limit).offset(offset)
+    if search:
+        found = found.where(writers.c.folded.contains(_folded(search), autoescape=True))
+    if not unenrolled:
+        found = found.where(select(pages.c.key).where(pages.c.writer == writers.c.name).exists())
+    known = names(connection)
+    rows = sorted(connection.execute(found))
+    return [Writer(writer=name, references=count, authority=known.authority(name)) for name, count in rows]
+
+
+def get(connection: Connection, name: str) -> Writer | None:
+    """The writer who now has exactly this name."""
+    if connection.scalar(select(writers.c.name).where(writers.c.name == name)) is None:
+        return None
+    references = connection.scalar(select(func.count()).where(pages.c.writer == name)) or 0
+    return Writer(writer=name, references=references, authority=names(connection).authority(name))
+
+
+def _folded(name: str) -> str:
+    return folded(name)[:_LONGEST]

@@ -1,0 +1,56 @@
+"""What stands for every page of the archive, as one list for a catalogue."""
+
+from collections.abc import Iterable
+
+from natsort import natsorted
+from sqlalchemy import Connection
+
+from whosehand.catalogue import decisions, results
+from whosehand.catalogue.database import chunks
+from whosehand.curation.overlay import apply_decisions, by_people_alone
+from whosehand.errors import UnusableInput
+from whosehand.records.rows import Attribution
+
+_NAMING = ("id", "source", "page", "document", "canvas", "columns")
+
+
+def standing_attributions(connection: Connection) -> list[Attribution]:
+    """List each page once for each name that it was asked about under, in the order of first asking.
+
+    Every such row has the page's one latest answer, with people's words laid over it. The pages that people have
+    decided on without asking the machine come last.
+    """
+    rows: list[Attribution] = []
+    for chunk in chunks(_last_under_each_name(results.of_identify_jobs(connection)), 1_000):
+        latest = results.latest(connection, {row.key for row in chunk if row.key})
+        rows += apply_decisions(connection, [_with_answer(row, latest.get(row.key or "")) for row in chunk])
+    unasked = decisions.decided_pages(connection) - {row.key for row in rows}
+    rows += natsorted(by_people_alone(connection, unasked), key=lambda row: (row.id, row.page, row.key))
+    if not rows and not results.any_identify_job_has_ended(connection):
+        raise UnusableInput("There is nothing to export yet. Run `whosehand identify` first.")
+    return rows
+
+
+def _last_under_each_name(rows: Iterable[Attribution]) -> list[Attribution]:
+    """A later row takes the place of an earlier one for the same page and name. A failure replaces no answer."""
+    named: dict[tuple[object, ...], dict[str | None, Attribution]] = {}
+    for row in rows:
+        is_derived = row.id.startswith((f"{row.source}#", f"{row.source}@"))  # a scan that failed whole has neither
+        kept = named.setdefault((row.source if is_derived else row.id, row.page, row.region), {})
+        if row.verdict != "failed":
+            kept.pop(row.source, None)
+            kept[row.key] = row
+        elif not any(old.verdict != "failed" and _is_same_scan(old, row) for old in kept.values()):
+            kept[row.source] = row
+    return [row for kept in named.values() for row in kept.values()]
+
+
+def _is_same_scan(old: Attribution, new: Attribution) -> bool:
+    return old.checksum == new.checksum if new.checksum else old.source == new.source
+
+
+def _with_answer(row: Attribution, latest: Attribution | None) -> Attribution:
+    """The answer for a whole document and that for one of its pages do not replace each other."""
+    if latest is None or latest == row or any(each.id == each.document for each in (row, latest)):
+        return row
+    return latest.model_copy(update={name: getattr(row, name) for name in _NAMING})
