@@ -17,22 +17,29 @@ _BYTES = 7  # per sample: OpenJPEG's 32-bit integer, and the copies that are mad
 _DARK = 25  # 12 bits stored in 16 stay below this when cut to 8, and are given their depth back to be stretched
 
 
+class _Jpeg2000(Jpeg2KImagePlugin.Jpeg2KImageFile):
+    """Pillow's plugin, extended as its guide to plugins describes: a subclass states its size in `_size`."""
+
+    def load_halved(self, times: int) -> None:
+        self.reduce = times
+        # Pillow rounds the reduced size to the nearest pixel but OpenJPEG rounds up, and they fail if they differ.
+        reduced = halved(Size(*self.size), times)
+        self._size = (reduced.width << times, reduced.height << times)
+        self.load()
+
+
 def load_jpeg_2000(file: BinaryIO, wanted: int) -> Image.Image | tones.Samples:
     """The whole page, halved `wanted` times if it has that level, and more often if memory demands it."""
     stream = read_codestream(file)
     file.seek(0)
-    image = Jpeg2KImagePlugin.Jpeg2KImageFile(file)
+    image = _Jpeg2000(file)
     full, channels = Size(*image.size), len(image.getbands())
     fewest = limits.halvings_to_fit(_BYTES * channels * full.width * full.height)
     stream.check_halvings(fewest)
     times = max(min(wanted, stream.levels), fewest)
     if channels > 1 and stream.depth > 8:  # Pillow would turn white into black: its rounding to 8 bits overflows
         return _deep_colour(file, full, times)
-    image.reduce = times
-    # Pillow rounds the reduced size to the nearest pixel but OpenJPEG rounds up, and they fail if they differ.
-    reduced = halved(full, times)
-    image._size = (reduced.width << times, reduced.height << times)
-    image.load()
+    image.load_halved(times)
     return image
 
 

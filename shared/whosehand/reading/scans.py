@@ -7,6 +7,7 @@ from typing import BinaryIO, Self
 import numpy as np
 
 from whosehand.errors import PageFailed, WhosehandError
+from whosehand.faults import fault_message, is_our_fault
 from whosehand.reading import limits
 from whosehand.reading.decoder import Decoder
 from whosehand.reading.geometry import Size, reduced_size, window_of
@@ -130,12 +131,14 @@ def _failing_by_name(format: Format) -> Iterator[None]:
     """Decoders report damage with every kind of exception; turn them all into a reason for the page's row."""
     try:
         yield
-    except (WhosehandError, ImportError):
+    except WhosehandError:
         raise
     except MemoryError as error:
         raise PageFailed("There is not enough memory to decode the page. Send a smaller copy.") from error
     except NotImplementedError as error:
         raise PageFailed(f"This kind of {format} cannot be read ({error}). Send a copy in another form.") from error
     except Exception as error:
+        if is_our_fault(error):
+            raise PageFailed(fault_message(error)) from error
         detail = (str(error) or type(error).__name__)[:120]
         raise PageFailed(f"The {format} file is damaged or truncated ({detail}). Send a good copy of it.") from error

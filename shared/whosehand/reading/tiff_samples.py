@@ -6,7 +6,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TIFF
 
 from whosehand.reading import limits, tones
 from whosehand.reading.geometry import Pixels, Size, Window
@@ -51,6 +51,8 @@ def _plain_bands(frame: Frame, window: Window) -> Iterator[tones.Samples]:
 
 
 def _segment_bands(frame: Frame, window: Window) -> Iterator[tones.Samples]:
+    if isinstance(frame.compression, COMPRESSION) and frame.compression not in TIFF.DECOMPRESSORS:
+        raise NotImplementedError(f"{frame.compression.name} compression")
     width, height = frame_size(frame)
     tall, wide = (frame.tilelength, frame.tilewidth) if frame.is_tiled else (frame.rowsperstrip, width)
     down, across = math.ceil(height / tall), math.ceil(width / wide)
@@ -74,9 +76,7 @@ def _segment(frame: Frame, index: int) -> tones.Samples:
     limits.check_decoded(length)
     file.seek(frame.dataoffsets[index])
     data = file.read(length)  # before any tag is looked up, which may move the file
-    samples, (_, _, top, left, _), _ = frame.decode(
-        data, index, jpegtables=frame.jpegtables, jpegheader=frame.jpegheader
-    )
+    samples, (_, _, top, left, _), _ = frame.decode(data, index, jpegtables=frame.jpegtables)
     return samples[0, : frame.imagelength - top, : frame.imagewidth - left]  # only some writers pad the last tiles
 
 

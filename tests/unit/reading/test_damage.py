@@ -1,7 +1,9 @@
+import io
 from contextlib import suppress
 from functools import cache
 
 import pytest
+import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -59,3 +61,23 @@ def test_changed_bytes_give_pages_or_a_reason_and_no_noise(capfd, form, changes)
     with suppress(PageFailed):
         assert all(pixels.ndim == 2 and pixels.size for pixels in read_all(bytes(data)))
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("instead", [None, lambda: None], ids=["a missing function", "other parameters"])
+def test_an_unsuitable_library_is_not_called_damage(instead, monkeypatch):
+    data = scan("png")
+    if instead:
+        monkeypatch.setattr("whosehand.reading.limits.check_size", instead)
+    else:
+        monkeypatch.delattr("whosehand.reading.limits.check_size")
+    with pytest.raises(PageFailed, match=r"fault in whosehand or its installation.*may be sound"):
+        read(data)
+
+
+def test_a_compression_that_has_no_decoder_is_not_called_damage():
+    tifffile.imwrite(file := io.BytesIO(), page(0, 160, 120), compression="zlib")
+    file.seek(0)
+    with tifffile.TiffFile(file) as tiff:
+        tiff.pages.first.tags["Compression"].overwrite(tifffile.COMPRESSION.JBIG)
+    with pytest.raises(PageFailed, match=r"This kind of TIFF cannot be read \(JBIG compression"):
+        read(file.getvalue())

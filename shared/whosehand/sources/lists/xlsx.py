@@ -11,6 +11,7 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from whosehand.errors import TooLarge, UnusableInput, WhosehandError
+from whosehand.faults import fault_message, is_our_fault
 from whosehand.sources import limits
 from whosehand.sources.files import CHUNK_BYTES, File
 from whosehand.sources.lists.tables import NoFileColumn, Row, Table, filled_rows, find_table
@@ -26,6 +27,8 @@ def read_workbook(file: File) -> Table:
     except WhosehandError:
         raise
     except Exception as error:  # openpyxl has no error class of its own for a damaged file
+        if is_our_fault(error):
+            raise WhosehandError(f"{file.source} was not read. {fault_message(error)}") from error
         raise UnusableInput(
             f"{file.source} cannot be read as a workbook ({error}). Save it again as xlsx, without a password."
         ) from error
