@@ -12,6 +12,9 @@ URGENT_ENTRIES = 8
 LEASE_SECONDS = 20.0
 """A task whose worker has been silent for this long may be given to another."""
 
+MODEL_PATIENCE_SECONDS = 60.0
+"""A job that no worker with its model has been at for this long is started over by a worker with another."""
+
 MAX_ATTEMPTS = 3
 """A task that has ended its process this many times is given up."""
 

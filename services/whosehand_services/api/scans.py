@@ -5,7 +5,7 @@ from werkzeug.exceptions import LengthRequired
 
 from whosehand.archive.upload import check_size
 from whosehand.records.http_bodies import CheckRequest, Checksums, Listing, RemovalRequest, StoredScan
-from whosehand.records.inventory import Problem, Removed
+from whosehand.records.inventory import Problem, Pruned, Removed
 from whosehand.records.jobs import Job
 from whosehand.settings import MAX_SCAN_BYTES
 from whosehand_services.access import archive
@@ -56,6 +56,12 @@ def check_store(body: CheckRequest) -> Listing[Problem]:
 def recover_scans() -> Job:
     """Start an add job on the scans in the store that no page or job names."""
     return archive().recover()
+
+
+@routes("POST", "/prunings")
+def prune_signatures() -> Listing[Pruned]:
+    """Clear the signatures of models that are gone."""
+    return Listing[Pruned](items=archive().prune())
 
 
 def _announced_size() -> int:

@@ -147,4 +147,19 @@ def recover(format: str, **where: Any) -> int:
         return conclude(verbs, ended, format, kept=True)
 
 
-COMMANDS = (jobs, export, remove, check, recover)
+@click.command()
+@place_options
+@format_option
+def prune(format: str, **where: Any) -> None:
+    """Clear the signatures of models that are gone.
+
+    It frees room in the catalogue after an upgrade. Scans, answers and decisions stay.
+    """
+    with opened(**where) as verbs:
+        pruned = verbs.prune()
+    show(pruned, ("model", "signatures"), format)
+    count = sum(each.signatures for each in pruned)
+    say(f"Cleared {count:,} signature{'s' * (count != 1)}.")
+
+
+COMMANDS = (prune, jobs, export, remove, check, recover)

@@ -26,7 +26,7 @@ from whosehand.records.http_bodies import (
     StoredScan,
     UndoRequest,
 )
-from whosehand.records.inventory import Hand, KnownPage, Problem, Removed, Writer
+from whosehand.records.inventory import Hand, KnownPage, Problem, Pruned, Removed, Writer
 from whosehand.records.jobs import Job, Request
 from whosehand.records.rows import ROW_TYPES, Attribution, Kind, Row
 from whosehand.settings import MAX_ROWS_PER_REQUEST
@@ -134,6 +134,9 @@ class Client(BaseArchive):
 
     def recover(self) -> Job:
         return self._call(Job, "POST", "/recoveries", once=True, timeout=_UNHURRIED)
+
+    def prune(self) -> list[Pruned]:
+        return self._call(Listing[Pruned], "POST", "/prunings", timeout=_UNHURRIED).items
 
     def close(self) -> None:
         self._http.close()

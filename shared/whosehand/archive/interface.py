@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import BinaryIO, Self
 
 from whosehand.records.decisions import Choice, Decision
-from whosehand.records.inventory import Hand, KnownPage, Problem, Removed, Writer
+from whosehand.records.inventory import Hand, KnownPage, Problem, Pruned, Removed, Writer
 from whosehand.records.jobs import Job, Request
 from whosehand.records.rows import Attribution, Kind, Row
 from whosehand.settings import MAX_ROWS_PER_REQUEST
@@ -104,6 +104,10 @@ class ArchiveInterface(ABC):
     @abstractmethod
     def recover(self) -> Job:
         """Start an `add` job on the scans in the store that no page or job names, as after the loss of a catalogue."""
+
+    @abstractmethod
+    def prune(self) -> list[Pruned]:
+        """Clear the signatures of models that are gone. Scans, answers and decisions stay."""
 
     @abstractmethod
     def close(self) -> None:

@@ -24,7 +24,7 @@ from whosehand.pipeline import planning
 from whosehand.pipeline.local import LocalRunner
 from whosehand.pipeline.runner import Runner
 from whosehand.records.decisions import Choice, Decision
-from whosehand.records.inventory import Hand, KnownPage, Problem, Removed, Writer
+from whosehand.records.inventory import Hand, KnownPage, Problem, Pruned, Removed, Writer
 from whosehand.records.jobs import Job, Request
 from whosehand.records.rows import Attribution, Kind, Row
 from whosehand.settings import MAX_JOB_ENTRIES, MAX_ROWS_PER_REQUEST, cores
@@ -162,6 +162,11 @@ class DirectArchive(BaseArchive):
         if not (entries := maintenance.recover(self.stores)):
             raise NotFound("The store holds no orphaned scan to take back in.")
         return self.start(Request(kind="add", scans=tuple(entries[:MAX_JOB_ENTRIES])))
+
+    def prune(self) -> list[Pruned]:
+        from whosehand.pipeline.pruning import prune
+
+        return prune(self._catalogue)
 
     def close(self) -> None:
         self._release()

@@ -89,7 +89,8 @@ jobs = Table(
     Column("error", Text),
     Column("unused", Text, nullable=False, default="[]"),
     Column("left_out", Text, nullable=False),
-    Column("model", Text),
+    Column("model", Text),  # the version of the signatures that it is done with
+    Column("model_seen", Double),  # when a worker with that model last ended one of its tasks
     # Where its labels stand among other people's words. A job that repeats another takes both from that one.
     Column("asked_at", Double, nullable=False, server_default="0"),
     Column("after_decision", BigInteger, nullable=False, server_default="0"),

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, func, select
 
 from whosehand.catalogue.database import chunks, upsert
 from whosehand.catalogue.schema import pages, signatures
@@ -88,3 +88,16 @@ def forget_failures(connection: Connection, checksum: str | None = None) -> None
     if checksum is not None:
         failures = failures.where(signatures.c.page_key.in_(select(pages.c.key).where(pages.c.checksum == checksum)))
     connection.execute(failures)
+
+
+def count_by_version(connection: Connection) -> dict[str, int]:
+    """Count the pages that each version has been tried on."""
+    counted = select(signatures.c.version, func.count()).group_by(signatures.c.version)
+    return dict(sorted((version, count) for version, count in connection.execute(counted)))
+
+
+def drop_some(connection: Connection, version: str, most: int) -> int:
+    """Drop up to `most` signatures of one version, and return how many that was."""
+    of_version = signatures.c.version == version
+    keys = connection.scalars(select(signatures.c.page_key).where(of_version).limit(most)).all()
+    return connection.execute(delete(signatures).where(of_version, signatures.c.page_key.in_(keys))).rowcount

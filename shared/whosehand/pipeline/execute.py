@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from whosehand.catalogue import jobs, metrics, tasks
 from whosehand.catalogue.tasks import ReadyTask, Task
 from whosehand.errors import SignatureLost, Unreachable, UnusableInput
-from whosehand.pipeline import job_steps, page_steps, scoring
+from whosehand.pipeline import job_model, job_steps, page_steps, scoring
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.records.jobs import Job, State
@@ -75,7 +75,7 @@ class Executor:
             reason = f"The worker died or ran out of time on this {MAX_ATTEMPTS} times. It may need more memory."
         else:
             try:
-                return self._commit(task, _STEPS[task.step](self._cache, job, task), began)
+                return self._commit(task, job_model.run_step(_STEPS[task.step], self._cache, job, task), began)
             except Unreachable:
                 raise
             except SignatureLost as lost:

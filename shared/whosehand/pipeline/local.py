@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from whosehand.catalogue import jobs, tasks
+from whosehand.catalogue import job_models, jobs, tasks
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.tasks import ReadyTask
 from whosehand.errors import UsageError, WhosehandError
@@ -67,6 +67,7 @@ class LocalRunner:
             return
         with self._catalogue.writing() as connection:
             tasks.take_over(connection, job_id)
+            job_models.vacate(connection, job_id)
         self._jobs[job_id] = lock
         while len(self._threads) < self._workers:
             self._children.append(PoolProcess(self._folder, self._durable))

@@ -103,6 +103,13 @@ def restart(connection: Connection, job: Job) -> None:
         _create_tasks(connection, job.id, members.of_job(connection, job.id))
 
 
+def start_over(connection: Connection, job_id: str) -> None:
+    """Drop a running job's tasks, with the half-signed pages that they hold, and plan it anew. Finished rows stay."""
+    tasks.drop(connection, job_id)
+    jobs.reopen(connection, job_id)
+    _create_tasks(connection, job_id, members.of_job(connection, job_id))
+
+
 def abandon(connection: Connection, job: Job, state: State, reason: str) -> None:
     """End a job early. Each page that has no row yet gets a failed one, so the account still adds up."""
     tasks.drop(connection, job.id)

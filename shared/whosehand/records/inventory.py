@@ -57,3 +57,10 @@ class Token(Record):
     writable: bool
     created: datetime
     revoked: datetime | None = None
+
+
+class Pruned(Record):
+    """A model that is gone, and how many of its signatures were cleared."""
+
+    model: str
+    signatures: int

@@ -63,6 +63,7 @@ class Job(Record):
     id: str
     kind: Kind
     options: Options
+    model: str | None = Field(default=None, description="The model that it is done with, once a worker has begun.")
     state: State
     created: datetime
     finished: datetime | None = None

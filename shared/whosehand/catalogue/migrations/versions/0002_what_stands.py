@@ -27,6 +27,8 @@ def _add_columns() -> None:
     op.add_column("pages", sa.Column("named_as", sa.Text()))
     op.add_column("pages", sa.Column("relabelled", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("jobs", sa.Column("model", sa.Text()))
+    op.add_column("jobs", sa.Column("model_seen", sa.Double()))
+    op.execute("UPDATE jobs SET model = 'unrecorded' WHERE state = 'running'")  # so that they are started over
     op.add_column("jobs", sa.Column("asked_at", sa.Double(), nullable=False, server_default="0"))
     op.add_column("jobs", sa.Column("after_decision", sa.BigInteger(), nullable=False, server_default="0"))
     op.add_column("jobs", sa.Column("reference_set", sa.Text()))
