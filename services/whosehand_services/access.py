@@ -13,15 +13,17 @@ SESSION_SECONDS = sessions.SECONDS
 
 
 def archive() -> DirectArchive:
+    """Give the archive that this application serves."""
     return current_app.extensions["archive"]
 
 
 def reader() -> ArchiveReader:
+    """Give that archive's read-only queries."""
     return archive().reader
 
 
 def admit(secret: str | None, *, write: bool) -> Token:
-    """The token with this secret, if it allows the request."""
+    """Find the token with this secret, if it allows the request."""
     with archive().stores.catalogue.reading() as connection:
         token = tokens.find(connection, secret or "")
     if token is None:

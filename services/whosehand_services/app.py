@@ -15,6 +15,7 @@ _FOR_PROGRAMS = ("/api/", "/healthz", "/readyz", "/metrics")
 
 
 def create_app(archive: DirectArchive) -> Flask:
+    """Build the application that serves an archive: the API, the review pages and the monitoring addresses."""
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = _MAX_BODY_BYTES
     app.extensions["archive"] = archive
@@ -28,12 +29,12 @@ def create_app(archive: DirectArchive) -> Flask:
 
 
 def _refusal(error: Exception) -> AnyResponse:
-    """An error as a program or a person can read it."""
+    """Answer with an error, in the form that a program or a person can read."""
     return as_problem(error) if request.path.startswith(_FOR_PROGRAMS) or is_from_script() else as_page(error)
 
 
 def _refuse_nul() -> None:
-    """No name holds one, and PostgreSQL would not take it."""
+    """Refuse a request with a NUL character. No name holds one, and PostgreSQL would not take it."""
     if "\0" in request.path or b"%00" in request.query_string:
         raise UsageError("The address holds a NUL character.")
 

@@ -11,17 +11,22 @@ from whosehand_services.access import archive
 
 
 def exported(format: Format, job_id: str | None) -> Response:
+    """Answer with an export as a download."""
     name = f"whosehand-{job_id or 'all'}{FORMATS[format].suffix}"
     return _sent(lambda file: archive().export(file, format, job_id), FORMATS[format].media_type, name)
 
 
 def reported(job_id: str, page: str | None) -> Response:
+    """Answer with a report as a download."""
     name = f"whosehand-{job_id}{'-page' if page else ''}-report.html"
     return _sent(lambda file: archive().report(file, job_id, page), "text/html", name)
 
 
 def _sent(write: Callable[[BinaryIO], None], media_type: str, name: str) -> Response:
-    """The file is written whole before any of it is sent, so that an error cannot pass for a short file."""
+    """Answer with a download.
+
+    The file is written whole before any of it is sent, so that an error cannot pass for a short file.
+    """
     file = TemporaryFile()  # noqa: SIM115 (the response closes it)
     try:
         write(file)

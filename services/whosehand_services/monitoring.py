@@ -23,13 +23,16 @@ _QUEUES = {"interactive": True, "bulk": False}
 
 @blueprint.get("/healthz")
 def health() -> dict[str, str]:
-    """The process answers."""
+    """Say that the process answers."""
     return {"intake": "ok"}
 
 
 @blueprint.get("/readyz")
 def readiness() -> tuple[dict[str, str], int]:
-    """Work can be accepted. That needs no Redis. It asks for no token, so it names no address and no cause."""
+    """Say whether work can be accepted, which needs no Redis.
+
+    It asks for no token, so it names no address and no cause.
+    """
     stores, found = archive().stores, {"catalogue": "ok", "store": "ok"}
     try:
         with stores.catalogue.reading() as connection:
@@ -45,6 +48,7 @@ def readiness() -> tuple[dict[str, str], int]:
 
 @blueprint.get("/metrics")
 def measurements() -> Response:
+    """Give the metrics for Prometheus."""
     require_token()
     with archive().stores.catalogue.reading() as connection:
         return Response(generate_latest(_Collector(connection)), content_type=CONTENT_TYPE_PLAIN_0_0_4)

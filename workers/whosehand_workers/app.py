@@ -9,7 +9,7 @@ SOCKET_SECONDS = 5.0
 
 
 def create_app(redis_url: str) -> Celery:
-    """An app with no tasks, which is enough to send them or to watch them."""
+    """Create an app with no tasks, which is enough to send them or to watch them."""
     app = Celery("whosehand", set_as_current=False, fixups=[])
     app.conf.update(
         broker_read_url=redis_url,  # unlike broker_url, these two give way to no CELERY_BROKER_URL of another program's

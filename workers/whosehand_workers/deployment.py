@@ -16,7 +16,7 @@ _START_SECONDS = 10.0  # for servers that were started together with this proces
 
 
 def open_archive(settings: Settings | None = None) -> DirectArchive:
-    """The archive that the environment describes, ready for use. Its jobs go to the Celery workers."""
+    """Open the archive that the environment describes. Its jobs go to the Celery workers."""
     settings = settings or Settings.from_environment()
     queues = Queues(settings.redis_url)
     prepare(settings)
@@ -25,7 +25,7 @@ def open_archive(settings: Settings | None = None) -> DirectArchive:
 
 
 def connect(settings: Settings) -> Stores:
-    """The stores. No server is contacted until they are used."""
+    """Set up the stores. No server is contacted until they are used."""
     return Stores(_catalogue(settings), _store(settings))
 
 

@@ -21,7 +21,7 @@ _TRANSIT_SECONDS = 5.0  # from being marked as sent to being in the queue
 
 
 class Dispatcher:
-    """Every call raises `Unreachable` while the catalogue or Redis is down."""
+    """Sends ready tasks to the queues. Every call raises `Unreachable` while the catalogue or Redis is down."""
 
     def __init__(self, catalogue: Catalogue, queues: Queues) -> None:
         self._catalogue, self._queues = catalogue, queues
@@ -50,7 +50,10 @@ class Dispatcher:
             self.fill(urgent)
 
     def _recover(self, urgent: bool) -> None:
-        """A queue is first in, first out, so one of length n holds the last n tasks sent. Earlier ones are lost."""
+        """Have lost messages sent again.
+
+        A queue is first in, first out, so one of length n holds the last n tasks sent. Earlier ones are lost.
+        """
         with self._catalogue.reading() as connection:
             sent = outbox.sent(connection, urgent)
         gone = sent[self._queues.length(urgent) :]

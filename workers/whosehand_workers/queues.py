@@ -14,7 +14,7 @@ from whosehand_workers.app import QUEUES, SOCKET_SECONDS, create_app
 
 
 class Queues:
-    """Every call raises `Unreachable` while Redis is down. Safe to use from several threads."""
+    """The queues in Redis. Every call raises `Unreachable` while Redis is down. Safe to use from several threads."""
 
     def __init__(self, redis_url: str) -> None:
         try:
@@ -33,7 +33,7 @@ class Queues:
             return self._redis.llen(QUEUES[urgent])
 
     def send(self, tasks: Iterable[ReadyTask]) -> None:
-        """Only the task's id is acted on. Its job and subject are there for Flower and the log."""
+        """Publish tasks. Only the task's id is acted on. Its job and subject are there for Flower and the log."""
         with _reaching(), self._app.producer_or_acquire() as producer:
             for task in tasks:
                 names = {"task": task.id, "job": task.job_id, "subject": task.subject}
@@ -41,7 +41,7 @@ class Queues:
                 self._app.send_task(task.step, kwargs=names, queue=queue, producer=producer, ignore_result=True)
 
     def take_turn(self, seconds: float) -> bool:
-        """True for one caller, among all processes, in each stretch of so many seconds."""
+        """Return true for one caller, among all processes, in each stretch of so many seconds."""
         with _reaching():
             return bool(self._redis.set("whosehand:turn", "", nx=True, px=round(seconds * 1000)))
 

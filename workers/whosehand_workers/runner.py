@@ -13,7 +13,10 @@ log = logging.getLogger(__name__)
 
 
 class CeleryRunner:
-    """Sends from a thread, so that no request waits for Redis. What it cannot send, the workers' sweep will."""
+    """Hands jobs to the Celery workers.
+
+    Sends from a thread, so that no request waits for Redis. What it cannot send, the workers' sweep will.
+    """
 
     def __init__(self, catalogue: Catalogue, queues: Queues) -> None:
         self._queues, self._dispatcher = queues, Dispatcher(catalogue, queues)

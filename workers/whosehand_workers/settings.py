@@ -9,7 +9,10 @@ from whosehand.errors import UsageError
 
 @dataclass(frozen=True)
 class Settings:
-    """Each field comes from the variable of its name: `store_url` from `WHOSEHAND_STORE_URL`."""
+    """The addresses and passwords of a deployment.
+
+    Each field comes from the variable of its name: `store_url` from `WHOSEHAND_STORE_URL`.
+    """
 
     catalogue_url: str = field(repr=False)
     redis_url: str = field(repr=False)
@@ -28,7 +31,7 @@ class Settings:
 
 
 def required(name: str) -> str:
-    """One setting that has no default."""
+    """Read one setting that has no default."""
     if value := os.environ.get(_variable(name), "").strip():
         return value
     raise UsageError(

@@ -19,6 +19,7 @@ _FILE: dict[str, Any] = {"application/octet-stream": {}}
 
 @cache
 def describe(routes: Sequence[Route]) -> dict[str, Any]:
+    """Build the OpenAPI document for some routes."""
     hinted = [route.hints.get(name) for route in routes for name in ("body", "return")]
     records: list[type[Record]] = [
         ProblemDetails,

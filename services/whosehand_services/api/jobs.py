@@ -58,13 +58,13 @@ def list_jobs(query: JobsQuery) -> Listing[Job]:
 
 @routes("GET", "/jobs/<job_id>")
 def get_job(job_id: str) -> Job:
-    """A job's progress and, once it has ended, its account."""
+    """Get a job's progress and, once it has ended, its account."""
     return archive().job(job_id)
 
 
 @routes("GET", "/jobs/<job_id>/rows")
 def get_rows(job_id: str, query: RowsQuery) -> Rows[Row]:
-    """Some rows of an ended job, with people's decisions applied."""
+    """Get some rows of an ended job, with people's decisions applied."""
     rows, position = archive().rows_after(job_id, query.after, query.limit)
     return Rows[Row](kind=archive().reader.job(job_id).kind, items=rows, next=position)
 
@@ -92,11 +92,11 @@ def rerun_job(job_id: str) -> Job:
 
 @routes("GET", "/jobs/<job_id>/report")
 def report(job_id: str, query: ReportQuery) -> Response:
-    """A report on an identify job or on one of its pages: one HTML file, with pictures and provenance."""
+    """Get a report on an identify job or on one of its pages: one HTML file, with pictures and provenance."""
     return reported(job_id, query.page)
 
 
 @routes("GET", "/export")
 def export(query: ExportQuery) -> Response:
-    """Attributions as a file, with their provenance and the user's own columns."""
+    """Export attributions as a file, with their provenance and the user's own columns."""
     return exported(query.format, query.job)

@@ -10,7 +10,7 @@ from whosehand.records.http_bodies import ProblemDetails
 
 
 def problem_details(error: Exception) -> ProblemDetails:
-    """What a user may be told of an error. A fault of ours is logged, and its details stay in the log."""
+    """Say what a user may be told of an error. A fault of ours is logged, and its details stay in the log."""
     if isinstance(error, WhosehandError):
         kind, status, detail = type_of(type(error)), error.status, str(error)
     elif isinstance(error, HTTPException):
@@ -22,6 +22,7 @@ def problem_details(error: Exception) -> ProblemDetails:
 
 
 def as_problem(error: Exception) -> Response:
+    """Answer with an error as `application/problem+json`."""
     problem = problem_details(error)
     headers = dict(error.get_headers()) if isinstance(error, HTTPException) else {}
     headers |= {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}.get(problem.status, {})

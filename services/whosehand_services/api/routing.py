@@ -21,7 +21,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 @dataclass(frozen=True)
 class Route:
-    """A view may take `body` and `query`, each a record, beside the parts of its path."""
+    """One route of the API. A view may take `body` and `query`, each a record, beside the parts of its path."""
 
     method: str
     path: str

@@ -17,7 +17,7 @@ routes = Routes()
 
 @routes("POST", "/scans/missing")
 def missing_scans(body: Checksums) -> Checksums:
-    """Which of these scans are not stored yet, or must be sent again because their copies are damaged."""
+    """Tell which of these scans are not stored yet, or must be sent again because their copies are damaged."""
     return Checksums(checksums=tuple(sorted(archive().missing(body.checksums))))
 
 

@@ -13,7 +13,10 @@ from whosehand_services.cli.output import say
 
 
 class _Commands(click.Group):
-    """A closed pipe or a full disk is no fault of ours, though click and Python would give it that exit code."""
+    """The group of commands, which gives errors of output their exit codes.
+
+    A closed pipe or a full disk is no fault of ours, though click and Python would give it that exit code.
+    """
 
     def invoke(self, context: click.Context) -> Any:
         try:
@@ -53,7 +56,7 @@ def _hang_up(number: int, frame: object) -> None:
 
 
 def main() -> None:
-    """The one place where errors become messages and exit codes."""
+    """Run the command line. This is the one place where errors become messages and exit codes."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
         signal.signal(signal.SIGHUP, _hang_up)

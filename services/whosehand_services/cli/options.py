@@ -24,7 +24,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
-    """One decorator for several, in the order given."""
+    """Make one decorator for several, in the order given."""
 
     def decorate(function: F) -> F:
         for decorator in reversed(decorators):
@@ -35,7 +35,7 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 def typed_name(text: str) -> str:
-    """A name as rows spell it. The shell completes a file's name with its raw bytes, which need not be UTF-8."""
+    """Spell a name as rows do. The shell completes a file's name with its raw bytes, which need not be UTF-8."""
     return os.fsencode(text).decode("utf-8", "backslashreplace")
 
 
@@ -112,7 +112,7 @@ def options_from(given: dict[str, Any]) -> Options:
 
 
 def place(archive: str | None, server: str | None) -> tuple[str | None, str | None]:
-    """At most one of the two. An option that was typed overrides the other's variable."""
+    """Choose between a folder and a server. An option that was typed overrides the other's variable."""
     if archive and server:
         source = click.get_current_context().get_parameter_source
         typed = [source(name) is ParameterSource.COMMANDLINE for name in ("archive", "server")]
@@ -138,7 +138,7 @@ def existing_archive(folder: str, *, salvage: bool = False) -> str:
 def opened(
     archive: str | None, server: str | None, *, workers: int | None = None, new: bool = False, salvage: bool = False
 ) -> Iterator[BaseArchive]:
-    """The archive to work on. Only a command that can start from nothing, `new`, may make one or go without."""
+    """Open the archive to work on. Only a command that can start from nothing, `new`, may make one or go without."""
     archive, server = place(archive, server)
     if server:
         from whosehand.archive.http import Client
@@ -157,7 +157,7 @@ def opened(
 
 @contextmanager
 def output_file(path: Path) -> Iterator[Path]:
-    """A file to write in place of `path`. It gets that name only once it is whole."""
+    """Give a file to write in place of `path`. It gets that name only once it is whole."""
     try:
         if path.exists() and not path.is_file():  # a pipe or a device must stay what it is
             yield path

@@ -18,11 +18,12 @@ _COLOURS = {"identified": "green", "unknown": "yellow", "failed": "red", "crashe
 
 
 def say(message: str) -> None:
+    """Print a message on stderr, without its control characters."""
     click.echo(_CONTROL.sub(" ", message), err=True)
 
 
 def show(rows: Iterable[Record], columns: Sequence[str], format: str) -> None:
-    """JSON has every field of the rows; the table and CSV have `columns`."""
+    """Print rows on stdout. JSON has every field of the rows; the table and CSV have `columns`."""
     if format == "table":
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         _table(columns, [[_cell(getattr(row, name)) for name in columns] for row in rows])
@@ -60,7 +61,7 @@ def _cell(value: object) -> str:
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Nothing is cut short, and columns that tell nothing are left out."""
+    """Print a table. Nothing is cut short, and columns that tell nothing are left out."""
     from rich.cells import cell_len
 
     if not rows:

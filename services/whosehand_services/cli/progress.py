@@ -24,7 +24,7 @@ _LOG_SECONDS = 10.0
 
 @contextmanager
 def progress_shown(verbs: BaseArchive) -> Iterator[None]:
-    """A bar on a terminal; in a log, a line now and then."""
+    """Show a job's progress: a bar on a terminal and, in a log, a line now and then."""
     if not sys.stderr.isatty():
         verbs.progress = _log_lines()
         yield
@@ -76,7 +76,7 @@ def conclude(verbs: BaseArchive, job: Job, format: str, *, kept: bool) -> int:
 
 
 def account(job: Job) -> str:
-    """Such as "5 pages = 3 identified + 1 unknown + 0 too little writing + 1 failed"."""
+    """Sum up a job's pages, as in "5 pages = 3 identified + 1 unknown + 0 too little writing + 1 failed"."""
     always = {"too_little_writing", "failed", *question_for(job.kind).verdicts}
     parts = [
         f"{job.account.get(name, 0)} {name.replace('_', ' ')}" for name in _OUTCOMES if name in {*always, *job.account}
@@ -86,7 +86,7 @@ def account(job: Job) -> str:
 
 
 def show_plan(plan: Plan, format: str) -> None:
-    """The findings of a dry run."""
+    """Print the findings of a dry run."""
     from whosehand.records.rows import Remark
 
     if format == "json":

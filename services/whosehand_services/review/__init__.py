@@ -39,6 +39,7 @@ _POLICY = (
 
 
 def add_to(app: Flask) -> None:
+    """Add the review pages to an application."""
     configure_templates(app.jinja_env, PackageLoader(__name__)).globals.update(layout.GLOBALS)
     app.register_blueprint(_blueprint)
     app.after_request(_confine)

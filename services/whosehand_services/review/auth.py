@@ -24,6 +24,7 @@ _MAX_FIELD_BYTES = 64 * 2**20  # the names and checksums of the files of one job
 
 
 def admit_visitor() -> None:
+    """Refuse a request without a session, or a change without a writable token and the form's proof."""
     if request.endpoint in _OPEN:
         return
     changes = request.method not in ("GET", "HEAD", "OPTIONS")
@@ -43,33 +44,36 @@ def admit_visitor() -> None:
 
 
 def visitor() -> "Session":
+    """Give the session of this request."""
     return g.visitor
 
 
 def secret() -> str:
-    """What the cookie holds: a session's secret or, before signing in, one that only protects that form."""
+    """Give what the cookie holds: a session's secret or, before signing in, one that only protects that form."""
     return g.get("secret") or request.cookies.get(_cookie(), "")
 
 
 def csrf() -> str:
+    """Compute the proof that a form came from one of these pages."""
     return hmac.new(secret().encode(), b"csrf", hashlib.sha256).hexdigest()
 
 
 def holder() -> str:
-    """A name for this session that gives nothing away, under which it reserves pages of the queue."""
+    """Name this session in a way that gives nothing away, so that it can reserve pages of the queue."""
     return hmac.new(secret().encode(), b"queue", hashlib.sha256).hexdigest()
 
 
 def remember(response: Response, new_secret: str) -> Response:
+    """Set the cookie that holds a secret."""
     response.set_cookie(_cookie(), new_secret, SESSION_SECONDS, secure=request.is_secure, httponly=True, samesite="Lax")
     return response
 
 
 def on_this_site(address: str | None) -> str:
-    """The address that a form asks to return to, if it is a path here; else the front page."""
+    """Give the address that a form asks to return to, if it is a path here; else the front page."""
     return address if address and re.fullmatch(r"/(?![/\\])[!-~]*", address) else "/"
 
 
 def _cookie() -> str:
-    """Browsers share cookies between ports, and one machine may serve several archives."""
+    """Name the cookie by the port. Browsers share cookies between ports, and one machine may serve several archives."""
     return f"whosehand-{urlsplit(request.host_url).port or ''}".rstrip("-")

@@ -10,5 +10,6 @@ GROUPS, SAMPLES = 12, 3
 
 
 def sheet_of(page_filter: PageFilter, total: int | None) -> tuple[list[PageSummary], Pagination]:
+    """Fetch the part of a contact sheet that the address asks for."""
     part = Pagination(SIZE, total)
     return reader().summaries(part.of(reader().page_keys(page_filter, *part.window))), part

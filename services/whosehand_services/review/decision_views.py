@@ -89,7 +89,7 @@ def _choice(action: str) -> Choice:
 
 
 def _answers(choice: Choice, known: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
-    """The ways to say which writer is meant: each a button's text, and what it changes in the form."""
+    """List the ways to say which writer is meant: each a button's text, and what it changes in the form."""
     if choice.action == "merge":
         return [(f"The hand is {writer}'s", {"writer": writer}) for writer in known]
     if choice.action == "rename":
@@ -108,14 +108,14 @@ def _address_of(choice: Choice) -> str | None:
 
 
 def just_decided() -> DecisionSummary | None:
-    """The decision that the address names as just made or undone."""
+    """Fetch the decision that the address names as just made or undone."""
     if (decision_id := query(_Query).decided) is None:
         return None
     return next((each for each in reader().decisions(1, decision_id + 1) if each.decision.id == decision_id), None)
 
 
 def last_own() -> DecisionSummary | None:
-    """The visitor's latest standing decision on a page, if it is among the archive's latest."""
+    """Find the visitor's latest standing decision on a page, if it is among the archive's latest."""
     for decision, page in reader().decisions(_AT_A_TIME):
         if decision.person == visitor().person and not decision.undone and page is not None:
             return DecisionSummary(decision, page)
@@ -123,7 +123,7 @@ def last_own() -> DecisionSummary | None:
 
 
 def _hand(typed: str) -> str:
-    """A hand may be given by its number alone."""
+    """Spell a hand's name, which may be given by its number alone."""
     number = typed.casefold().removeprefix("hand").strip()
     return f"Hand {number}" if number.isdecimal() else typed
 

@@ -46,7 +46,10 @@ class Upload(Record):
 def read_dropped(
     archive: DirectArchive, uploads: Sequence[Upload], attached: Sequence[FileStorage], list_path: str, *, known: bool
 ) -> tuple[list[Entry], list[LeftOut]]:
-    """Entries of stored scans, and the files that are not pages. With `known`, subfolders name writers."""
+    """Read a browser's files into entries of stored scans, and files left out.
+
+    With `known`, subfolders name writers.
+    """
     with TemporaryDirectory(prefix="whosehand-") as scratch, Connections() as connections:
         files, checksums = _files(archive, uploads, attached, Path(scratch))
         try:
@@ -64,7 +67,7 @@ def read_dropped(
 
 
 def _stored(archive: DirectArchive, found: Sequence[ScanSource], checksums: dict[str, str]) -> list[Entry]:
-    """Each entry with its checksum, once the scans that came attached or in ZIP files are stored too."""
+    """Give each entry with its checksum, once the scans that came attached or in ZIP files are stored too."""
     uploaded = [item.entry.source in checksums and not item.entry.failure for item in found]
     others = [item for item, is_stored in zip(found, uploaded, strict=True) if not is_stored]
     sent = iter(upload_scans(others, archive.missing, partial(_put, archive), lambda done, total: None))
@@ -77,7 +80,7 @@ def _stored(archive: DirectArchive, found: Sequence[ScanSource], checksums: dict
 def _files(
     archive: DirectArchive, uploads: Sequence[Upload], attached: Sequence[FileStorage], scratch: Path
 ) -> tuple[dict[str, File], dict[str, str]]:
-    """The files by path, and the checksums of those that are stored. Two files of one name are both kept."""
+    """Gather the files by path, and the checksums of those that are stored. Two files of one name are both kept."""
     files: dict[str, File] = {}
     checksums: dict[str, str] = {}
     for upload in dict.fromkeys(uploads):
@@ -113,7 +116,7 @@ def _read(root: Folder, list_path: str, connections: Connections, *, known: bool
 
 
 def _beside(folder: Folder, listed: Folder) -> Iterable[LeftOut]:
-    """A list accounts for the files in its own folder and below. These are the others."""
+    """Yield the files that a list does not account for: those outside its own folder."""
     if folder is not listed:
         for file in folder.listing.files.exact.values():
             yield LeftOut(source=file.source, reason="It has no row in the list.")

@@ -15,7 +15,7 @@ class _Typed(Record):
 
 
 def typed_name(field: str) -> str | None:
-    """A name from the form, spelt as it would be had it come from a list or a folder. None if it was left empty."""
+    """Read a name from the form, spelt as it would be in a list or a folder. None if it was left empty."""
     if not (name := plain_name(request.form.get(field, ""))):
         return None
     try:
@@ -30,5 +30,5 @@ def is_from_script() -> bool:
 
 
 def query(kind: type[R]) -> R:
-    """The parts of the address that `kind` has fields for."""
+    """Read the parts of the address that `kind` has fields for."""
     return kind.checked(**{name: value for name, value in request.args.items() if name in kind.model_fields})

@@ -34,7 +34,7 @@ def home() -> str:
 
 @blueprint.get("/common.css")
 def common_style() -> AnyResponse:
-    """The styles that the reports have too."""
+    """Serve the styles that the reports have too."""
     response = Response((files("whosehand.evidence") / "templates/attribution.css").read_bytes(), mimetype="text/css")
     response.cache_control.no_cache = True
     response.add_etag()
@@ -42,6 +42,7 @@ def common_style() -> AnyResponse:
 
 
 def as_page(error: Exception) -> AnyResponse:
+    """Show an error as a page, or send someone who is not signed in to do so."""
     problem = problem_details(error)
     if problem.status == NotAllowed.status:
         onward = here() if request.method == "GET" and request.path != "/" else None
@@ -50,21 +51,21 @@ def as_page(error: Exception) -> AnyResponse:
 
 
 def here(**changes: object) -> str:
-    """The address of this view, with some of its query changed or, by None, dropped."""
+    """Give the address of this view, with some of its query changed or, by None, dropped."""
     given = request.args.to_dict(flat=False) | {"decided": None} | changes
     query = urlencode({name: value for name, value in given.items() if value is not None}, doseq=True)
     return quote(request.path) + (f"?{query}" if query else "")
 
 
 def waiting() -> str:
-    """How many pages are in the queue, in words; nothing if none are."""
+    """Say how many pages are in the queue, in words; nothing if none are."""
     if "waiting" not in g:
         g.waiting = reader().queue_length(_MOST_COUNTED)
     return f"{_MOST_COUNTED - 1}+" if g.waiting == _MOST_COUNTED else str(g.waiting or "")
 
 
 def link(view: str, **values: object) -> str:
-    """The address of one of the review pages."""
+    """Give the address of one of the review pages."""
     return url_for(f"review.{view}", **values)  # type: ignore[arg-type]
 
 

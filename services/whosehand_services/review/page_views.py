@@ -30,13 +30,13 @@ def index() -> str:
 
 @blueprint.get("/pages/<key>")
 def show(key: str) -> str:
-    """With `job`, the answer of that job rather than the latest."""
+    """Show a page with its latest answer or, with `job`, the answer of that job."""
     return render_template("page.html", **_about(key))
 
 
 @blueprint.get("/pages/<key>/why/<int(max=100):rank>")
 def why(key: str, rank: int) -> str | Response:
-    """The evidence for the candidate at a rank, counted from 1.
+    """Show the evidence for the candidate at a rank, counted from 1.
 
     With `bare`, only the part that a page fetches, or the status 202 if the page should ask again shortly.
     """
@@ -56,7 +56,10 @@ def why(key: str, rank: int) -> str | Response:
 
 @blueprint.get("/queue")
 def queue() -> str | Response:
-    """The most doubtful page that no colleague has open, or the next such after `after`; past the last, the first."""
+    """Go to the most doubtful page that no colleague has open.
+
+    With `after`, go to the next such or, past the last, the first.
+    """
     after, holder = request.args.get("after"), auth.holder()
     while key := reader().next_in_queue(after, holder=holder) or reader().next_in_queue(holder=holder):
         if _reserve(key) is None:  # else a colleague was a moment quicker
@@ -79,7 +82,7 @@ def queued(key: str) -> str:
 
 
 def _reserve(key: str | None) -> str | None:
-    """Someone who can only look keeps no page from the others."""
+    """Reserve a page for the visitor. Someone who can only look keeps no page from the others."""
     return archive().reserve(key, auth.holder(), auth.visitor().person) if auth.visitor().writable else None
 
 

@@ -37,7 +37,7 @@ def scan(key: str) -> Response:
 
 @blueprint.get("/pages/<key>/ink")
 def ink(key: str) -> Response:
-    """The ink as the method of `job` takes it, or else the default method."""
+    """Serve the ink as the method of `job` takes it, or else the default method."""
     job = request.args.get("job")
     method = method_for(reader().job(job).options if job else Options())
     return _sent(key, method.version, "image/png", lambda: pictures.ink(archive().stores, key, method))

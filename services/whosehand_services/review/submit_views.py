@@ -45,7 +45,7 @@ class _Box(Record):
 
 @blueprint.get("/submit")
 def form() -> str:
-    """With `stored` in the address, the form is about stored pages: see `_stored`."""
+    """Show the Submit form. With `stored` in the address, it is about stored pages: see `_stored`."""
     return render_template(
         "submit.html",
         stored=_count() if "stored" in request.args else None,
@@ -57,12 +57,14 @@ def form() -> str:
 
 @blueprint.post("/uploads")
 def upload() -> dict[str, str]:
+    """Store one scan from the browser, and answer with its checksum."""
     check_size(request.content_length or 0)
     return {"checksum": receive(request.stream)}
 
 
 @blueprint.post("/submit")
 def start() -> Response:
+    """Start the job that the Submit form asks for."""
     if "stored" in request.args:
         return _begin(_stored())
     try:
@@ -78,6 +80,7 @@ def start() -> Response:
 
 @blueprint.post("/pages/<key>/box")
 def start_on_box(key: str) -> Response:
+    """Start a job on a box that was drawn on a page."""
     if not request.form.get("width"):
         raise UnusableInput("Draw a box on the page first.")
     box = _Box.checked(**{side: request.form.get(side) for side in _Box.model_fields})
@@ -110,7 +113,7 @@ def _question() -> Question:
 
 
 def _with_writers(entries: list[Entry], typed: str | None) -> tuple[list[Entry], list[LeftOut]]:
-    """The name that was typed goes for the pages to which no list or subfolder gives one."""
+    """Give the name that was typed to the pages to which no list or subfolder gives one."""
     named = [entry.model_copy(update={"writer": entry.writer or typed}) for entry in entries]
     if not any(entry.writer for entry in named):
         raise UnusableInput("Type the name of the writer whose pages these are.")
@@ -118,7 +121,7 @@ def _with_writers(entries: list[Entry], typed: str | None) -> tuple[list[Entry],
 
 
 def _stored() -> list[Entry]:
-    """The pages that are ticked, else those of a job or a filter. None at all stands for the whole archive."""
+    """Choose the pages that are ticked, else those of a job or a filter. None at all stands for the whole archive."""
     if "page" not in request.args and "job" in request.args:
         entries = reader().job_entries(request.args["job"])
     elif "page" in request.args or _page_filter() != PageFilter():

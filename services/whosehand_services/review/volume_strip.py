@@ -30,6 +30,8 @@ class Run:
 
 @dataclass(frozen=True)
 class Strip:
+    """A stretch of a volume, as its runs."""
+
     start: int
     stop: int
     length: int
@@ -42,7 +44,7 @@ class Strip:
 
 
 def strip_of(job: Job, position: int) -> Strip | None:
-    """The stretch that holds a position. Only the rows at which the hand changes are read."""
+    """Build the stretch that holds a position. Only the rows at which the hand changes are read."""
     if not job.account.get("read"):
         return None
     length, start = reader().end_position(job), position - position % _LONGEST

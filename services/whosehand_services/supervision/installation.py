@@ -22,7 +22,7 @@ _INSTALLERS = ("micromamba", "mamba", "conda")
 
 
 def program(name: str, cache: Path | None = None) -> Path:
-    """Where a program is. Each package is installed once, in a folder of its own under `cache`."""
+    """Find a program. Each package is installed once, in a folder of its own under `cache`."""
     if found := shutil.which(name):
         return Path(found).absolute()
     cache = cache or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "whosehand")

@@ -7,7 +7,7 @@ LOOPBACK = "127.0.0.1"
 
 
 def bound(port: int = 0) -> socket.socket:
-    """A socket that holds a port, or any free one, until it is closed. Raises `OSError` if the port is taken."""
+    """Bind a socket that holds a port, or any free one, until it is closed. Raises `OSError` if the port is taken."""
     return socket.create_server((LOOPBACK, port))
 
 

@@ -13,7 +13,7 @@ STORE_USER = "whosehand"
 
 
 def redis(executable: Path, folder: Path, port: int, password: str) -> Program:
-    """It saves nothing: the catalogue can fill it again."""
+    """Describe the Redis server. It saves nothing: the catalogue can fill it again."""
     settings = folder / "redis.conf"
     settings.write_text(f'bind {LOOPBACK}\nport {port}\nrequirepass {password}\nsave ""\nappendonly no\n')
     return Program("redis", [executable, settings], partial(listens, port), is_server=True)
@@ -53,6 +53,6 @@ def flower(port: int, redis_url: str, password: str) -> Program:
 
 
 def whosehand(*arguments: str) -> list[str]:
-    """A command of this very installation, under its usual name where it has one."""
+    """Give a command of this very installation, under its usual name where it has one."""
     script = Path(sysconfig.get_path("scripts"), "whosehand")
     return [sys.executable, "-P", *([str(script)] if script.is_file() else ["-m", "whosehand_services"]), *arguments]

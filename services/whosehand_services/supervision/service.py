@@ -65,7 +65,7 @@ def started(data: Path, port: int | None, workers: int) -> Iterator[Service]:
 
 @contextmanager
 def _claimed(data: Path) -> Iterator[Path]:
-    """The folder for secrets and logs, held against a second `up`."""
+    """Claim the folder for secrets and logs, against a second `up`."""
     run = data / "run"
     lock = FileLock(run / "lock")
     try:
@@ -82,7 +82,7 @@ def _claimed(data: Path) -> Iterator[Path]:
 
 
 def _token(path: Path) -> str:
-    """A new token, unless `WHOSEHAND_TOKEN` holds a good one. Only its hash is written down."""
+    """Make a new token, unless `WHOSEHAND_TOKEN` holds a good one. Only its hash is written down."""
     given = os.environ.get("WHOSEHAND_TOKEN", "")
     with closing(Catalogue.at(path)) as catalogue:
         catalogue.migrate()

@@ -15,7 +15,7 @@ _secret = partial(token_hex, 24)
 
 
 class State(BaseModel):
-    """A new one has fresh secrets, and no ports yet."""
+    """The service's ports and passwords. A new one has fresh secrets, and no ports yet."""
 
     ports: dict[str, int] = {"intake": 0, "flower": 0, "minio": 0, "redis": 0}
     redis_password: str = Field(default_factory=_secret)
@@ -37,7 +37,10 @@ class State(BaseModel):
         whole.replace(path)
 
     def choose_ports(self, intake_port: int | None) -> None:
-        """Each server keeps its last port if that is still free. All are held until all are chosen."""
+        """Choose the ports.
+
+        Each server keeps its last port if that is still free. All are held until all are chosen.
+        """
         with ExitStack() as held:
             for name, last in self.ports.items():
                 asked = intake_port if name == "intake" else None

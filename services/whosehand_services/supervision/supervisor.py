@@ -39,7 +39,10 @@ class Program:
 
 
 class Supervisor:
-    """Its settings and the programs' logs go in `folder`, which only the user may be able to read."""
+    """Runs programs under supervisord.
+
+    Its settings and the programs' logs go in `folder`, which only the user may be able to read.
+    """
 
     def __init__(self, folder: Path, programs: Sequence[Program]) -> None:
         self._folder, self._programs = folder, programs
@@ -77,7 +80,7 @@ class Supervisor:
                 time.sleep(0.1)
 
     def keep_running(self) -> None:
-        """Never returns. Should supervisord itself die, its programs end with it and all are started again."""
+        """Keep the programs running, for ever. Should supervisord die, they end with it and all are started again."""
         while True:
             self._process.wait()
             self._cut_lifeline()
@@ -124,14 +127,17 @@ class Supervisor:
             settings.write(file)
 
     def _write_script(self, program: Program) -> Path:
-        """Commands and variables stay out of supervisord's file, whose syntax cannot hold every path."""
+        """Write the script that starts a program.
+
+        Commands and variables stay out of supervisord's file, whose syntax cannot hold every path.
+        """
         script = self._folder / f"{program.name}.sh"
         script.write_bytes(os.fsencode(f"{exports(program.environment)}exec {shlex.join(_tied(program.command))}\n"))
         return script
 
 
 def exports(environment: Mapping[str, str]) -> str:
-    """Shell lines that set these variables."""
+    """Write shell lines that set these variables."""
     return "".join(f"export {name}={shlex.quote(value)}\n" for name, value in environment.items())
 
 

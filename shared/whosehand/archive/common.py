@@ -47,7 +47,7 @@ class MethodOptions(TypedDict, total=False):
 
 
 class Results(list[R]):
-    """A job's rows. `job` has its account of pages, and the files that were left out."""
+    """The list of a job's rows. Its `job` has the account of pages, and the files that were left out."""
 
     def __init__(self, rows: Iterable[R], job: Job) -> None:
         super().__init__(rows)
@@ -55,7 +55,17 @@ class Results(list[R]):
 
 
 class BaseArchive(ArchiveInterface):
-    """A page that fails is a row, never an exception. Input that is of no use as a whole raises `UnusableInput`."""
+    """The verbs that `Archive` and `Client` share.
+
+    A source is a file, a folder, a list, a ZIP file, a METS, PAGE or ALTO file, a IIIF manifest or an S3 prefix. Each
+    argument that takes one also takes several. A page that fails is a row, never an exception. Beside the errors that
+    it names, any verb raises `Unreachable` while a store or the service is down, and `NotAllowed` for a refused token.
+
+    In the examples, `archive` is an open `Archive` or `Client`, and the paths are those of the project's checkout.
+
+    Attributes:
+        progress: Called, if set, with `"sending"` or `"reading"`, the number done and the total.
+    """
 
     progress: Progress | None = None
 
@@ -67,44 +77,183 @@ class BaseArchive(ArchiveInterface):
         region: Region | None = None,
         **method_options: Unpack[MethodOptions],
     ) -> Results[Attribution]:
-        """Who wrote each page? `known` pages are enrolled, and stand in for all the archive's references."""
+        """Name the writer of each page, or say that they are unknown.
+
+        Args:
+            scans: The pages to ask about. By default, the archive's unlabelled pages.
+            known: Labelled pages to enrol, and to compare with alone. By default, all the archive's references.
+            region: The only part of each of `scans` to look at.
+            **method_options: `method`, and the other fields of `MethodOptions`.
+
+        Returns:
+            One row for each page, in the order given, or for each document if the method works per document.
+
+        Raises:
+            UnusableInput: There is no page to ask about, or no usable reference.
+            UsageError: An option is wrong.
+
+        Example:
+            >>> (row,) = archive.identify("examples/questioned/letter-1.png", known="examples/known")
+            >>> row.verdict, row.writer
+            ('identified', 'writer-a')
+        """
         return self.results(self.submit("identify", scans, known, Options.checked(**method_options), region))
 
     def enrol(self, known: Sources, **method_options: Unpack[MethodOptions]) -> Results[Stored]:
-        """Store references."""
+        """Store pages as references of their writers.
+
+        Args:
+            known: Labelled pages: a folder with one subfolder for each writer, say, or a list with a `writer` column.
+            **method_options: The method to sign them with now. Any other signs them when it first needs them.
+
+        Returns:
+            One row for each page, which says whether it was enrolled.
+
+        Raises:
+            UnusableInput: The source holds no labelled page.
+
+        Example:
+            >>> {row.verdict for row in archive.enrol("examples/known")}
+            {'enrolled'}
+        """
         return self.results(self.submit("enrol", known, options=Options.checked(**method_options)))
 
     def add(self, scans: Sources, **method_options: Unpack[MethodOptions]) -> Results[Stored]:
-        """Store unlabelled pages."""
+        """Store pages without a writer, to ask about later.
+
+        Args:
+            scans: The pages.
+            **method_options: The method to sign them with now.
+
+        Returns:
+            One row for each page, which says whether it was added.
+
+        Raises:
+            UnusableInput: The source holds no page.
+
+        Example:
+            >>> archive.add("examples/questioned/letter-2.png")[0].verdict
+            'added'
+        """
         return self.results(self.submit("add", scans, options=Options.checked(**method_options)))
 
     def similar(
         self, scans: Sources = None, *, top: int = 10, rerank: bool = True, region: Region | None = None
     ) -> Results[Match]:
-        """Which other pages, of these and of the archive, look most alike?"""
+        """Find the pages that look most like each page, among these and the whole archive.
+
+        Args:
+            scans: The pages to ask about. By default, all the archive's.
+            top: How many matches to give for each.
+            rerank: Whether a page's close neighbours speak for it.
+            region: The only part of each of `scans` to look at.
+
+        Returns:
+            Each page's matches, best first. A page that has none gets one row with the reason.
+
+        Raises:
+            UnusableInput: There is no page, or the answer would hold too many matches.
+
+        Example:
+            >>> [row.rank for row in archive.similar("examples/known/writer-a", top=1)]
+            [1, 1]
+        """
         return self.results(self.submit("similar", scans, None, Options.checked(top=top, rerank=rerank), region))
 
     def group(self, scans: Sources = None) -> Results[Membership]:
-        """Which pages share a hand?"""
+        """Sort pages into hands, together with those that were grouped before.
+
+        Args:
+            scans: The pages. By default, all the archive's.
+
+        Returns:
+            One row for each page, with its hand. Hands keep their names as pages are added.
+
+        Raises:
+            UnusableInput: There is no page.
+
+        Example:
+            >>> [row.hand for row in archive.group("examples/known/writer-a")]
+            ['Hand 1', 'Hand 1']
+        """
         return self.results(self.submit("group", scans))
 
     def changes(self, scans: Sources = None) -> Results[Change]:
-        """Where, in this order of pages, does the hand change?"""
+        """Find where the hand changes in an ordered volume.
+
+        Args:
+            scans: The volume's pages, in order. By default, all the archive's, in the order of their sources.
+
+        Returns:
+            One row for each page, with its hand, whether that is a change, and the box of any second hand on it.
+
+        Raises:
+            UnusableInput: There is no page.
+
+        Example:
+            >>> [(row.hand, row.change) for row in archive.changes("examples/known/writer-a")]
+            [('Hand A', False), ('Hand A', False)]
+        """
         return self.results(self.submit("changes", scans))
 
     def compare(self, a: Source, b: Source) -> Comparison:
-        """Did one writer write both pages?"""
+        """Weigh whether one writer wrote two pages.
+
+        Args:
+            a: One page.
+            b: The other. The order does not matter.
+
+        Returns:
+            A verdict, a likelihood ratio and a sentence that states it.
+
+        Raises:
+            UsageError: The sources name more or fewer than two scans.
+            UnusableInput: A scan holds several pages.
+
+        Example:
+            >>> archive.compare("examples/known/writer-a/page-1.png", "examples/known/writer-a/page-2.png").verdict
+            'same'
+        """
         rows: Results[Comparison] = self.results(self.submit("compare", (a, b)))
         if not rows:
             raise UnusableInput(rows.job.error or "The pages were removed.")
         return rows[0]
 
     def evaluate(self, known: Sources = None, **method_options: Unpack[MethodOptions]) -> Results[Figure]:
-        """How well does it work on these labelled pages?"""
+        """Measure how well a method does on labelled pages, by hiding their labels in turn. Nothing is enrolled.
+
+        Args:
+            known: The labelled pages. By default, the archive's references.
+            **method_options: The method to measure.
+
+        Returns:
+            One row for each figure, with its 95% interval and the number of pages behind it.
+
+        Raises:
+            UnusableInput: The pages are too few to measure anything.
+
+        Example:
+            >>> max(figure.pages for figure in archive.evaluate("examples/known")) >= 8
+            True
+        """
         return self.results(self.submit("evaluate", known, options=Options.checked(**method_options)))
 
     def audit(self, known: Sources = None) -> Results[Finding]:
-        """Which labels look wrong, which writers may be one person, and which scans are duplicates?"""
+        """Find labels that look wrong, writers who may be one person, and duplicate scans. Nothing is enrolled.
+
+        Args:
+            known: The labelled pages. By default, the archive's references.
+
+        Returns:
+            One row for each finding; none if nothing looks wrong.
+
+        Raises:
+            UnusableInput: There is no labelled page.
+
+        Example:
+            >>> [finding.statement for finding in archive.audit("examples/known")]
+            []
+        """
         return self.results(self.submit("audit", known))
 
     def submit(
@@ -115,7 +264,27 @@ class BaseArchive(ArchiveInterface):
         options: Options | None = None,
         region: Region | None = None,
     ) -> Job:
-        """Send the scans and start a job, without waiting for it. `region` applies to each of `scans`."""
+        """Send the scans and start a job, without waiting for it.
+
+        Args:
+            kind: The question, by the name of its verb.
+            scans: The pages to ask about. By default, the stored pages that its verb takes.
+            known: Labelled pages to compare with, for a question that takes them.
+            options: The method, and the question's own options.
+            region: The only part of each of `scans` to look at.
+
+        Returns:
+            The job. A request that is the same as one still running gives that job.
+
+        Raises:
+            UsageError: The question does not take these arguments.
+            UnusableInput: A source cannot be used as a whole, or the question lacks references.
+
+        Example:
+            >>> job = archive.submit("add", "examples/questioned/letter-2.png")
+            >>> archive.wait(job).account
+            {'added': 1}
+        """
         options = options or Options()
         with find_job_scans(kind, scans, known) as (asked, given, left_out):
             if question_for(kind).known == "required" and not given and not self.writers():
@@ -129,14 +298,37 @@ class BaseArchive(ArchiveInterface):
         return self.start(request)
 
     def dry_run(self, kind: Kind, scans: Sources, known: Sources = None, options: Options | None = None) -> Plan:
-        """What `submit` would meet. Nothing is sent or stored."""
+        """Find what `submit` would meet with the same arguments. Nothing is sent, stored or downloaded.
+
+        Returns:
+            The numbers of scans and pages; the duplicates, unusable and left-out files; an estimate of the time.
+
+        Raises:
+            UnusableInput: A source cannot be used as a whole.
+
+        Example:
+            >>> archive.dry_run("enrol", "examples/known").pages
+            8
+        """
         from whosehand.archive.dry_run import estimate
 
         with find_job_scans(kind, scans, known) as (asked, given, left_out):
             return estimate([*asked, *given], left_out, options or Options())
 
     def wait(self, job: Job | str) -> Job:
-        """Wait until a job has ended. In an archive folder this also resumes it."""
+        """Wait until a job has ended. In an archive folder this also resumes it.
+
+        Args:
+            job: The job, or its id.
+
+        Returns:
+            The job, done or cancelled.
+
+        Raises:
+            NotFound: There is no such job.
+            UnusableInput: The job failed because its input as a whole was of no use.
+            WhosehandError: The job crashed.
+        """
         job_id, began = _id(job), time.monotonic()
         while (now := self._poll(job_id)).state == "running":
             self._report("reading", now.done, now.total)
@@ -147,19 +339,31 @@ class BaseArchive(ArchiveInterface):
         return now
 
     def rows(self, job: Job | str) -> Iterator[Row]:
-        """An ended job's rows, fetched as they are used."""
+        """Yield the rows of an ended job, given as itself or by its id, fetching them as they are used.
+
+        Raises:
+            NotFound: There is no such job.
+            NotYet: It is still running.
+        """
         position: int | None = -1
         while position is not None:
             rows, position = self.rows_after(_id(job), position)
             yield from rows
 
     def results(self, job: Job | str) -> Results[Any]:
-        """Wait for a job, and fetch all its rows."""
+        """Wait for a job, given as itself or by its id, and fetch all its rows. It raises what `wait` does."""
         ended = self.wait(job)
         return Results(self.rows(ended), ended)
 
     def attributions(self, job: Job | str | None = None) -> Iterable[Attribution]:
-        """The rows of one `identify` job or else what stands for every page that was identified or decided on."""
+        """Give attributions as they now stand, with people's decisions applied.
+
+        Args:
+            job: An ended `identify` job, or its id. By default, every page that was identified or decided on.
+
+        Raises:
+            UnusableInput: The job is of another kind, has not ended or does not exist.
+        """
         if job is None:
             return self.standing_attributions()
         if (kind := self.job(_id(job)).kind) != "identify":
@@ -169,7 +373,20 @@ class BaseArchive(ArchiveInterface):
     def export(
         self, out: BinaryIO, format: Literal["csv", "xlsx", "jsonl", "iiif"] = "csv", job: Job | str | None = None
     ) -> None:
-        """Write `attributions(job)` with their provenance and the user's own columns."""
+        """Write attributions with their provenance and the user's own columns.
+
+        Args:
+            out: A binary file. It stays open.
+            format: `csv`, `xlsx`, `jsonl` or `iiif`.
+            job: As for `attributions`, whose errors it raises too.
+
+        Example:
+            >>> import io
+            >>> job = archive.identify("examples/questioned/letter-1.png", "examples/known").job
+            >>> archive.export(file := io.BytesIO(), "jsonl", job)
+            >>> len(file.getvalue().splitlines())
+            1
+        """
         from whosehand.exports.formats import export
 
         export(self.attributions(job), format, out)

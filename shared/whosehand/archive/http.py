@@ -40,14 +40,25 @@ _TRY_AGAIN = (408, 429, 502, 503, 504)
 
 
 class _Unanswered(Unreachable):
-    """The request may have been carried out."""
+    """A request that got no answer, and so may have been carried out."""
 
 
 class Client(BaseArchive):
-    """The verbs of `Archive`, sent to the service at `url`.
+    """An archive behind a service, with the same verbs as `Archive`. Close it, or use it in a `with` block.
 
-    Once the service has answered, each request is tried again for up to `patience` seconds, so that a batch outlasts
-    a restart. An address that has never answered fails within seconds.
+    Args:
+        url: The service's address.
+        token: The secret of one of its tokens.
+        patience: For how many seconds each request is tried again once the service has answered, so that a batch
+            outlasts a restart. An address that has never answered fails within seconds.
+
+    Raises:
+        UsageError: `url` is no HTTP address.
+        NotAllowed: There is no token. A wrong one is refused at the first request.
+
+    Example:
+        with Client("http://127.0.0.1:8000", os.environ["WHOSEHAND_TOKEN"]) as archive:
+            rows = archive.identify("scans")
     """
 
     def __init__(self, url: str, token: str | None, *, patience: float = 900.0) -> None:
@@ -151,7 +162,10 @@ class Client(BaseArchive):
     def _exchange(
         self, method: str, path: str, body: Record | BinaryIO | None = None, once: bool = False, **more: Any
     ) -> httpx.Response:
-        """One request, with back-off. One that may be made only `once` is not repeated if it might have arrived."""
+        """Make one request, with back-off.
+
+        One that may be made only `once` is not repeated if it might have arrived.
+        """
         start = 0
         if isinstance(body, Record):
             more["content"] = body.model_dump_json(exclude_defaults=True)
@@ -188,7 +202,7 @@ class Client(BaseArchive):
         raise errors.BY_TYPE.get(problem.type, errors.WhosehandError)(problem.detail)
 
     def _foreign(self, response: httpx.Response) -> errors.WhosehandError:
-        """The error for an answer that is not the service's own, such as a proxy's."""
+        """Make the error for an answer that is not the service's own, such as a proxy's."""
         said = f"{self._url} answered {response.status_code} {response.reason_phrase}"
         if response.status_code == errors.TooLarge.status:
             return errors.TooLarge(f"{said}. A proxy before the service limits the size of requests.")

@@ -21,7 +21,10 @@ Sources = Source | Iterable[Source] | None
 def find_job_scans(
     kind: Kind, scans: Sources, known: Sources
 ) -> Iterator[tuple[list[ScanSource], list[ScanSource], list[LeftOut]]]:
-    """The scans asked about, the known ones and the files left out. The scans can be fetched until the block ends."""
+    """Find the scans asked about, the known ones and the files left out.
+
+    The scans can be fetched until the block ends.
+    """
     question = question_for(kind)
     with ExitStack() as open_sources:
         left_out: dict[LeftOut, None] = {}

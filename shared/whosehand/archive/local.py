@@ -116,7 +116,7 @@ class DirectArchive(BaseArchive):
 
     @cached_property
     def explainer(self) -> "Explainer":
-        """Works out the evidence for this archive's attributions."""
+        """The object that works out the evidence for this archive's attributions."""
         from whosehand.evidence.explanation import Explainer
 
         return Explainer(self.stores)
@@ -180,14 +180,20 @@ class DirectArchive(BaseArchive):
 
 
 class Archive(DirectArchive):
-    """An archive in a folder, made if need be or, without a folder, one that keeps nothing once it is closed.
+    """An archive on this machine, whose jobs run in a pool of processes. Close it, or use it in a `with` block.
 
-    >>> with Archive("my-archive") as archive:
-    ...     archive.enrol("known")
-    ...     for row in archive.identify("scans"):
-    ...         print(row.id, row.verdict, row.writer)
+    Args:
+        folder: Where it is kept; made if need be. Without one, it reads files in place and keeps nothing once closed.
+        workers: How many processes run its jobs. By default, one for each core.
 
-    Jobs run in `workers` processes, by default one per core.
+    Raises:
+        Unreachable: The folder cannot be made or opened.
+        UnusableInput: A newer release of whosehand has written it.
+
+    Example:
+        >>> with Archive(workers=1) as archive:
+        ...     archive.writers()
+        []
     """
 
     def __init__(self, folder: str | os.PathLike[str] | None = None, *, workers: int | None = None) -> None:

@@ -22,7 +22,17 @@ def upload_scans(
     put: Callable[[ScanSource, Path, str], None],
     progress: Callable[[int, int], None],
 ) -> list[Entry]:
-    """The entries, each with its scan's checksum or with the reason why the scan could not be sent."""
+    """Send the scans that an archive lacks, several at a time.
+
+    Args:
+        found: The scans.
+        missing: Tells which of some checksums the archive lacks.
+        put: Stores one scan, given its file and checksum.
+        progress: Is told how many are done, and how many there are.
+
+    Returns:
+        Their entries, each with its scan's checksum or with the reason why the scan could not be sent.
+    """
 
     def send_batch(batch: Sequence[ScanSource]) -> dict[str, dict[str, str]]:
         sent: dict[str, dict[str, str]] = {}
@@ -62,12 +72,16 @@ def upload_scans(
 
 
 def check_size(size: int) -> None:
+    """Raise `TooLarge` if so many bytes are past the limit for one scan."""
     if size > MAX_SCAN_BYTES:
         raise TooLarge(f"The scan is past the limit of {MAX_SCAN_BYTES // 2**30} GiB a file. Split it, or compress it.")
 
 
 def _batches(scans: Sequence[ScanSource]) -> Iterator[list[ScanSource]]:
-    """Scans that must be fetched go one by one, since each takes room on this disk until it is sent."""
+    """Divide scans into batches.
+
+    Scans that must be fetched go one by one, since each takes room on this disk until it is sent.
+    """
     size = max(1, min(_FILES_PER_QUESTION, len(scans) // _THREADS))
     for is_local, run in groupby(scans, lambda item: item.path is not None):
         while batch := list(islice(run, size if is_local else 1)):

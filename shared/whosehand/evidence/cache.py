@@ -12,7 +12,10 @@ from whosehand.stores import Stores
 
 
 def cached(stores: Stores, key: str, recipe: tuple[object, ...], make: Callable[[], bytes]) -> bytes:
-    """What `make` gives for the page `key`. The recipe starts with a name, and holds all else that it depends on."""
+    """Give what `make` makes of the page `key`, from the store if it is there.
+
+    The recipe starts with a name, and holds all else that the result depends on.
+    """
     digest = hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
     name = f"{derived_prefix(key)}{recipe[0]}-{digest}"
     try:

@@ -80,13 +80,16 @@ class _Case:
 
 
 class Explainer:
-    """Threads may share one. They take turns at the work, since prepared references can be large."""
+    """Works out the evidence for attributions.
+
+    Threads may share one. They take turns at the work, since prepared references can be large.
+    """
 
     def __init__(self, stores: Stores) -> None:
         self._stores, self._cache, self._turn = stores, WorkerCache(stores), threading.Lock()
 
     def why(self, position: int, row: Attribution, candidate: Candidate) -> Explanation:
-        """The evidence for a candidate of the row that stands at `position` in its job."""
+        """Work out the evidence for a candidate of the row that stands at `position` in its job."""
         try:
             case = self._case(position, row, candidate)
             recipe = "why", row.model, row.references, references.digest(case.labels), candidate, *case.asked
@@ -133,7 +136,7 @@ class Explainer:
         return json.dumps([links, words]).encode()
 
     def _links(self, case: _Case) -> list[_Link]:
-        """Each place on the question once, with its weightiest counterpart."""
+        """Link each place on the question once, with its weightiest counterpart."""
 
         @lru_cache(maxsize=4)
         def page(key: str) -> Page:
@@ -170,7 +173,7 @@ class Explainer:
         return [pictures.inline_grey(draw(signature, _MOST_PATTERNS)) for signature in both]
 
     def _illustrated(self, links: Sequence[_Link], entries: dict[str, Entry]) -> list[Pair]:
-        """Each crop is kept with the page that it is cut from."""
+        """Add a picture to each end of each link. Each crop is kept with the page that it is cut from."""
         ends = [[(key, cast(Box, tuple(box))) for key, box in zip(x.keys, x.boxes, strict=True)] for x in links]
         boxes: dict[str, list[Box]] = {}
         for key, box in (end for both in ends for end in both):

@@ -36,12 +36,12 @@ _decoding = threading.BoundedSemaphore(2)  # a web process has many threads, and
 
 
 def picture(stores: Stores, key: str, longest: int) -> bytes:
-    """The page or region in colour, as JPEG."""
+    """Draw the page or region in colour, as JPEG."""
     return cached(stores, key, ("picture", longest), lambda: _jpeg(Image.fromarray(_read(stores, key, longest).pixels)))
 
 
 def specimen(stores: Stores, key: str) -> bytes:
-    """A square of the page, as large as a thumbnail but near enough to show the letters, as JPEG."""
+    """Cut a square of the page, as large as a thumbnail but near enough to show the letters, as JPEG."""
 
     def cut() -> bytes:
         pixels = _read(stores, key, _SPECIMEN_FROM).pixels
@@ -53,7 +53,7 @@ def specimen(stores: Stores, key: str) -> bytes:
 
 
 def ink(stores: Stores, key: str, method: Method) -> bytes:
-    """A PNG to lay over the view: it veils the paper, colours the ink that the method uses and boxes its marks."""
+    """Draw a PNG to lay over the view: it veils the paper, colours the ink that the method uses and boxes its marks."""
 
     def draw() -> bytes:
         entry = _entry(stores, key)
@@ -74,7 +74,7 @@ def ink(stores: Stores, key: str, method: Method) -> bytes:
 
 
 def crops(stores: Stores, key: str, boxes: Sequence[Box]) -> list[str]:
-    """Each box, outlined in its surroundings, as a `data:` address. All have one shape."""
+    """Cut out each box, outlined in its surroundings, as a `data:` address. All have one shape."""
 
     def cut() -> bytes:
         view = picture(stores, key, VIEW)
@@ -85,7 +85,7 @@ def crops(stores: Stores, key: str, boxes: Sequence[Box]) -> list[str]:
 
 
 def region(stores: Stores, key: str, shares: Sequence[float]) -> Region:
-    """The region of the scan under a box whose x, y, width and height are shares of the picture's sides."""
+    """Find the region of the scan under a box whose x, y, width and height are shares of the picture's sides."""
     small = _read(stores, key, THUMBNAIL)
     rows, columns = small.pixels.shape[:2]
     x, y, width, height = shares
@@ -93,15 +93,20 @@ def region(stores: Stores, key: str, shares: Sequence[float]) -> Region:
 
 
 def inline(jpeg: bytes) -> str:
+    """Write a picture as a `data:` address."""
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
 
 
 def inline_grey(pixels: NDArray[np.uint8]) -> str:
+    """Write a grey array as a `data:` address."""
     return inline(_jpeg(Image.fromarray(pixels)))
 
 
 def _entry(stores: Stores, key: str) -> Entry:
-    """A page that has brought a worker down must not do the same to the process that shows it."""
+    """Fetch the entry of a page that is safe to decode.
+
+    A page that has brought a worker down must not do the same to the process that shows it.
+    """
     with stores.catalogue.reading() as connection:
         entry = browsing.summary(connection, key).entry
         if not browsing.was_read(connection, key):
@@ -116,7 +121,7 @@ def _read(stores: Stores, key: str, longest: int) -> Picture:
 
 
 def _busiest(pixels: NDArray[np.uint8], side: int) -> tuple[int, int]:
-    """The top and left of a square that is full of thin dark lines, and away from the stamps at the edges."""
+    """Find the top and left of a square that is full of thin dark lines, and away from the stamps at the edges."""
     lines = cv2.morphologyEx(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.MORPH_BLACKHAT, np.ones((7, 7), np.uint8))
     sums = cv2.integral(np.minimum(lines, 40))
     amount = sums[side:, side:] - sums[:-side, side:] - sums[side:, :-side] + sums[:-side, :-side]
@@ -140,7 +145,7 @@ def _crop(page: Image.Image, box: Box) -> Image.Image:
 
 
 def _start(middle: float, length: float, room: int) -> int:
-    """Where a stretch about `middle` starts if it is to stay on the page or, if too long for that, to frame it."""
+    """Find where a stretch about `middle` starts if it is to stay on the page or, if too long for that, to frame it."""
     return round(min(max(middle - length / 2, 0), room - length) if length <= room else (room - length) / 2)
 
 

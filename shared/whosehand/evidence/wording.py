@@ -22,20 +22,22 @@ _LISTED_UNDER = re.compile(r"^(failed|too_little_writing): ")
 
 
 def percent(share: float) -> str:
-    """Never 0% or 100%, which would claim a certainty."""
+    """Write a share as a percentage, but never as 0% or 100%, which would claim a certainty."""
     return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
 
 
 def counted(number: int, noun: str) -> str:
+    """Write a number with its noun, as in "1,200 pages"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def plain(reason: str) -> str:
-    """A reason or an error without the sentences that advise a command."""
+    """Strip a reason or an error of the sentences that advise a command."""
     return _COMMAND_ADVICE.sub("", _LISTED_UNDER.sub("", reason)).strip()
 
 
 def in_utc(date: datetime) -> str:
+    """Write a time as in "3 Jan 2027, 14:05 UTC"."""
     date = date.astimezone(UTC)
     return f"{date.day} {date:%b %Y, %H:%M} UTC"
 

@@ -25,7 +25,7 @@ _PAGE_FRAGMENTS = "http://tools.ietf.org/rfc/rfc3778"
 
 
 def write_annotations(rows: Iterable[Attribution], out: BinaryIO) -> None:
-    """One annotation for each row, in order. Ids come from the content, so the same rows give the same file."""
+    """Write one annotation for each row, in order. Ids come from the content, so the same rows give the same file."""
     out.write(f'{{"@context": "{CONTEXT}", "type": "AnnotationPage", "items": ['.encode())
     so_far = hashlib.sha256()
     for number, row in enumerate(rows):
@@ -56,7 +56,10 @@ def _plain(text: str) -> dict[str, list[str]]:
 
 
 def _not_markup(text: str) -> dict[str, list[str]]:
-    """Viewers take a metadata value in angle brackets for HTML, so such text is escaped inside real HTML."""
+    """Keep text from being read as markup.
+
+    Viewers take a metadata value in angle brackets for HTML, so such text is escaped inside real HTML.
+    """
     looks_like_html = text.startswith("<") and text.endswith(">")
     return _plain(f"<span>{html.escape(text)}</span>" if looks_like_html else text)
 
@@ -101,14 +104,17 @@ def _fragment(standard: str, value: str) -> dict[str, str]:
 
 
 def _scan_name(row: Attribution) -> str:
-    """A scan that has no canvas is named by its content (RFC 6920) or, if it never arrived, by its path."""
+    """Name a scan.
+
+    A scan that has no canvas is named by its content (RFC 6920) or, if it never arrived, by its path.
+    """
     if row.checksum:
         return "ni:///sha-256;" + base64.urlsafe_b64encode(bytes.fromhex(row.checksum)).decode().rstrip("=")
     return f"{BASE}/scans/{quote(row.source, safe='')}"
 
 
 def _box(region: Region, width: float, height: float) -> str:
-    """The smallest box of whole units that holds `region`, on a page of the given size."""
+    """Find the smallest box of whole units that holds `region`, on a page of the given size."""
     declared = region.page_width and region.page_height
     x, w = _span(region.x, region.width, region.page_width if declared else None, width)
     y, h = _span(region.y, region.height, region.page_height if declared else None, height)

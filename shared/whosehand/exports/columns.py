@@ -26,7 +26,7 @@ PROVENANCE = (
 
 
 def header(own: Sequence[str]) -> list[str]:
-    """The names of all columns, each once, where `own` are the user's.
+    """List the names of all columns, each once, where `own` are the user's.
 
     Scripts rely on the names in `ANSWER`, so those never change and a user's `verdict` becomes `your_verdict`.
     Otherwise the user's name wins: beside their `date`, ours is `whosehand_date`.
@@ -46,6 +46,6 @@ def header(own: Sequence[str]) -> list[str]:
 
 
 def cells(row: Attribution, own: Sequence[str]) -> list[object]:
-    """The values of `row`, in the order of `header(own)`."""
+    """List the values of `row`, in the order of `header(own)`."""
     ours = dict(row, canvas=row.canvas.id if row.canvas else None, rejected="; ".join(row.rejected))
     return [*(ours[name] for name in (*ANSWER, *PROVENANCE)), *(row.columns.get(name) for name in own)]

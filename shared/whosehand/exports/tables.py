@@ -20,7 +20,7 @@ def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]], out: Text
 
 
 def as_text(value: object) -> str:
-    """A cell's value in writing: nothing for None, `true` and `false`, ISO 8601 for a time, JSON for a record."""
+    """Write a cell's value: nothing for None, `true` and `false`, ISO 8601 for a time, JSON for a record."""
     if value is None:
         return ""
     if isinstance(value, bool):

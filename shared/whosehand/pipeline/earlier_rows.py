@@ -32,5 +32,5 @@ def keeping(earlier: Iterable[Result], new: Iterable[Result]) -> Iterator[Result
 
 
 def page_of_row(result: Result) -> tuple[object, ...]:
-    """The id, source, page number and key of the page that a row is about."""
+    """Give the id, source, page number and key of the page that a row is about."""
     return *(getattr(result.row, name, None) for name in ("id", "source", "page")), result.page_key

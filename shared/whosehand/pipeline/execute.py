@@ -43,7 +43,7 @@ _GIVING_UP: dict[str, Callable[[WorkerCache, Job, Task, str], Outcome]] = {
 
 
 class Executor:
-    """One per worker process."""
+    """Runs tasks by their ids. There is one in each worker process."""
 
     def __init__(self, stores: Stores) -> None:
         self._cache = WorkerCache(stores)

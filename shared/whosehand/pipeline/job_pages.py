@@ -47,12 +47,13 @@ class JobPages:
         return [key for key in self.others if self.statuses[key].verdict == "read"]
 
     def status(self, member: Member) -> SignatureStatus:
+        """Tell whether a page has a signature and, if not, why."""
         if member.key and member.key in self.statuses:
             return self.statuses[member.key]
         return SignatureStatus("failed", member.entry.failure or "The page could not be read. Retry the job.")
 
     def each(self, answer: Callable[[Member], Iterable[Result]]) -> Iterable[Result]:
-        """Rows for every page asked about, in order: its answer if it has a signature, else why not."""
+        """Yield rows for every page asked about, in order: its answer if it has a signature, else why not."""
         for member in self.asked:
             if self.status(member).verdict == "read":
                 yield from answer(member)
@@ -84,7 +85,7 @@ class JobPages:
         jobs.end(connection, self.job.id, "done")
 
     def labelled(self, given: Sequence[Member]) -> tuple[dict[str, Entry], list[Stored | None]]:
-        """The pages fit to be references, by key, and for each given page the row that says why it is not."""
+        """Find the pages fit to be references, by key, and for each given page the row that says why it is not."""
         claims: dict[str | None, set[str]] = {}
         for member in given:
             claims.setdefault(member.key, set()).add(member.entry.writer or "")

@@ -38,15 +38,17 @@ def answer_job(cache: WorkerCache, job: Job, task: Task) -> Outcome:
 
 
 def close_job(cache: WorkerCache, job: Job, task: Task) -> Outcome:
+    """End a job whose batches have all been scored."""
     return Outcome([partial(jobs.end, job_id=job.id, state="done")])
 
 
 def join(cache: WorkerCache, job: Job, task: Task) -> Outcome:
-    """Its children have done all the work."""
+    """End a task whose children have done all its work."""
     return Outcome()
 
 
 def fail_job(job: Job, state: State, reason: str) -> Outcome:
+    """End a job early, with a failed row for each page that has none."""
     return Outcome([partial(planning.abandon, job=job, state=state, reason=reason)])
 
 

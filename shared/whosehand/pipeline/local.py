@@ -36,7 +36,7 @@ class LocalRunner:
         self._closed = threading.Event()
 
     def start(self, job_id: str) -> None:
-        """Also raises any trouble that has held the job up since the last call."""
+        """Have a job's tasks run, and raise any error that has held it up since the last call."""
         if self._closed.is_set():
             raise UsageError("This archive has been closed. Open it again to run a job.")
         with self._changed:
@@ -86,7 +86,7 @@ class LocalRunner:
         child.reap()
 
     def _take(self) -> ReadyTask | None:
-        """The next task: that of an urgent job, else of the oldest. Without one, wait a while for a change."""
+        """Take the next task: that of an urgent job, else of the oldest. Without one, wait a while for a change."""
         with self._changed:
             free: list[ReadyTask] = []
             with self._catalogue.reading() as connection:
@@ -105,7 +105,7 @@ class LocalRunner:
             return task
 
     def _release_or_recover(self, job_id: str, running: bool) -> None:
-        """A job with nothing ready has ended or, if nothing is busy either, an outage kept a task from being freed."""
+        """Let go of a job that has ended, or free the task that an outage has left held in an idle one."""
         if not running:
             self._jobs.pop(job_id).release()
         elif not self._busy:

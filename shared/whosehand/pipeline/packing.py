@@ -9,6 +9,7 @@ from whosehand.methods.protocol import Arrays
 
 
 def pack(arrays: Arrays) -> bytes:
+    """Turn named arrays into bytes."""
     buffer = io.BytesIO()
     for array in (np.array(list(arrays), dtype=str), *arrays.values()):
         np.save(buffer, array, allow_pickle=False)
@@ -16,5 +17,6 @@ def pack(arrays: Arrays) -> bytes:
 
 
 def unpack(packed: bytes) -> Arrays:
+    """Read back what `pack` made."""
     buffer = io.BytesIO(zlib.decompress(packed))
     return {str(name): np.load(buffer) for name in np.load(buffer)}

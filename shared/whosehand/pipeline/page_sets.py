@@ -17,6 +17,7 @@ _KEYS: dict[PageSet, Callable[[Connection], Iterable[str]]] = {
 
 
 def keys(connection: Connection, page_set: PageSet | None) -> set[str]:
+    """Give the keys of a set of pages; none for no set."""
     return set(_KEYS[page_set](connection)) if page_set else set()
 
 

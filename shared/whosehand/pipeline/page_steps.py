@@ -68,6 +68,8 @@ def read_scan(cache: WorkerCache, job: Job, task: Task) -> Outcome:
 
 
 def fail_scan(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outcome:
+    """Note why a scan cannot be opened, so that it gets one failed row."""
+
     def record(connection: Connection) -> None:
         scan = members.at(connection, job.id, int(task.subject))
         failed = replace(scan, entry=scan.entry.model_copy(update={"failure": reason}))
@@ -78,24 +80,29 @@ def fail_scan(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outcome:
 
 
 def sign_page(cache: WorkerCache, job: Job, task: Task) -> Outcome:
+    """Sign one stored page, or fan out into its batches."""
     with cache.catalogue.reading() as connection:
         entry = pages.get(connection, task.subject)
     return _sign(cache, job, task.subject, entry)
 
 
 def fail_page(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outcome:
+    """Note why a page cannot be signed."""
     return _unsigned(job, task.subject, SignatureStatus("failed", reason))
 
 
 def describe_batch(cache: WorkerCache, job: Job, task: Task) -> Outcome:
+    """Describe one batch of a page, and keep the result for `combine_page`."""
     return Outcome(output=pack(_batched(job).describe(unpack(task.payload or b""))))
 
 
 def fail_batch(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outcome:
+    """Pass the reason why a batch failed to `combine_page`, which fails its page."""
     return Outcome(failure=reason)
 
 
 def combine_page(cache: WorkerCache, job: Job, task: Task) -> Outcome:
+    """Reduce a page's described batches to its signature, and store that."""
     with cache.catalogue.reading() as connection:
         outputs = tasks.outputs(connection, task)
     for _, failure in outputs:
@@ -180,7 +187,7 @@ def _storing(key: str, status: SignatureStatus, made: Mapping[str, Arrays | None
 
 
 def _named(entry: Entry, number: int, count: int) -> Entry:
-    """The entry of one page. Without an id of the user's, it is called `source`, `source#page` or `…@x,y,w,h`."""
+    """Make the entry of one page. Without an id of the user's, it is called `source`, `source#page` or `…@x,y,w,h`."""
     name = entry.source if count == 1 else f"{entry.source}#{number}"
     if region := entry.region:
         name += f"@{region.x:g},{region.y:g},{region.width:g},{region.height:g}"

@@ -47,6 +47,7 @@ def submit(connection: Connection, request: Request, key: str | None = None) -> 
 
 
 def cancel(connection: Connection, job_id: str) -> None:
+    """End a job now, unless it has ended."""
     job = jobs.get(connection, job_id, lock=True)
     if job.state == "running":
         abandon(connection, job, "cancelled", f"The job was cancelled. `whosehand jobs retry {job.id}` takes it up.")
@@ -126,12 +127,12 @@ def abandon(connection: Connection, job: Job, state: State, reason: str) -> None
 
 
 def _to_try_again(member: Member) -> Member:
-    """A scan that never arrived stays failed."""
+    """Clear a page's failure. A scan that never arrived stays failed."""
     return replace(member, entry=member.entry.model_copy(update={"failure": None})) if member.entry.checksum else member
 
 
 def _stored(connection: Connection, request: Request) -> list[Member]:
-    """The pages for a request that names no scans."""
+    """Choose the pages for a request that names no scans."""
     found = page_sets.entries(connection, question_for(request.kind).default_pages)
     if not found:
         raise UnusableInput(f"The archive holds no pages to {request.kind}. Name some scans, or store some first.")

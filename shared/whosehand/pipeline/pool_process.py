@@ -23,7 +23,7 @@ _KEEP_PAGE_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_TH
 
 
 class PoolProcess:
-    """Started when first needed, and again after it has died."""
+    """A child process that executes tasks. It is started when first needed, and again after it has died."""
 
     def __init__(self, folder: Path, durable: bool) -> None:
         self._command = [sys.executable, "-P", "-m", __name__, str(folder), "durable" if durable else "temporary"]
@@ -49,7 +49,7 @@ class PoolProcess:
         return bool(answer)
 
     def kill(self) -> None:
-        """Safe to call from any thread."""
+        """Kill the process. This is safe to call from any thread."""
         if process := self._process:
             process.kill()
 

@@ -41,7 +41,10 @@ class _Batch(Record):
 
 
 def plan(cache: WorkerCache, job_pages: JobPages) -> Outcome:
-    """Every question of a run meets the same references, whatever is enrolled while it lasts."""
+    """Fix the references, and fan out into batches.
+
+    Every question of a run meets the same references, whatever is enrolled while it lasts.
+    """
     job, questions = job_pages.job, questions_of(job_pages.job, job_pages.asked)
     with cache.catalogue.reading() as connection:
         finished = results.finished_positions(connection, job.id)
@@ -64,6 +67,7 @@ def plan(cache: WorkerCache, job_pages: JobPages) -> Outcome:
 
 
 def score_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
+    """Score one batch of questions, and store their rows."""
     method = method_for(job.options)
     with cache.catalogue.reading() as connection:
         if (digest := jobs.reference_set(connection, job.id)) is None:
@@ -125,7 +129,7 @@ def score_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
 
 
 def fail_scoring(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outcome:
-    """A batch that cannot be scored is tried again one question at a time, so that it costs one row."""
+    """Give up on a batch. It is tried again one question at a time, so that a failure costs one row."""
     with cache.catalogue.reading() as connection:
         questions = _by_question(_unanswered(connection, job, task))
     if len(questions) != 1:
@@ -136,7 +140,7 @@ def fail_scoring(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outco
 
 
 def _references(connection: Connection, job_pages: JobPages) -> tuple[list[Label], list[Stored]]:
-    """The job's known pages, which it enrols, or else all the archive's references; and those of no use."""
+    """Choose the job's known pages, which it enrols, or else all the archive's references; and those of no use."""
     if known := [member for member in job_pages.own if member.known]:
         fit, refusals = job_pages.labelled(known)
         references.enrol(connection, job_pages.job.id, fit)

@@ -20,7 +20,7 @@ def questions_of(job: Job, asked: Sequence[Member]) -> list[list[Member]]:
 
 
 def attribution(job: Job, member: Member, **answer: Any) -> Attribution:
-    """The row for a page, or for the document that it stands for. A writer given with it is a user's column."""
+    """Make the row for a page, or for the document that it stands for. A writer given with it is a user's column."""
     entry = member.entry
     said: dict[str, Any] = {"id": _document(job, member) or member.names["id"], "model": "", "references": ""}
     return Attribution(
@@ -35,7 +35,7 @@ def attribution(job: Job, member: Member, **answer: Any) -> Attribution:
 
 
 def unanswered(job: Job, member: Member, verdict: str, reason: str) -> Result | None:
-    """The row that says why a page has no answer, for the kinds of job that have a row per page."""
+    """Make the row that says why a page has no answer, for the kinds of job that have a row per page."""
     row_type = ROW_TYPES[job.kind]
     if row_type is Attribution:
         return Result(attribution(job, member, verdict=verdict, reason=reason), member.key)

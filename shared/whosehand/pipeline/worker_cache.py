@@ -26,7 +26,7 @@ _KEPT = 3
 
 
 class WorkerCache:
-    """One thread's view of the archive."""
+    """Fetches scans, signatures and prepared references for one thread, and keeps the latest between tasks."""
 
     def __init__(self, stores: Stores) -> None:
         self.catalogue, self.blobs = stores.catalogue, stores.blobs
@@ -36,7 +36,7 @@ class WorkerCache:
         self._same_ink = lru_cache(_KEPT)(self._index)
 
     def scan(self, checksum: str | None) -> Scan:
-        """An open scan. It stays open until another is asked for, so that a long PDF is fetched and parsed once."""
+        """Open a scan. It stays open until another is asked for, so that a long PDF is fetched and parsed once."""
         if self._open is None or self._open[0] != checksum:
             self.close_scan()
             try:
@@ -47,7 +47,10 @@ class WorkerCache:
         return self._open[1]
 
     def _fetch(self, checksum: str) -> BinaryIO:
-        """Waiting out an outage costs nothing. But if the store is up, the same trouble would recur for ever."""
+        """Fetch a scan from the store.
+
+        Waiting out an outage costs nothing. But if the store is up, the same trouble would recur for ever.
+        """
         try:
             return self.blobs.open(scan_key(checksum))
         except Unreachable:
@@ -64,7 +67,7 @@ class WorkerCache:
         self._files.close()
 
     def page(self, entry: Entry) -> tuple[Page, Picture]:
-        """A page as methods take it, and the picture that relates its pixels to the scan's."""
+        """Read a page as methods take it, and the picture that relates its pixels to the scan's."""
         scan = self.scan(entry.checksum)
         try:
             return page_of(scan, entry)
@@ -73,7 +76,7 @@ class WorkerCache:
                 self.close_scan()
 
     def signatures(self, version: str, keys: Sequence[str]) -> Sequence[Arrays]:
-        """The signatures of pages that have one, fetched as they are used."""
+        """Give the signatures of pages that have one, fetched as they are used."""
         return _Signatures(self, version, keys)
 
     def references(self, method: Method, labels: Sequence[Label]) -> list[Reference]:
@@ -85,12 +88,12 @@ class WorkerCache:
         return self.references(method, [Label(e.writer or "", e.document or key, key) for key, e in entries.items()])
 
     def gallery(self, method: Method, labels: Sequence[Label]) -> Gallery:
-        """References ready for scoring."""
+        """Prepare references for scoring, or reuse them."""
         name = "gallery", id(method), references.digest(labels)
         return self.prepared(name, lambda: method.gallery(self.references(method, labels)))
 
     def same_ink(self, labels: Sequence[Label]) -> SameInk:
-        """The same references, ready to tell which of them show a page's own ink."""
+        """Prepare references to tell which of them show a page's own ink."""
         return self._same_ink(tuple(label.key for label in labels))
 
     def _index(self, keys: tuple[str, ...]) -> SameInk:
@@ -103,7 +106,7 @@ class WorkerCache:
         return index
 
     def prepared(self, name: Hashable, prepare: Callable[[], T]) -> T:
-        """Something that is costly to prepare, kept for as long as it is among the last few used."""
+        """Prepare something costly, or reuse it for as long as it is among the last few used."""
         value = self._prepared.pop(name, None)
         if value is None:
             while len(self._prepared) >= _KEPT:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
+    """Give each page a row that says it was stored."""
     from whosehand.catalogue.results import Result
     from whosehand.records.rows import Stored
 

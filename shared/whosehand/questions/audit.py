@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
+    """List the duplicates, then the doubts that the signatures raise."""
     from whosehand.catalogue.results import Result
     from whosehand.methods.strokes import questions
     from whosehand.records.rows import Finding

@@ -52,7 +52,7 @@ def _find_second_hand(page: Page, picture: Picture) -> Arrays:
 
 
 def _letters(index: int) -> str:
-    """A to Z, then AA, AB and so on."""
+    """Letter a number: A to Z, then AA, AB and so on."""
     quotient, remainder = divmod(index, 26)
     return (_letters(quotient - 1) if quotient else "") + ascii_uppercase[remainder]
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
+    """Give one row: the weight of the evidence, or why either page has none."""
     from whosehand.catalogue.results import Result
     from whosehand.methods.strokes import questions
     from whosehand.records.rows import Comparison

@@ -11,7 +11,10 @@ _NO_NUL = r"^[^\x00]*$"  # PostgreSQL cannot store it
 
 
 def plain_name(text: str) -> str:
-    """Names that look the same are one writer's, though macOS decomposes accents and pasting brings odd spaces."""
+    """Normalise a name's accents and spaces.
+
+    Names that look the same are one writer's, though macOS decomposes accents and pasting brings odd spaces.
+    """
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
@@ -44,7 +47,7 @@ class Record(BaseModel):
 
 
 def explain(error: ValidationError) -> str:
-    """The first thing that is wrong, in one line."""
+    """Word the first thing that is wrong, in one line."""
     first = error.errors(include_input=False)[0]
     place = ".".join(map(str, first["loc"]))
     return f"{place + ': ' if place else ''}{first['msg'].removeprefix('Value error, ')}."

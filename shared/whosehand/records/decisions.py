@@ -24,7 +24,7 @@ _ADDRESS = r"(https?://[^\s/<>\"]+/[^\s<>\"]+)?"
 
 
 class Choice(Record):
-    """A decision that is yet to be stored."""
+    """A decision that is yet to be stored, such as `Choice(action="confirm", pages=["letter.jpg"], person="me")`."""
 
     action: Action
     person: Name

@@ -17,7 +17,7 @@ NO_REFERENCES = "There are no references to compare with. Give --known KNOWN, or
 
 
 class Options(Record):
-    """How a job works. The defaults need no tuning."""
+    """How a job works, as in `Options(method="words", first_words=20)`. The defaults need no tuning."""
 
     method: MethodName = "strokes"
     variant: Literal["best", "paper"] = Field(default="best", description="patterns: the reading of the paper.")
