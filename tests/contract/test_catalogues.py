@@ -23,16 +23,6 @@ from whosehand.errors import TooLarge, Unreachable, UnusableInput
 from whosehand.records.jobs import Request
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
-def url(request, tmp_path):
-    if request.param == "sqlite":
-        return f"sqlite:///{tmp_path}/catalogue.sqlite"
-    server, name = request.getfixturevalue("postgres_url"), f"test_{uuid.uuid4().hex}"
-    with closing(Catalogue(server)) as admin, admin.reading() as connection:
-        connection.execution_options(isolation_level="AUTOCOMMIT").execute(text(f"CREATE DATABASE {name}"))
-    return make_url(server).set(database=name)
-
-
 @pytest.fixture
 def catalogue(url):
     with closing(Catalogue(url)) as opened:
