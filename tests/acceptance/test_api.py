@@ -60,6 +60,8 @@ def test_the_client_has_every_verb(client, scans):
     assert client.undo(decision.id, "reviewer").undone
     assert len(client.group(scans / "known")) == sum(hand.pages for hand in client.hands()) == len(client.references())
     assert client.retry(rows.job.id).id == client.wait(rows.job).id == client.jobs(kind="identify")[0].id
+    again = client.results(client.rerun(rows.job.id))
+    assert (client.attributions(), client.writers(unenrolled=True)) == (again, client.writers())
     assert [page.id for page in client.remove(rows[0].id)] == [rows[0].id]
     assert client.check(deep=True) == []
     with pytest.raises(NotFound):
@@ -107,6 +109,19 @@ def test_a_scan_past_the_limit_is_refused_before_it_is_sent(service):
         head = f"PUT /api/v1/scans/{'0' * 64} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {service.token}\r\n"
         connection.sendall(f"{head}Content-Length: {2**33}\r\n\r\n".encode())
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
+@pytest.mark.parametrize(
+    "scan",
+    [
+        {"source": "x" * 32_767, "region": {"x": 0, "y": 0, "width": 9, "height": 9}},
+        {"source": "x", "region": {"x": 1e308, "y": 0, "width": 1e308, "height": 9}},
+        {"source": "x", "canvas": {"id": "c", "manifest": "m", "width": 10**400, "height": 1}},
+    ],
+)
+def test_a_name_or_a_box_that_could_not_be_given_back_is_refused(http, scan):
+    response = http.post("/jobs", json={"kind": "add", "scans": [{**scan, "checksum": "f" * 64}]})
+    assert (response.status_code, "limit" in response.json()["detail"]) == (400, True)
 
 
 def test_repeating_a_request_makes_one_job(client, http, scans):

@@ -105,6 +105,14 @@ def test_a_row_carries_the_answer_and_its_provenance(format, page, confidence):
     }
 
 
+@pytest.mark.parametrize("canvas", [None, CANVAS])
+@pytest.mark.parametrize("size", [None, 1e-308, 1e308])
+def test_any_region_that_an_archive_may_hold_can_be_exported(canvas, size):
+    region = Region(x=1e308, y=0, width=1e308, height=1e-308, page_width=size, page_height=size)
+    export([attribution(region=region, canvas=canvas)], "iiif", out := io.BytesIO())
+    assert "xywh=" in json.dumps(json.loads(out.getvalue())["items"][0]["target"])
+
+
 @pytest.mark.parametrize("format", ["csv", "xlsx"])
 def test_the_users_order_and_differing_columns_come_back(format):
     rows = table(
