@@ -54,7 +54,9 @@ def test_reject_acts_on_the_writer_that_stands_and_a_withdrawn_page_keeps_its_at
     assert [row["writer"] for row in exported(archive)] == ["writer-b", "lone"]
     assert decide(archive, "reject", pages=[str(wrong)]).writer == "writer-b"
     decide(archive, "withdraw", pages=[str(lone)])
-    assert [[row[name] for name in ("writer", "rejected", "is_reference", "your_writer")] for row in exported(archive)] == [
+    assert [
+        [row[name] for name in ("writer", "rejected", "is_reference", "your_writer")] for row in exported(archive)
+    ] == [
         ["writer-a", "writer-b", "false", "writer-b"],
         ["lone", "", "false", "lone"],
     ]

@@ -21,7 +21,9 @@ from whosehand.stores import Stores
 @pytest.fixture
 def idle(folder):
     """The archive, with no workers but `work`."""
-    with DirectArchive(Stores.in_folder(folder), SimpleNamespace(start=lambda job_id: None, close=lambda: None)) as idle:
+    with DirectArchive(
+        Stores.in_folder(folder), SimpleNamespace(start=lambda job_id: None, close=lambda: None)
+    ) as idle:
         yield idle
 
 

@@ -1,10 +1,10 @@
 """Two colleagues at the review pages, and a script beside them."""
 
 import pytest
+from lxml import html
 
 from tests.pages import page, save
 from tests.visiting import Visitor, text
-from lxml import html
 from whosehand.catalogue import reservations, tokens
 from whosehand_services.app import create_app
 

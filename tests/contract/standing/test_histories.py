@@ -148,9 +148,12 @@ class Histories(RuleBasedStateMachine):
         elif job.finished.keys() >= set(job.asked):
             job.state = "done"
 
-    @initialize(asked=some_pages)
-    def begin(self, asked):
+    @initialize(asked=st.permutations(["a2", "a3", "b2", "c1", "blank"]), failing=st.integers(0, 3))
+    def begin(self, asked, failing):
+        """Every other page may fail at first, so that there are finished rows among those to retry."""
+        self.unreadable.update(asked[: 2 * failing : 2])
         self.submit("identify", asked, {"a1": "A", "b1": "B"}, "done")
+        self.unreadable.clear()
 
     @rule(labels=some_labels, stage=stages)
     def enrol(self, labels, stage):
@@ -218,7 +221,9 @@ class Histories(RuleBasedStateMachine):
     @rule(which=picks)
     def withdraw(self, which):
         page = pick(sorted(self.model.references()), which)
-        self.store(Choice(action="withdraw", person="p", pages=[page]), Word(next(self.model.clock), "withdraw", page, "A"))
+        self.store(
+            Choice(action="withdraw", person="p", pages=[page]), Word(next(self.model.clock), "withdraw", page, "A")
+        )
 
     def store(self, choice, word):
         """Decide on a fresh view of the page. A second decision on the same view is then refused."""
@@ -262,6 +267,13 @@ class Histories(RuleBasedStateMachine):
             self.model.remove(page)
             assert not list(Path(self.folder.name).rglob(hashlib.sha256(SCANS[page]).hexdigest()))
 
+    @precondition(lambda self: self.model.references())
+    @rule(asked=pages, which=picks)
+    def remove_a_reference_in_mid_job(self, asked, which):
+        reference = pick(sorted(self.model.references()), which)
+        self.identify([asked], {}, "planned")
+        self.remove(reference)
+
     @rule()
     def restart(self):
         """The process dies with a task of each job in hand."""
@@ -275,7 +287,9 @@ class Histories(RuleBasedStateMachine):
                 tasks.take_over(connection, job.id)
 
     def known_writers(self):
-        return {name for page in self.model.pages if (name := (said := self.model.said(page)).writer or said.former_label)}
+        return {
+            name for page in self.model.pages if (name := (said := self.model.said(page)).writer or said.former_label)
+        }
 
     @invariant()
     def references_and_writers_agree(self):

@@ -22,7 +22,11 @@ def entry(source="box/1.tif", scan="a", page=1, box=None, **size):
         (entry("MS 12.1"), entry("MS 12.2", "b"), False),
         (entry(box=(0, 0, 100, 20)), entry(box=(0, 18, 100, 20)), False),
         (entry(box=(0, 0, 100, 100)), entry(box=(10, 10, 5, 5)), True),
-        (entry(box=(0, 0, 5, 5), page_width=10, page_height=10), entry(box=(40, 40, 9, 9), page_width=99, page_height=99), True),
+        (
+            entry(box=(0, 0, 5, 5), page_width=10, page_height=10),
+            entry(box=(40, 40, 9, 9), page_width=99, page_height=99),
+            True,
+        ),
     ],
 )
 def test_which_entries_show_the_same_ink(one, other, is_same):
@@ -30,7 +34,9 @@ def test_which_entries_show_the_same_ink(one, other, is_same):
 
 
 boxes = st.none() | st.tuples(st.integers(0, 9), st.integers(0, 9), st.integers(1, 9), st.integers(1, 9))
-entries = st.builds(entry, st.sampled_from(["1.tif", "1.jpg", "2.tif"]), st.sampled_from("ab"), st.integers(1, 2), boxes)
+entries = st.builds(
+    entry, st.sampled_from(["1.tif", "1.jpg", "2.tif"]), st.sampled_from("ab"), st.integers(1, 2), boxes
+)
 
 
 @given(entries, entries)
