@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests import pages
 from tests.browser.steps import drag, ended, follow, go, key, press, sign_in, start
 from tests.serving import served
-from whosehand import Client
+from whosehand import Choice, Client
 
 NAMES = {1: "<script>alert(1)</script>", 2: "סופר הקהילה", 3: "writer/c & co?"}
 SHELFMARK = '"><img src=x onerror=alert(2)> f.'
@@ -154,3 +154,20 @@ def test_every_view_fits_a_tablet_and_keeps_names_as_text(page, service):
         expect(page.locator("h1")).to_have_text(name)
         expect(page.locator(".tile")).to_have_count(2)
         assert page.locator("h1 bdi").evaluate("(name) => name.matches(':dir(rtl)')") == (name == NAMES[2])
+
+
+def test_a_key_pressed_on_a_stale_view_saves_nothing_and_a_misspelt_name_is_queried(page, service, complaints):
+    row = service.rows[0]
+    page.goto(f"{service.url}/queue/{row.key}")
+    service.client.decide(Choice(action="name", person="colleague", pages=[row.key], writer="Émile"))
+    key(page, "c")
+    expect(page.get_by_role("heading", name="Your decision was not saved")).to_be_visible()
+    assert standing(service) == [("name", "Émile")]
+    follow(page, "See it as it is now")
+    page.get_by_label("A note on the decision").fill("Signed.")
+    page.get_by_label("Another writer, or a new one").fill("emile")
+    key(page, "Enter")
+    with page.expect_navigation():
+        press(page, "I mean Émile")
+    assert (standing(service), service.client.decisions()[0].note) == ([("name", "Émile")] * 2, "Signed.")
+    assert ["409" in complaints.pop() for _ in range(2)] == [True, True]
