@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
+from whosehand.errors import TooLarge
 from whosehand.exports import columns, workbooks
 from whosehand.exports.formats import FORMATS, export
 from whosehand.exports.tables import write_csv
@@ -162,6 +163,16 @@ def test_any_text_survives_every_format(text):
     assert table("csv", row)[0]["note"] in (text, f"'{text}")
     assert Attribution.model_validate_json(exported("jsonl", row)) == row
     assert annotations(row)[0]["label"] == {"none": [text]}
+
+
+@pytest.mark.parametrize("text", ["a" * 32_767, "=_x0041_\1 " * 3_000], ids=["longest", "longer when escaped"])
+def test_a_long_cell_is_kept_whole(text):
+    assert table("xlsx", attribution(columns={"note": text}))[0]["note"] == text
+
+
+def test_a_cell_that_excel_cannot_hold_is_refused_by_name():
+    with pytest.raises(TooLarge, match=r"row 2, the column 'note' is past Excel's limit of 32,767.*csv or jsonl"):
+        exported("xlsx", attribution(), attribution(columns={"note": "𐌰" * 16_384}))
 
 
 def test_rows_past_the_last_of_a_sheet_go_on_the_next(monkeypatch):
