@@ -236,6 +236,12 @@ def test_a_corrected_reference_stays_corrected_when_its_folder_is_enrolled_again
     assert [page.id for page in archive.references("writer-z")] == [str(scans / "known/writer-a/1.png")]
 
 
+def test_audit_takes_one_file_under_two_ids_for_no_duplicate(archive, scans, tmp_path):
+    (tmp_path / "list.csv").write_text(f"file,id,writer\n{scans / 'known/writer-a/1.png'},0012,writer-a\n")
+    archive.enrol(tmp_path / "list.csv")
+    assert [finding for finding in archive.audit() if finding.kind == "duplicate"] == []
+
+
 def test_audit_finds_a_scan_enrolled_twice(archive, scans, tmp_path):
     archive.enrol(save(tmp_path / "more/writer-a/again.png", page(1, 1)).parents[1])
     assert [(f.kind, {f.id, f.other_id}) for f in archive.audit()] == [

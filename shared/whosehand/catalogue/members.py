@@ -69,13 +69,13 @@ def of_questions(connection: Connection, job_id: str, questions: range) -> list[
     return _select(connection, members.c.job_id == job_id, members.c.question.between(questions[0], questions[-1]))
 
 
-def names_of(connection: Connection, keys: Iterable[str]) -> dict[str, set[str]]:
-    """Every id that each page was ever sent under."""
-    found: dict[str, set[str]] = {}
+def sources_of(connection: Connection, keys: Iterable[str]) -> dict[str, dict[str, str]]:
+    """Find every source that each page was ever sent from, each with one of the ids that it had there."""
+    found: dict[str, dict[str, str]] = {}
     for chunk in chunks(keys):
-        named = select(members.c.page_key, members.c.name).where(members.c.page_key.in_(chunk)).distinct()
-        for key, name in connection.execute(named):
-            found.setdefault(key, set()).add(name)
+        sent = select(members.c.page_key, members.c.source, members.c.name).where(members.c.page_key.in_(chunk))
+        for key, source, name in sorted(map(tuple, connection.execute(sent.distinct()))):
+            found.setdefault(key, {}).setdefault(source, name)
     return found
 
 

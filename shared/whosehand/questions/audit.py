@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from posixpath import normpath
 from typing import TYPE_CHECKING
 
 from whosehand.methods.registry import method_for
@@ -34,7 +35,7 @@ def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
 
 
 def _duplicates(cache: WorkerCache, job_pages: JobPages) -> list[Result]:
-    """Find the very same bytes under more than one name."""
+    """Find the very same bytes in more than one file. One file that was sent under two ids is no duplicate."""
     from whosehand.catalogue import members
     from whosehand.catalogue.results import Result
     from whosehand.records.rows import Finding
@@ -42,7 +43,7 @@ def _duplicates(cache: WorkerCache, job_pages: JobPages) -> list[Result]:
     writers = {(key, member.entry.id): member.entry.writer for member, key in job_pages.signed}
     first = {key: member.entry for member, key in reversed(job_pages.signed)}
     with cache.catalogue.reading() as connection:
-        names = members.names_of(connection, first)
+        names = members.sources_of(connection, first)
     return [
         Result(
             Finding(
@@ -56,8 +57,23 @@ def _duplicates(cache: WorkerCache, job_pages: JobPages) -> list[Result]:
             key,
         )
         for key, entry in reversed(first.items())
-        for name in sorted(names[key] - {entry.names["id"]})
+        for name in _other_files(entry.source, names.get(key, {}))
     ]
+
+
+def _other_files(source: str, names: dict[str, str]) -> list[str]:
+    """Pick one id for each file but `source`. A relative path and an absolute one that ends in it are one file."""
+    seen, others = [normpath(source)], []
+    for other, name in sorted(names.items()):
+        path = normpath(other)
+        if not any(path == each or _ends_in(path, each) or _ends_in(each, path) for each in seen):
+            seen.append(path)
+            others.append(name)
+    return others
+
+
+def _ends_in(path: str, relative: str) -> bool:
+    return (path.startswith("/") or path[1:3] == ":/") and path.endswith(f"/{relative}")
 
 
 QUESTION = Question(
