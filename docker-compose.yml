@@ -41,6 +41,7 @@ services:
       POSTGRES_USER: whosehand
       POSTGRES_DB: whosehand
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run deploy/passwords.sh > .env}
+      PGDATA: /var/lib/postgresql/18/docker # for any version: images before 18 would put it outside the volume
       POSTGRES_INITDB_ARGS: --encoding=UTF8 --locale=C
     volumes: ["catalogue:/var/lib/postgresql"]
     shm_size: 256mb

@@ -14,7 +14,7 @@ from tests.conftest import ROOT
 from tests.pages import WRITERS, whosehand
 from tests.serving import served
 from whosehand import Choice, Client
-from whosehand.errors import NotAllowed, NotFound, PageFailed, ReadOnly
+from whosehand.errors import NotAllowed, NotFound, PageFailed, ReadOnly, TooLarge
 from whosehand_services.api import ROUTES
 
 
@@ -122,6 +122,15 @@ def test_a_scan_past_the_limit_is_refused_before_it_is_sent(service):
 def test_a_name_or_a_box_that_could_not_be_given_back_is_refused(http, scan):
     response = http.post("/jobs", json={"kind": "add", "scans": [{**scan, "checksum": "f" * 64}]})
     assert (response.status_code, "limit" in response.json()["detail"]) == (400, True)
+
+
+def test_a_list_whose_request_would_be_too_large_is_refused_before_any_scan_is_sent(client, tmp_path, monkeypatch):
+    monkeypatch.setattr("whosehand.settings.MAX_JSON_BYTES", 2**20)
+    (tmp_path / "1.png").write_bytes(b"never sent")
+    (tmp_path / "list.csv").write_text("file,note\n" + f"1.png,{'x' * 30_000}\n" * 40)
+    with pytest.raises(TooLarge, match=r"limit of 1 MiB a job, so nothing was sent\. The first 34 fit"):
+        client.add(tmp_path / "list.csv")
+    assert client.missing([hashlib.sha256(b"never sent").hexdigest()])
 
 
 def test_repeating_a_request_makes_one_job(client, http, scans):

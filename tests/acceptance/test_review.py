@@ -118,6 +118,21 @@ def test_signing_in_leads_only_to_this_site(archive, visitor, wanted, reached):
     assert visitor.post(f"/sign-in?next={wanted}", person="reviewer", token=token_for(archive)).location == reached
 
 
+@pytest.mark.parametrize(
+    ("headers", "secure"),
+    [
+        ({}, False),
+        ({"X-Forwarded-Proto": "https"}, True),
+        ({"Forwarded": "for=192.0.2.1;proto=https"}, True),
+        ({"Origin": "https://localhost"}, True),
+    ],
+)
+def test_the_session_cookie_is_secure_behind_a_proxy_with_tls(archive, visitor, headers, secure):
+    form = {"csrf": visitor.csrf, "person": "reviewer", "token": token_for(archive)}
+    signed_in = visitor.http.post("/sign-in", data=form, headers=headers)
+    assert (signed_in.status_code, "Secure" in signed_in.headers["Set-Cookie"]) == (303, secure)
+
+
 def test_every_view_answers_under_a_strict_policy(app, rows, visitor):
     for address in addresses(app, rows, "GET"):
         response = visitor.http.get(address, follow_redirects=True)

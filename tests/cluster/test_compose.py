@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from pathlib import PurePosixPath
 
 import httpx
 import pytest
@@ -26,6 +27,14 @@ def test_it_is_safe_by_default(tmp_path):
     assert all(volume["source"] for name in ("postgres", "minio") for volume in services[name]["volumes"])
     assert not any("source" in volume for volume in services["worker"]["volumes"])  # no disk is shared
     assert "container_name" not in services["worker"]
+
+
+def test_the_catalogue_is_on_its_volume_with_any_postgresql_image(tmp_path):
+    postgres = compose_services(tmp_path)["postgres"]
+    folder = PurePosixPath(postgres["environment"]["PGDATA"])
+    assert folder.is_relative_to(postgres["volumes"][0]["target"])
+    assert not folder.is_relative_to("/var/lib/postgresql/data")  # where older images mount a volume without a name
+    assert str(folder) == "/var/lib/postgresql/18/docker"  # where the first release has its catalogues
 
 
 def test_it_has_no_default_password(tmp_path):

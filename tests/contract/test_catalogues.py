@@ -19,7 +19,7 @@ from tests.servers import free_ports
 from whosehand.catalogue import database, jobs, metrics, outbox, scans, schema, tasks
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.tasks import NewTask
-from whosehand.errors import TooLarge, Unreachable, UnusableInput
+from whosehand.errors import TooLarge, Unreachable, UnusableInput, UsageError
 from whosehand.records.jobs import Request
 
 
@@ -223,3 +223,15 @@ def test_a_full_disk_is_unreachable(tmp_path):
         with pytest.raises(Unreachable, match="full"), small.writing() as connection:
             connection.exec_driver_sql("PRAGMA max_page_count=1")
             scans.add(connection, "a" * 100_000, 1)
+
+
+@pytest.mark.parametrize("first_key", [None, "other"])
+def test_a_key_that_was_answered_with_a_running_job_is_remembered(catalogue, first_key):
+    request = Request(kind="group")
+    job_id, _ = write(catalogue, jobs.create, request, "same", first_key)
+    assert write(catalogue, jobs.create, request, "same", "mine") == (job_id, False)
+    write(catalogue, jobs.end, job_id, "done")
+    assert write(catalogue, jobs.create, request, "same", "mine") == (job_id, False)
+    with pytest.raises(UsageError, match="was used for a different request"):
+        write(catalogue, jobs.create, request, "different", "mine")
+    assert write(catalogue, jobs.create, request, "same", "new")[1]

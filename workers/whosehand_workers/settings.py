@@ -19,7 +19,7 @@ class Settings:
     store_url: str
     store_access_key: str
     store_secret_key: str = field(repr=False)
-    store_region: str = "us-east-1"
+    store_region: str = ""
 
     @classmethod
     def from_environment(cls) -> Self:

@@ -11,10 +11,10 @@ from werkzeug.exceptions import RequestEntityTooLarge
 
 from whosehand.errors import TooLarge, UsageError
 from whosehand.records.base import Record, explain
+from whosehand.settings import MAX_JSON_BYTES
 from whosehand_services.access import require_token
 
 PREFIX = "/api/v1"
-MAX_JSON_BYTES = 256 * 2**20
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -65,13 +65,20 @@ def holder() -> str:
 
 def remember(response: Response, new_secret: str) -> Response:
     """Set the cookie that holds a secret."""
-    response.set_cookie(_cookie(), new_secret, SESSION_SECONDS, secure=request.is_secure, httponly=True, samesite="Lax")
+    response.set_cookie(_cookie(), new_secret, SESSION_SECONDS, secure=_came_by_https(), httponly=True, samesite="Lax")
     return response
 
 
 def on_this_site(address: str | None) -> str:
     """Give the address that a form asks to return to, if it is a path here; else the front page."""
     return address if address and re.fullmatch(r"/(?![/\\])[!-~]*", address) else "/"
+
+
+def _came_by_https() -> bool:
+    """Behind a proxy, only its headers or the browser's tell. A forged one would only shut its sender out."""
+    forwarded = request.headers.get("X-Forwarded-Proto", "").lower().startswith("https")
+    standard = "proto=https" in request.headers.get("Forwarded", "").lower()
+    return request.is_secure or forwarded or standard or (request.origin or "").startswith("https:")
 
 
 def _cookie() -> str:

@@ -13,7 +13,7 @@ from whosehand.archive.upload import upload_scans
 from whosehand.errors import UnusableInput, UsageError, WhosehandError
 from whosehand.methods.registry import METHODS
 from whosehand.questions import question_for
-from whosehand.records.entries import Region
+from whosehand.records.entries import Entry, LeftOut, Region
 from whosehand.records.jobs import NO_REFERENCES, Job, MethodName, Options, Plan, Request
 from whosehand.records.rows import (
     Attribution,
@@ -291,6 +291,7 @@ class BaseArchive(ArchiveInterface):
                 raise UnusableInput(NO_REFERENCES)  # before hours are spent on sending
             found = [*(_as_sent(item, options, region) for item in asked), *(_as_sent(item, options) for item in given)]
             _check_limits(found)
+            self._check_room((item.entry for item in found), left_out)
             entries = upload_scans(found, self.missing, self._put, partial(self._report, "sending"))
         request = Request.checked(
             kind=kind, scans=entries[: len(asked)], known=entries[len(asked) :], options=options, left_out=left_out
@@ -390,6 +391,9 @@ class BaseArchive(ArchiveInterface):
         from whosehand.exports.formats import export
 
         export(self.attributions(job), format, out)
+
+    def _check_room(self, entries: Iterable[Entry], left_out: Iterable[LeftOut]) -> None:
+        """Raise `TooLarge`, before any scan is sent, if the job's request would be refused for its size."""
 
     def _put(self, found: ScanSource, path: Path, checksum: str) -> None:
         with path.open("rb") as file:

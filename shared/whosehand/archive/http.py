@@ -2,7 +2,7 @@
 
 import logging
 import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from ipaddress import ip_address
 from typing import Any, BinaryIO, TypeVar
 from urllib.parse import quote
@@ -11,11 +11,13 @@ import httpx
 import tenacity
 from pydantic import ValidationError
 
-from whosehand import errors
+from whosehand import errors, settings
 from whosehand.archive.common import BaseArchive
+from whosehand.certificates import certificate_fault, trusting_context
 from whosehand.errors import NotAllowed, Unreachable, UsageError
 from whosehand.records.base import Record
 from whosehand.records.decisions import Choice, Decision
+from whosehand.records.entries import Entry, LeftOut
 from whosehand.records.http_bodies import (
     CheckRequest,
     Checksums,
@@ -36,11 +38,16 @@ R = TypeVar("R", bound=Record)
 
 _FIRST_CONTACT_SECONDS = 3.0
 _UNHURRIED = httpx.Timeout(None, connect=5.0)  # for a deep check and a report, which read many scans
+_CHECKSUM_BYTES, _ENVELOPE_BYTES = 80, 1000  # what sending adds to each entry, and to a request
 _TRY_AGAIN = (408, 429, 502, 503, 504)
 
 
 class _Unanswered(Unreachable):
     """A request that got no answer, and so may have been carried out."""
+
+
+class _Untrusted(Unreachable):
+    """The service's certificate is not trusted, and trying again would not change that."""
 
 
 class Client(BaseArchive):
@@ -76,6 +83,7 @@ class Client(BaseArchive):
             base_url=f"{url.rstrip('/')}/api/v1",
             headers={"Authorization": f"Bearer {token}"},
             timeout=httpx.Timeout(120.0, connect=5.0),
+            verify=trusting_context(),
             trust_env=not _is_loopback(address.host),  # a proxy has no business with this machine's own token
         )
 
@@ -152,6 +160,17 @@ class Client(BaseArchive):
     def close(self) -> None:
         self._http.close()
 
+    def _check_room(self, entries: Iterable[Entry], left_out: Iterable[LeftOut]) -> None:
+        size = _ENVELOPE_BYTES + sum(len(file.model_dump_json().encode()) + 1 for file in left_out)
+        for fitting, entry in enumerate(entries):
+            size += len(entry.model_dump_json(exclude_defaults=True).encode()) + _CHECKSUM_BYTES
+            if size > settings.MAX_JSON_BYTES:
+                raise errors.TooLarge(
+                    f"The names and columns of these scans are past the service's limit of "
+                    f"{settings.MAX_JSON_BYTES // 2**20} MiB a job, so nothing was sent. The first {fitting:,} fit. "
+                    "Send the list in parts, or with fewer columns."
+                )
+
     def _call(self, answer: type[R], method: str, path: str, body: Record | BinaryIO | None = None, **more: Any) -> R:
         response = self._exchange(method, path, body, **more)
         try:
@@ -190,6 +209,8 @@ class Client(BaseArchive):
         try:
             response = self._http.request(method, path, **more)
         except httpx.TransportError as error:
+            if fault := certificate_fault(error):
+                raise _Untrusted(f"The service at {self._url} cannot be used. {fault}") from error
             kind = Unreachable if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) else _Unanswered
             raise kind(f"The service at {self._url} does not answer: {error}. Is it running?") from error
         if response.is_success:
@@ -217,7 +238,8 @@ class Client(BaseArchive):
 
 
 def _is_passing(error: BaseException, once: bool) -> bool:
-    return isinstance(error, Unreachable) and not (once and isinstance(error, _Unanswered))
+    is_final = isinstance(error, _Untrusted) or (once and isinstance(error, _Unanswered))
+    return isinstance(error, Unreachable) and not is_final
 
 
 def _warn(state: tenacity.RetryCallState) -> None:

@@ -5,8 +5,9 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import BinaryIO, cast
-from urllib.parse import unquote, urlsplit
+from typing import Any, BinaryIO, cast
+from urllib.parse import SplitResult, unquote, urlsplit
+from urllib.request import getproxies_environment, proxy_bypass
 
 import urllib3
 from minio import Minio
@@ -14,6 +15,7 @@ from minio.error import MinioException, S3Error
 from minio.helpers import check_bucket_name
 
 from whosehand.blobs.protocol import Readable
+from whosehand.certificates import certificate_fault, trusting_context
 from whosehand.errors import NotFound, Unreachable, UsageError
 
 CONNECT_SECONDS = 5.0
@@ -29,12 +31,8 @@ class MinioStore:
 
     is_shared = True
 
-    def __init__(self, url: str, access_key: str, secret_key: str, region: str = "us-east-1") -> None:
-        pool = urllib3.PoolManager(
-            maxsize=32,
-            timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=SILENT_SECONDS),
-            retries=False,  # the sweep and the client try again, and they know how long to wait
-        )
+    def __init__(self, url: str, access_key: str, secret_key: str, region: str = "") -> None:
+        """Without a `region`, the one in the host's name is used, or else the server is asked for the bucket's."""
         try:
             address = urlsplit(url)
             bucket, *folders = unquote(address.path).strip("/").split("/")
@@ -47,8 +45,8 @@ class MinioStore:
                 access_key=access_key,
                 secret_key=secret_key,
                 secure=address.scheme == "https",
-                region=region,
-                http_client=pool,
+                region=region or None,
+                http_client=_connections(address),
             )
         except ValueError:
             raise UsageError(
@@ -113,7 +111,26 @@ class MinioStore:
                 raise NotFound(f"The store has no {key}.") from None
             raise Unreachable(f"The store at {self._url} cannot be used: {error.message} ({error.code}).") from None
         except (MinioException, urllib3.exceptions.HTTPError) as error:
+            if fault := certificate_fault(error):
+                raise Unreachable(f"The store at {self._url} cannot be used. {fault}") from None
             raise Unreachable(f"The store at {self._url} does not answer: {error}") from None
+
+
+def _connections(address: SplitResult) -> urllib3.PoolManager:
+    """Make a pool that goes through the proxy which the environment names, if the store is beyond this network."""
+    settings: dict[str, Any] = {
+        "maxsize": 32,
+        "timeout": urllib3.Timeout(connect=CONNECT_SECONDS, read=SILENT_SECONDS),
+        "retries": False,  # the sweep and the client try again, and they know how long to wait
+        "ssl_context": trusting_context() if address.scheme == "https" else None,
+    }
+    host, proxy = address.hostname or "", getproxies_environment().get(address.scheme)
+    is_near = "." not in host or host == "127.0.0.1"  # such as Compose's `minio`, which no proxy could find
+    if not proxy or is_near or proxy_bypass(address.netloc):
+        return urllib3.PoolManager(**settings)
+    parts = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+    signing_in = urllib3.make_headers(proxy_basic_auth=unquote(parts.auth)) if parts.auth else None
+    return urllib3.ProxyManager(parts.url, proxy_headers=signing_in, **settings)
 
 
 def _spooled(stream: Readable) -> BinaryIO:

@@ -20,6 +20,7 @@ REVISION = "0002"
 """The newest migration. Knowing it spares every start the import of Alembic."""
 
 _BUSY_SECONDS = 60
+_PATIENCE = {"connect_timeout": 5, "tcp_user_timeout": 30_000}
 _PAST_A_LIMIT = "54000"  # PostgreSQL's code for, among others, a value too long for an index
 
 
@@ -84,6 +85,8 @@ class Catalogue:
         with self.reading() as connection, connection.begin():
             if self._sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")  # a reader that turns writer would not wait its turn
+            else:  # a frozen worker must not hold a job's lock
+                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '60s'")
             yield connection
 
     @contextmanager
@@ -169,14 +172,14 @@ def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
 
 
 def _postgresql(url: URL) -> Engine:
-    session = (
-        "idle_in_transaction_session_timeout=60s",  # a frozen worker must not hold a job's lock
-        "plan_cache_mode=force_custom_plan",  # a plan made for an empty table of tasks would scan a full one
-    )
-    options = " ".join(f"-c {setting}" for setting in session)
-    patience = {"connect_timeout": 5, "tcp_user_timeout": 30_000, "options": options}
+    """Sets nothing on a session, which PgBouncer would refuse or hand on to others. What the URL says comes first."""
+    patience = {name: value for name, value in _PATIENCE.items() if name not in url.query}
     return create_engine(
-        url.set(drivername="postgresql+psycopg"), connect_args=patience, pool_pre_ping=True, hide_parameters=True
+        url.set(drivername="postgresql+psycopg"),
+        # Nothing is prepared: a plan that was made for an empty table of tasks would scan a full one.
+        connect_args={**patience, "prepare_threshold": None},
+        pool_pre_ping=True,
+        hide_parameters=True,
     )
 
 

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, RowMapping, select, update
 
 from whosehand.catalogue import decisions, members
 from whosehand.catalogue.database import upsert
-from whosehand.catalogue.schema import jobs
+from whosehand.catalogue.schema import job_keys, jobs
 from whosehand.errors import NotFound, UsageError
 from whosehand.records.entries import LeftOut
 from whosehand.records.jobs import Job, Request, State
@@ -28,8 +28,11 @@ def create(connection: Connection, request: Request, fingerprint: str, key: str 
     """
     running = select(jobs.c.id).where(jobs.c.fingerprint == fingerprint, jobs.c.state == "running")
     claim = f"key:{key}" if key else f"running:{fingerprint}"
-    earlier = select(jobs.c.id, jobs.c.fingerprint).where(jobs.c.claim == claim)
-    if not connection.execute(earlier).first() and (same := connection.scalar(running.limit(1))):
+    holder = select(jobs.c.id, jobs.c.fingerprint)
+    earlier = holder.where(jobs.c.claim == claim).union_all(holder.join(job_keys).where(job_keys.c.key == key))
+    taken = connection.execute(earlier).first()
+    if not taken and (same := connection.scalar(running.limit(1))):
+        upsert(connection, job_keys, [{"key": key, "job_id": same}] if key else [])
         return same, False
     job_id = uuid.uuid4().hex[:12]
     values = {
@@ -46,8 +49,8 @@ def create(connection: Connection, request: Request, fingerprint: str, key: str 
         "done": 0,
         "left_out": TypeAdapter(tuple[LeftOut, ...]).dump_json(request.left_out).decode(),
     }
-    upsert(connection, jobs, [values])
-    winner = connection.execute(earlier).one()
+    upsert(connection, jobs, [] if taken else [values])
+    winner = taken or connection.execute(earlier).all()[0]
     if winner.fingerprint != fingerprint:
         raise UsageError(f"The key {key} was used for a different request, job {winner.id}. Use a new key.")
     return winner.id, winner.id == job_id

@@ -240,4 +240,12 @@ sessions = Table(
 )
 
 # Named rows to lock, for changes that span the archive.
+# An Idempotency-Key that was answered with a job which was already running under another claim.
+job_keys = Table(
+    "job_keys",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("job_id", Text, ForeignKey("jobs.id"), nullable=False),
+)
+
 locks = Table("locks", metadata, Column("name", Text, primary_key=True))

@@ -58,6 +58,11 @@ def _add_tables() -> None:
         sa.Column("person", sa.Text(), nullable=False),
         sa.Column("until", sa.Double(), nullable=False),
     )
+    op.create_table(
+        "job_keys",
+        sa.Column("key", sa.Text(), primary_key=True),
+        sa.Column("job_id", sa.Text(), sa.ForeignKey("jobs.id"), nullable=False),
+    )
     op.create_table("discards", sa.Column("name", sa.Text(), primary_key=True))
 
 
