@@ -5,7 +5,7 @@ BIN := .venv/bin
 .PHONY: demo install test lint lock
 
 demo: install
-	$(BIN)/whosehand identify examples/questioned --known examples/known
+	$(BIN)/whosehand demo
 
 install: .venv/installed
 

@@ -2,4 +2,5 @@
 
 from whosehand_services.cli import main
 
-main()
+if __name__ == "__main__":  # a spawned worker process imports this too
+    main()

@@ -1,13 +1,15 @@
-"""Runs the Flask application under gunicorn."""
+"""Runs the Flask application: under gunicorn or, on Windows, which gunicorn does not support, under waitress."""
 
+import logging
 import socket
+import sys
 from collections.abc import Callable
 
 from flask import Flask
-from gunicorn.app.base import BaseApplication
 
 from whosehand.archive.local import DirectArchive
 from whosehand.errors import UsageError
+from whosehand.settings import MAX_SCAN_BYTES
 from whosehand_services.app import create_app
 
 _THREADS = 16
@@ -21,28 +23,26 @@ def listen(host: str, port: int) -> socket.socket:
         raise UsageError(f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port.") from error
 
 
-class Intake(BaseApplication):  # type: ignore[misc]
-    """Each process opens the archive for itself, after the fork."""
+def run(open_archive: Callable[[], DirectArchive], listener: socket.socket, processes: int) -> None:
+    """Serve an archive, and resume its jobs, until told to stop."""
+    if sys.platform == "win32":
+        from waitress import serve
 
-    def __init__(self, open_archive: Callable[[], DirectArchive], listener: socket.socket, processes: int) -> None:
-        self._open_archive = open_archive
-        self._settings = {
-            "bind": f"fd://{listener.detach()}",
-            "workers": processes,
-            "worker_class": "gthread",
-            "threads": _THREADS,
-            "keepalive": 30,
-            "graceful_timeout": 3,
-            "loglevel": "warning",
-            "control_socket_disable": True,
-        }
-        super().__init__()
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of thumbnails always makes requests queue
+        with open_archive() as archive:
+            serve(
+                _app(archive),
+                sockets=[listener],
+                threads=_THREADS,
+                max_request_body_size=MAX_SCAN_BYTES + 1,
+                clear_untrusted_proxy_headers=False,
+            )
+    else:
+        from whosehand_services.gunicorn_server import GunicornServer
 
-    def load_config(self) -> None:
-        for name, value in self._settings.items():
-            self.cfg.set(name, value)
+        GunicornServer(lambda: _app(open_archive()), listener, processes, _THREADS).run()
 
-    def load(self) -> Flask:
-        archive = self._open_archive()
-        archive.resume()
-        return create_app(archive)
+
+def _app(archive: DirectArchive) -> Flask:
+    archive.resume()
+    return create_app(archive)

@@ -190,3 +190,14 @@ def test_show_gives_each_words_probabilities(tmp_path):
     chances = rows(whosehand("show", asked, *options, "-o", tmp_path / "seen.png"))
     assert sum(float(row["probability"]) for row in chances[:2]) == pytest.approx(1, abs=0.01)
     assert [row["writer"] for row in chances[::2]].count("writer-2") > len(chances) / 4
+
+
+def test_many_files_without_a_row_are_counted_and_listed_on_request(scans, tmp_path):
+    for number in range(30):
+        (tmp_path / f"{number}.png").write_bytes((scans / "known/writer-a/1.png").read_bytes())
+    (tmp_path / "list.csv").write_text("file\n0.png\n")
+    said = whosehand("add", tmp_path / "list.csv").stderr
+    assert said.count("Left out") == 1
+    assert "Left out: 29 files, such as" in said
+    assert "with --dry-run lists them all" in said
+    assert whosehand("add", tmp_path / "list.csv", "--dry-run").stdout.count("without a row") == 29

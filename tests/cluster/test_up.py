@@ -115,6 +115,36 @@ def test_it_leaves_nothing_behind_and_starts_again_as_it_was(batch, tmp_path):
         eventually(lambda: not living(groups), 20)
 
 
+SPAWN = "import sys\nif 'worker' in sys.orig_argv:\n    import billiard\n    billiard.set_start_method('spawn')\n"
+
+
+def with_start_up_code(folder, code):
+    """The environment in which every Python process runs `code` first."""
+    (folder / "sitecustomize.py").write_text(code)
+    return {"PYTHONPATH": str(folder)}
+
+
+def test_it_works_where_processes_are_spawned_as_on_macos(batch, tmp_path):
+    env = with_start_up_code(tmp_path, SPAWN)
+    with up(tmp_path / "data", "--workers", 1, env=env) as running, Client(running.url, running.token) as client:
+        assert comparable(client.identify(batch.scans[:2], batch.known)) == batch.rows[:2]
+        (worker,) = programs(running.process)["worker"]
+        assert any("spawn_main" in " ".join(child.cmdline()) for child in worker.children())
+    assert "step=read_scan" in (tmp_path / "data/run/logs/worker-1.log").read_text()
+
+
+def test_a_worker_whose_processes_cannot_start_ends_the_wait_with_the_cause(tmp_path):
+    broken = f"{SPAWN}if 'spawn_main' in str(sys.orig_argv):\n    sys.modules['kombu'] = None"
+    command = [*COMMAND, "up", "--data", tmp_path / "data", "--workers", "1"]
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=os.environ | with_start_up_code(tmp_path, broken)
+    )
+    assert done.returncode == 5
+    assert "worker-1 did not start" in done.stderr
+    assert "kombu" in done.stderr
+    assert (tmp_path / "data/run/logs/worker-1.log").read_text().count("Traceback") < 10
+
+
 def test_without_servers_or_an_installer_it_says_what_to_install(tmp_path):
     done = whosehand("up", "--data", tmp_path / "data", env={"PATH": "", "XDG_CACHE_HOME": str(tmp_path)})
     assert done.returncode == 5

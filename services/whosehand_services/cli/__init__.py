@@ -1,5 +1,6 @@
 """The `whosehand` command. Its modules import the library inside their functions, so that `--help` starts at once."""
 
+import errno
 import os
 import signal
 import sys
@@ -8,8 +9,10 @@ from typing import Any
 import click
 
 from whosehand.errors import Unreachable, WhosehandError
-from whosehand_services.cli import cluster, decisions, inspection, maintenance, questions, service
+from whosehand_services.cli import cluster, decisions, demo, inspection, maintenance, questions, service
 from whosehand_services.cli.output import say
+
+_BROKEN_PIPE = 141  # what a shell reports for SIGPIPE
 
 
 class _Commands(click.Group):
@@ -25,8 +28,9 @@ class _Commands(click.Group):
             return code
         except OSError as error:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it ends
-            if isinstance(error, BrokenPipeError):
-                return 128 + signal.SIGPIPE
+            is_closed_on_windows = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+            if isinstance(error, BrokenPipeError) or is_closed_on_windows:
+                return _BROKEN_PIPE
             cause = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}"
             raise Unreachable(f"{cause}. Check that the output, the archive and TMPDIR can be written.") from error
 
@@ -37,6 +41,7 @@ def cli() -> None:
     """Tells an archive who wrote each scanned page.
 
     \b
+    whosehand demo
     whosehand identify SCANS --known KNOWN
 
     In the folder KNOWN, each subfolder holds the pages of one writer. Add --archive DIR to keep references and
@@ -44,7 +49,7 @@ def cli() -> None:
     """
 
 
-for _module in (questions, maintenance, decisions, inspection, service, cluster):
+for _module in (demo, questions, maintenance, decisions, inspection, service, cluster):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
 
@@ -58,6 +63,8 @@ def _hang_up(number: int, frame: object) -> None:
 def main() -> None:
     """Run the command line. This is the one place where errors become messages and exit codes."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform == "win32":
+        signal.signal(signal.SIGBREAK, signal.default_int_handler)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
         signal.signal(signal.SIGHUP, _hang_up)
     try:

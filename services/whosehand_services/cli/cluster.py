@@ -13,7 +13,7 @@ import click
 
 from whosehand.errors import UsageError
 from whosehand.settings import ONE_THREAD, cores
-from whosehand_services.cli.options import existing_archive
+from whosehand_services.cli.options import existing_archive, refuse_on_windows
 from whosehand_services.cli.output import say
 
 if TYPE_CHECKING:
@@ -57,10 +57,9 @@ def worker(processes: int | None, alive_file: Path | None) -> None:
     """
     _need_extra()
     os.environ.update(ONE_THREAD)
-    from whosehand_workers.settings import Settings
-    from whosehand_workers.worker import Worker
+    from whosehand_workers.worker import run_worker
 
-    sys.exit(Worker(Settings.from_environment(), alive_file).run(processes or cores()))
+    sys.exit(run_worker(processes or cores(), alive_file))
 
 
 @click.command()
@@ -120,6 +119,7 @@ def _report(copied: Copied) -> None:
 
 
 def _need_extra() -> None:
+    refuse_on_windows()
     if absent := [name for name in _EXTRA if find_spec(name) is None]:
         raise UsageError(
             f"This needs {', '.join(absent)}. Install whosehand with its `cluster` extra: in a checkout, "

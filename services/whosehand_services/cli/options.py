@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,6 +37,8 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 def typed_name(text: str) -> str:
     """Spell a name as rows do. The shell completes a file's name with its raw bytes, which need not be UTF-8."""
+    if os.sep in text and os.path.lexists(text):  # on Windows, and with backslashes
+        text = text.replace(os.sep, "/")
     return os.fsencode(text).decode("utf-8", "backslashreplace")
 
 
@@ -120,6 +123,16 @@ def place(archive: str | None, server: str | None) -> tuple[str | None, str | No
             raise UsageError("Give --archive or --server, not both. WHOSEHAND_ARCHIVE and WHOSEHAND_SERVER count too.")
         return (archive, None) if typed[0] else (None, server)
     return archive, server
+
+
+def refuse_on_windows() -> None:
+    """Stop a command that belongs to a deployment, whose servers and workers do not run on Windows."""
+    if sys.platform == "win32":
+        raise UsageError(
+            "The service with workers does not run on Windows. Here, `whosehand serve --archive DIR` gives the same "
+            "API and review pages, and copying DIR while it is stopped backs it up. For more machines, run the service "
+            "on Linux, in WSL or with Docker Compose, and send it work from here with --server URL."
+        )
 
 
 def existing_archive(folder: str, *, salvage: bool = False) -> str:

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
+
+import click
 
 from whosehand.questions import question_for
 from whosehand_services.cli.output import say, show
 
 if TYPE_CHECKING:
     from whosehand.archive.common import BaseArchive, Progress
+    from whosehand.records.entries import LeftOut
     from whosehand.records.jobs import Job, Plan
 
 _OUTCOMES = ("identified", "unknown", "enrolled", "added", "read", "too_little_writing", "failed")
 _STAGES = {"sending": "Storing scans", "reading": "Reading pages"}
-_LISTED = 20
+_FEW, _REASONS = 5, 12
+_REASON_WORDS = 6  # reasons that begin alike differ only in the names of files
 _LOG_SECONDS = 10.0
 
 
@@ -67,12 +72,26 @@ def conclude(verbs: BaseArchive, job: Job, format: str, *, kept: bool) -> int:
     sys.stdout.flush()
     for page in job.unused:
         say(f"Not used: {page.id}: {page.reason}")
-    for file in job.left_out[: _LISTED if kept else None]:
-        say(f"Left out: {file.source}: {file.reason}")
-    if kept and len(job.left_out) > _LISTED:
-        say(f"{len(job.left_out)} files were left out: `whosehand jobs show {job.id}` lists them all.")
+    _count_left_out(job.left_out, f"`whosehand jobs show {job.id}`" if kept else "The same command with --dry-run")
     say(f"{account(job)}{f' (job {job.id})' if kept else ''}")
     return 4 if job.failures else 0
+
+
+def _count_left_out(files: Sequence[LeftOut], lister: str) -> None:
+    """Name the files that were left out for a rare reason, and count those with a common one."""
+    by_reason = defaultdict(list)
+    for file in files:
+        by_reason[tuple(file.reason.split()[:_REASON_WORDS])].append(file)
+    named = 0
+    for alike in sorted(by_reason.values(), key=len, reverse=True)[:_REASONS]:
+        if len(alike) > _FEW:
+            say(f"Left out: {len(alike):,} files, such as {alike[0].source}: {alike[0].reason}")
+            continue
+        for file in alike:
+            named += 1
+            say(f"Left out: {file.source}: {file.reason}")
+    if named < len(files):
+        say(f"{len(files):,} files were left out. {lister} lists them all.")
 
 
 def account(job: Job) -> str:
@@ -90,7 +109,7 @@ def show_plan(plan: Plan, format: str) -> None:
     from whosehand.records.rows import Remark
 
     if format == "json":
-        print(plan.model_dump_json(indent=2))
+        click.echo(plan.model_dump_json(indent=2).encode())
         return
     estimate = "not known" if plan.seconds is None else f"about {timedelta(seconds=max(1, round(plan.seconds)))}"
     remarks = [

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from whosehand.errors import UsageError
-from whosehand_services.cli.options import existing_archive, format_option, workers_option
+from whosehand_services.cli.options import existing_archive, format_option, refuse_on_windows, workers_option
 from whosehand_services.cli.output import say, show
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def serve(archive: str | None, host: str, port: int, workers: int | None, proces
     With --archive DIR it needs no other server, and prints a new token unless WHOSEHAND_TOKEN holds a good one.
     """
     from whosehand.catalogue import tokens
-    from whosehand_services.intake import Intake, listen
+    from whosehand_services.intake import listen, run
 
     if archive and processes > 1:
         raise UsageError("An archive folder is served by one web process. Its jobs already use every core.")
@@ -51,7 +51,7 @@ def serve(archive: str | None, host: str, port: int, workers: int | None, proces
             url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
             click.echo(f"WHOSEHAND_SERVER={url}\nWHOSEHAND_TOKEN={secret}")
             say(f"Open {url} and sign in with that token. Ctrl-C stops the service.")
-    Intake(partial(_open, archive, workers), listener, processes).run()
+    run(partial(_open, archive, workers), listener, processes)
 
 
 @click.command()
@@ -85,6 +85,7 @@ def _open(folder: str | None, workers: int | None = None) -> DirectArchive:
         from whosehand.archive.local import Archive
 
         return Archive(folder, workers=workers)
+    refuse_on_windows()
     try:
         from whosehand_workers.deployment import open_archive
     except ModuleNotFoundError as error:

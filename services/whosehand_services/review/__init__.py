@@ -1,5 +1,7 @@
 """The review pages: the archive for people who work in a browser."""
 
+import mimetypes
+
 from flask import Blueprint, Flask, Response
 from jinja2 import PackageLoader
 
@@ -40,6 +42,8 @@ _POLICY = (
 
 def add_to(app: Flask) -> None:
     """Add the review pages to an application."""
+    for suffix, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
+        mimetypes.add_type(kind, suffix)  # a Windows registry often says text/plain, which browsers refuse to run
     configure_templates(app.jinja_env, PackageLoader(__name__)).globals.update(layout.GLOBALS)
     app.register_blueprint(_blueprint)
     app.after_request(_confine)

@@ -22,6 +22,7 @@ has died, which clears away the program's own children.
 
 _SETTINGS = "supervisord.conf"
 _START_SECONDS = 180.0
+_MAX_DEATHS = 3
 _STOP_SECONDS = 10
 _LOG_LINES = 15
 
@@ -68,13 +69,16 @@ class Supervisor:
         return self._folder / "logs" / f"{name}.log"
 
     def wait_until_ready(self) -> None:
+        """Wait for each program in turn. One that keeps dying, though those before it are ready, ends the wait."""
         deadline = time.monotonic() + _START_SECONDS
         for program in self._programs:
+            log, starts = self.log(program.name), self._folder / f"{program.name}.starts"
+            logged, started = _size(log), _size(starts)
             while not program.is_ready():
                 if self._process.poll() is not None:
                     raise Unreachable("supervisord did not start. Its own message is above.")
-                if time.monotonic() > deadline:
-                    log = self.log(program.name)
+                deaths = max(_size(starts) - started, _tracebacks(log, logged))  # a worker outlives its own processes
+                if time.monotonic() > deadline or deaths > _MAX_DEATHS:
                     end = "\n".join(log.read_text(errors="replace").splitlines()[-_LOG_LINES:])
                     raise Unreachable(f"{program.name} did not start. {log} ends:\n{end}")
                 time.sleep(0.1)
@@ -132,13 +136,28 @@ class Supervisor:
         Commands and variables stay out of supervisord's file, whose syntax cannot hold every path.
         """
         script = self._folder / f"{program.name}.sh"
-        script.write_bytes(os.fsencode(f"{exports(program.environment)}exec {shlex.join(_tied(program.command))}\n"))
+        lines = (
+            f"echo >> {program.name}.starts\n{exports(program.environment)}exec {shlex.join(_tied(program.command))}\n"
+        )
+        script.write_bytes(os.fsencode(lines))
         return script
 
 
 def exports(environment: Mapping[str, str]) -> str:
     """Write shell lines that set these variables."""
     return "".join(f"export {name}={shlex.quote(value)}\n" for name, value in environment.items())
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def _tracebacks(log: Path, start: int) -> int:
+    if _size(log) <= start:
+        return 0
+    with log.open("rb") as file:
+        file.seek(start)
+        return file.read().count(b"Traceback (most recent call last)")
 
 
 def _tied(command: Sequence[str | Path]) -> list[str]:

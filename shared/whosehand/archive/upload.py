@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from itertools import groupby, islice
 from pathlib import Path
@@ -63,8 +63,10 @@ def upload_scans(
     outcomes: dict[str, dict[str, str]] = {}
     pool = ThreadPoolExecutor(_THREADS)
     try:
-        for sent in pool.map(send_batch, _batches(list(scans.values()))):
-            outcomes |= sent
+        for sending in [pool.submit(send_batch, batch) for batch in _batches(list(scans.values()))]:
+            while not wait([sending], timeout=0.5).done:  # on Windows, Ctrl-C cannot end a wait without a timeout
+                pass
+            outcomes |= sending.result()
             progress(len(outcomes), len(scans))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

@@ -9,7 +9,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from whosehand.blobs.protocol import PARTIAL, Readable
+from whosehand.blobs.shared_files import open_shared, replace_shared
 from whosehand.errors import NotFound, Unreachable
+
+_LINK = ".link"
 
 
 class FolderStore:
@@ -31,42 +34,52 @@ class FolderStore:
                     file.flush()
                     os.fsync(file.fileno())
                 stamp = _stamp(partial)
-                partial.replace(path)
+                replace_shared(partial, path)
                 return stamp
             finally:
                 partial.unlink(missing_ok=True)
 
     def link(self, key: str, target: Path) -> None:
-        """Let a key stand for a file elsewhere, for a store that will not outlive it."""
-        path = self._root / key
+        """Let a key stand for a file elsewhere, for a store that will not outlive it.
+
+        The link is a small file with the other's path, since Windows lets few users make symbolic ones.
+        """
+        path = self._root / f"{key}{_LINK}"
         with self._reaching():
             path.parent.mkdir(parents=True, exist_ok=True)
             partial = path.with_name(uuid.uuid4().hex)
-            partial.symlink_to(target.absolute())
-            partial.replace(path)
+            partial.write_bytes(os.fsencode(target.absolute()))
+            replace_shared(partial, path)
 
     def stamp(self, key: str) -> str | None:
         with self._reaching():
             try:
-                return _stamp(self._root / key)
+                return _stamp(self._file(key))
             except FileNotFoundError:
                 return None
 
     def open(self, key: str) -> BinaryIO:
         with self._reaching():
             try:
-                return (self._root / key).open("rb")
+                return open_shared(self._file(key))
             except FileNotFoundError:
                 raise NotFound(f"The store has no {key}.") from None
 
     def keys(self, prefix: str) -> Iterator[str]:
         for path in (self._root / prefix).rglob("*"):
             if path.is_file():
-                yield path.relative_to(self._root).as_posix()
+                yield path.relative_to(self._root).as_posix().removesuffix(_LINK)
 
     def delete(self, key: str) -> None:
         with self._reaching():
             (self._root / key).unlink(missing_ok=True)
+            (self._root / f"{key}{_LINK}").unlink(missing_ok=True)
+
+    def _file(self, key: str) -> Path:
+        if (path := self._root / key).exists():
+            return path
+        with open_shared(self._root / f"{key}{_LINK}") as link:
+            return Path(os.fsdecode(link.read()))
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:

@@ -49,6 +49,10 @@ class Executor:
         self._cache = WorkerCache(stores)
         self._catalogue = stores.catalogue
 
+    def rest(self) -> None:
+        """Close the scan that is kept open for its next page."""
+        self._cache.close_scan()
+
     def execute(self, task_id: int) -> list[ReadyTask]:
         """Run a task if it is still to be run, and return the tasks that this made ready.
 

@@ -76,10 +76,15 @@ class LocalRunner:
         self._changed.notify_all()
 
     def _work(self, child: PoolProcess) -> None:
+        has_worked = False
         while not self._closed.is_set():
             try:
                 if task := self._take():
+                    has_worked = True
                     self._run(child, task)
+                elif has_worked and not self._jobs:
+                    has_worked = False
+                    child.rest()
             except Exception as error:  # whatever ended this thread would leave the job waiting for ever
                 self._trouble = error
                 self._closed.wait(_PAUSE_SECONDS)

@@ -1,7 +1,7 @@
 """A process of the local pool, and its parent's handle on it.
 
 The child writes an empty line when it is ready. It then reads task ids, and answers each with a line that is empty
-or tells of an outage.
+or tells of an outage. An empty line in place of an id means that there is no work for now, and gets no answer.
 """
 
 import os
@@ -38,7 +38,7 @@ class PoolProcess:
         try:
             cast(IO[bytes], process.stdin).write(b"%d\n" % task.id)
             answer = cast(IO[bytes], process.stdout).readline()
-        except BrokenPipeError:
+        except OSError:  # a broken pipe, which Windows calls an invalid argument
             answer = b""
         finally:
             deadline.cancel()
@@ -47,6 +47,12 @@ class PoolProcess:
         elif outage := answer.decode().strip():
             raise Unreachable(outage)
         return bool(answer)
+
+    def rest(self) -> None:
+        """Have the process close the scan that it keeps open. On Windows, one that is open is not yet erased."""
+        if process := self._process:
+            with suppress(OSError):
+                cast(IO[bytes], process.stdin).write(b"\n")
 
     def kill(self) -> None:
         """Kill the process. This is safe to call from any thread."""
@@ -67,6 +73,7 @@ class PoolProcess:
             bufsize=0,
             env=_KEEP_PAGE_BUFFERS | os.environ | ONE_THREAD,
             process_group=0,  # Ctrl-C is for the parent, which then ends its children
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
         )
         if not cast(IO[bytes], process.stdout).readline() and process.wait() > 0:
             self.reap()
@@ -83,6 +90,9 @@ def _serve(folder: Path, durable: bool) -> None:
     executor = Executor(Stores.in_folder(folder, durable=durable))
     os.write(answers, b"\n")
     for line in sys.stdin:
+        if not line.strip():
+            executor.rest()
+            continue
         outage = ""
         try:
             executor.execute(int(line))

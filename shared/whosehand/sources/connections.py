@@ -40,6 +40,9 @@ class Connections(ExitStack):
         """A ZIP file as a folder. One that is in a bag is verified first, and one in a bucket is downloaded."""
         try:
             plain = file.path if not file.digests and not file.failure else None
-            return self._zips.folder(file.source, plain or self.enter_context(file.fetch()))
+            if plain is None:
+                plain = self.enter_context(file.fetch())
+                self.callback(self._zips.close)  # before the copy is erased, which Windows refuses while it is open
+            return self._zips.folder(file.source, plain)
         except PageFailed as error:
             raise UnusableInput(f"{file.source} cannot be read. {error}") from error
