@@ -1,0 +1,1 @@
+"""Decodes scans of every format into upright pictures. `scans.open_scan` is the way in."""

@@ -1,4 +1,4 @@
-"""The two facts in a JPEG 2000 header that decide how to decode it, and that no decoder reports (ISO 15444-1)."""
+"""Reads the depth and the levels from a JPEG 2000 header (ISO 15444-1), since no decoder reports them."""
 
 import struct
 from typing import BinaryIO, NamedTuple
@@ -10,6 +10,8 @@ _START, _SIZE, _CODING_STYLE = b"\xff\x4f", b"\xff\x51", b"\xff\x52"
 
 
 class Codestream(NamedTuple):
+    """What decides how a JPEG 2000 image is decoded."""
+
     depth: int
     """Bits per sample."""
     levels: int

@@ -1,4 +1,4 @@
-"""What each format's decoder offers."""
+"""Declares what each format's decoder offers."""
 
 from typing import NamedTuple, Protocol
 
@@ -18,10 +18,10 @@ class Decoder(Protocol):
     page_count: int
 
     def layout(self, index: int) -> Layout:
-        """The size and orientation of a page, from its headers."""
+        """Read the size and orientation of a page, from its headers."""
 
     def decode(self, index: int, window: Window, size: Size, colour: bool) -> Pixels:
-        """A window of the stored page, not yet turned upright, at `size`: grey HxW, or RGB if it has `colour`."""
+        """Decode a window of the stored page, not yet upright, at `size`: grey HxW, or RGB if it has `colour`."""
 
     def close(self) -> None:
         """Free what the decoder holds, but leave the file open."""

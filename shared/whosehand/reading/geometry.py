@@ -1,4 +1,4 @@
-"""Sizes, windows and orientations of pages."""
+"""Works out sizes, windows and orientations of pages."""
 
 import math
 from typing import NamedTuple
@@ -45,7 +45,7 @@ class Window(NamedTuple):
         return Size(self.right - self.left, self.bottom - self.top)
 
     def rescaled(self, old: Size, new: Size) -> "Window":
-        """The same part of a page of size `old`, on a copy of size `new`. Never empty."""
+        """Find the same part of a page of size `old`, on a copy of size `new`. Never empty."""
         across, down = new.width / old.width, new.height / old.height
         left, top = min(round(self.left * across), new.width - 1), min(round(self.top * down), new.height - 1)
         return Window(left, top, max(round(self.right * across), left + 1), max(round(self.bottom * down), top + 1))
@@ -60,15 +60,15 @@ class Orientation(NamedTuple):
 
     @classmethod
     def from_tag(cls, value: object) -> "Orientation":
-        """From the value of an EXIF or TIFF orientation tag. One that is missing or invalid means upright."""
+        """Read an EXIF or TIFF orientation tag. One that is missing or invalid means upright."""
         return cls(*_STEPS.get(value, ())) if isinstance(value, int) else cls()
 
     def turned(self, size: Size) -> Size:
-        """A stored size as an upright one, or the other way round."""
+        """Convert a stored size to an upright one, or the other way round."""
         return Size(size.height, size.width) if self.transpose else size
 
     def stored(self, window: Window, page: Size) -> Window:
-        """Where a window of the upright `page` lies among the stored pixels."""
+        """Find where a window of the upright `page` lies among the stored pixels."""
         left, top, right, bottom = window
         if self.mirror_across:
             left, right = page.width - right, page.width - left
@@ -77,7 +77,7 @@ class Orientation(NamedTuple):
         return Window(top, left, bottom, right) if self.transpose else Window(left, top, right, bottom)
 
     def upright(self, pixels: Pixels) -> Pixels:
-        """Stored pixels, upright, in an array that is contiguous and writable."""
+        """Turn stored pixels upright, in an array that is contiguous and writable."""
         if self.transpose:
             pixels = pixels.swapaxes(0, 1)
         pixels = pixels[:: -1 if self.mirror_down else 1, :: -1 if self.mirror_across else 1]
@@ -85,13 +85,13 @@ class Orientation(NamedTuple):
 
 
 def reduced_size(size: Size, longest: int) -> Size:
-    """`size` brought down to `longest` pixels a side; for a roll or strip, to as many pixels as a tall page keeps."""
+    """Bring `size` down to `longest` pixels a side; a roll or strip, to as many pixels as a tall page keeps."""
     scale = min(1.0, longest / min(max(size), math.sqrt(_LONGEST_ASPECT * size.width * size.height)))
     return Size(max(1, round(size.width * scale)), max(1, round(size.height * scale)))
 
 
 def halvings(size: Size, wanted: Size) -> int:
-    """How many times `size` can be halved and still be as large as `wanted`."""
+    """Count how many times `size` can be halved and still be as large as `wanted`."""
     return min(size.width // wanted.width, size.height // wanted.height).bit_length() - 1
 
 

@@ -1,4 +1,4 @@
-"""JPEG 2000, decoded at the coarsest level that gives the size asked for."""
+"""Decodes JPEG 2000 at the coarsest level that gives the size asked for."""
 
 import io
 import shutil
@@ -29,7 +29,7 @@ class _Jpeg2000(Jpeg2KImagePlugin.Jpeg2KImageFile):
 
 
 def load_jpeg_2000(file: BinaryIO, wanted: int) -> Image.Image | tones.Samples:
-    """The whole page, halved `wanted` times if it has that level, and more often if memory demands it."""
+    """Decode the whole page, halved `wanted` times if it has that level, and more often if memory demands it."""
     stream = read_codestream(file)
     file.seek(0)
     image = _Jpeg2000(file)
@@ -54,7 +54,7 @@ def _deep_colour(file: BinaryIO, full: Size, times: int) -> tones.Samples:
 
 
 def _through_pdfium(file: BinaryIO, full: Size, size: Size) -> Pixels:
-    """imagecodecs decodes only at full size. PDFium can skip levels, so the file is given to it as a one-page PDF."""
+    """Decode as a one-page PDF, since PDFium can skip levels and imagecodecs cannot."""
     from whosehand.reading.pdfs import PdfDecoder
 
     with tempfile.TemporaryFile() as pdf:

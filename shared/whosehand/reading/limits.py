@@ -1,4 +1,4 @@
-"""How large a scan may be. Each limit is checked against the file's headers, before anything is decoded."""
+"""Limits the size of a scan. Each limit is checked against the file's headers, before anything is decoded."""
 
 from whosehand.errors import PageFailed
 
@@ -37,7 +37,7 @@ def check_decoded(size: int) -> None:
 
 
 def halvings_to_fit(size: int) -> int:
-    """How many times a page that takes `size` bytes to decode must have its sides halved to be within the limit."""
+    """Count how often a page that takes `size` bytes to decode must have its sides halved to be within the limit."""
     times = 0
     while size > MAX_DECODED_BYTES * 4**times:
         times += 1

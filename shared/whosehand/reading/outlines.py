@@ -26,7 +26,7 @@ def blank_outside(pixels: Pixels, outline: Sequence[tuple[float, float]]) -> Non
 
 
 def _paper(pixels: Pixels, inside: Pixels) -> Pixels:
-    """The tone of the paper inside the outline, carried smoothly beyond it: light or dark, even or shaded."""
+    """Estimate the tone of the paper inside the outline, carried smoothly beyond it: light or dark, even or shaded."""
     height, width = inside.shape
     known = inside[::_STEP, ::_STEP] > 0
     samples = np.atleast_3d(pixels[::_STEP, ::_STEP]).copy()

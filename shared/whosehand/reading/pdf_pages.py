@@ -122,7 +122,7 @@ def _placed(image: pdfium.PdfImage, page: pdfium.PdfPage, paper: Box, masks: Map
 
 
 def _display(page: pdfium.PdfPage) -> pdfium.PdfMatrix:
-    """From the page's own coordinates to those of `Box`, which honour its crop box and rotation."""
+    """Give the matrix from the page's own coordinates to those of `Box`, which honour its crop box and rotation."""
     left, bottom, right, top = page.get_bbox()
     turns = {
         0: (1, 0, 0, -1, -left, top),

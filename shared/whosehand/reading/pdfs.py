@@ -43,6 +43,8 @@ class _MeteredFile(io.RawIOBase):
 
 
 class PdfDecoder:
+    """The `Decoder` for PDF. It renders each page, so that layers and bands are put together."""
+
     def __init__(self, file: BinaryIO) -> None:
         self._file = _MeteredFile(file)
         self._document: pdfium.PdfDocument | None = None
@@ -114,7 +116,7 @@ class PdfDecoder:
 
 
 def _check_jpegs(sheet: Sheet) -> None:
-    """PDFium paints what it can of a truncated JPEG, and reports nothing."""
+    """Refuse a truncated JPEG, of which PDFium would paint what it can and report nothing."""
     for placed in sheet.images:
         if "DCTDecode" in placed.image.get_filters():
             data = bytes(placed.image.get_data(decode_simple=True))
@@ -123,14 +125,14 @@ def _check_jpegs(sheet: Sheet) -> None:
 
 
 def _check_decodable(sheet: Sheet) -> None:
-    """PDFium leaves out an image that it cannot decode, which must not pass for a blank page."""
+    """Refuse an image that PDFium has left out as undecodable, which must not pass for a blank page."""
     for placed in sheet.images:
         if not placed.image.get_metadata().bits_per_pixel:
             raise ValueError("the image on this page cannot be decoded")
 
 
 def _affordable(sheet: Sheet, window: Window, size: Size) -> Size:
-    """`size`, or less where that would make PDFium decode too fine a level of a JPEG 2000 image."""
+    """Give `size`, or less where that would make PDFium decode too fine a level of a JPEG 2000 image."""
     wavelets = [placed for placed in sheet.images if "JPXDecode" in placed.image.get_filters()]
     times = limits.halvings_to_fit(_JPEG_2000_BYTES * sum(p.size.width * p.size.height for p in wavelets))
     if times:

@@ -37,6 +37,8 @@ _AVIF_BYTES = 12  # per pixel: the decoder's planes, and two copies as RGB
 
 
 class RasterDecoder:
+    """The `Decoder` for the formats that Pillow reads."""
+
     page_count = 1
 
     def __init__(self, format: Format, file: BinaryIO) -> None:
@@ -58,14 +60,14 @@ class RasterDecoder:
         return tones.eight_bit(tones.assembled(bands, window.size.height, size))
 
     def close(self) -> None:
-        """Nothing is held between reads."""
+        """Do nothing, since nothing is held between reads."""
 
     def _headers(self) -> Any:
         self._file.seek(0)
         return self._plugin(self._file)
 
     def _load(self, wanted: int, colour: bool) -> Image.Image | tones.Samples:
-        """The whole page, halved `wanted` times if the format can do that while it decodes."""
+        """Decode the whole page, halved `wanted` times if the format can do that while it decodes."""
         image = self._headers()
         pixels = image.width * image.height
         if self._format == "JPEG":
@@ -91,7 +93,7 @@ class RasterDecoder:
 
 
 def _check_ending(file: BinaryIO, start: int, marker: bytes) -> None:
-    """An interrupted copy can leave a file of full length that ends in zeros, which would decode without complaint."""
+    """Refuse a file that an interrupted copy left ending in zeros, which would decode without complaint."""
     file.seek(-8, io.SEEK_END)
     if any(file.read()):
         return
@@ -104,7 +106,7 @@ def _check_ending(file: BinaryIO, start: int, marker: bytes) -> None:
 
 
 def _extent(page: Image.Image | tones.Samples, full: Size) -> Size:
-    """The size of a decoded page, less a last row or column that is mostly the padding of a reduced decode."""
+    """Give the size of a decoded page, less a last row or column that is mostly the padding of a reduced decode."""
     width, height = page.size if isinstance(page, Image.Image) else page.shape[1::-1]
     factor = 2 ** round(math.log2(max(full) / max(width, height)))
     return Size(min(width, max(1, round(full.width / factor))), min(height, max(1, round(full.height / factor))))
@@ -123,7 +125,7 @@ def _bytes_per_pixel(mode: str) -> int:
 
 
 def _jpeg(image: Any, wanted: int, colour: bool) -> Image.Image:
-    """Decodes straight to grey, and to a half, a quarter or an eighth, which is far cheaper than converting after."""
+    """Decode straight to grey, and to a half, a quarter or an eighth, which is far cheaper than converting after."""
     full = Size(*image.size)
     if image.info.get("progressive"):  # all its coefficients are held at once, whatever size is asked for
         blocks = [across * down for _, across, down, _ in image.layer]

@@ -1,4 +1,4 @@
-"""From the bytes of a scan to upright pictures of its pages. Every format comes in through `open_scan`."""
+"""Turns the bytes of a scan into upright pictures of its pages. Every format comes in through `open_scan`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -128,7 +128,7 @@ def _decoder(format: Format, file: BinaryIO) -> Decoder:
 
 @contextmanager
 def _failing_by_name(format: Format) -> Iterator[None]:
-    """Decoders report damage with every kind of exception; turn them all into a reason for the page's row."""
+    """Turn the many kinds of exception by which decoders report damage into a reason for the page's row."""
     try:
         yield
     except WhosehandError:

@@ -25,10 +25,10 @@ FORMATS = tuple(_SIGNATURES)
 
 
 def format_of(head: bytes) -> Format | None:
-    """The format of the file that begins with `head`, if it is one that can be read."""
+    """Tell the format of the file that begins with `head`, if it is one that can be read."""
     return next((name for name, signature in _SIGNATURES.items() if re.match(signature, head, re.DOTALL)), None)
 
 
 def is_scan(head: bytes) -> bool:
-    """Whether the file that begins with `head` is an image or a PDF. It may still be damaged further on."""
+    """Tell whether the file that begins with `head` is an image or a PDF. It may still be damaged further on."""
     return format_of(head) is not None

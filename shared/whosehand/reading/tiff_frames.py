@@ -31,7 +31,7 @@ def frame_at(tiff: TiffFile, offset: int) -> Frame:
 
 
 def find_pages(tiff: TiffFile) -> list[list[Level]]:
-    """For each page, the full-size frame and then any smaller copies of it."""
+    """List, for each page, the full-size frame and then any smaller copies of it."""
     frames = [described for offset in _chain(tiff) for described in _family(tiff, offset)]
     marks_mean_nothing = all(reduced for _, reduced in frames)
     pages: list[list[Level]] = []
@@ -50,7 +50,7 @@ def find_pages(tiff: TiffFile) -> list[list[Level]]:
 
 
 def _chain(tiff: TiffFile) -> list[int]:
-    """The offsets of the frames. tifffile would stop quietly at a broken link, and the later pages would be lost."""
+    """List the frames' offsets. tifffile would stop quietly at a broken link, and the later pages would be lost."""
     file, form = tiff.filehandle, tiff.tiff
     offsets: dict[int, None] = {}
     offset = tiff.pages.first.offset
@@ -68,7 +68,7 @@ def _chain(tiff: TiffFile) -> list[int]:
 
 
 def _family(tiff: TiffFile, offset: int) -> Iterator[tuple[Level, bool]]:
-    """A frame and the frames nested in it, each with whether it is marked as a reduced copy. Masks are left out."""
+    """Yield a frame and those nested in it, but for masks, each with whether it is marked as a reduced copy."""
     parent = frame_at(tiff, offset)
     nested = (frame_at(tiff, child) for child in (parent.subifds or ())[: limits.MAX_LEVELS])
     for frame in (parent, *nested):
@@ -93,7 +93,7 @@ def _could_be_copy(small: Size, large: Size) -> bool:
 
 
 def _is_copy(tiff: TiffFile, small: Level, large: Level) -> bool:
-    """Whether an unmarked frame repeats another. Shape alone cannot tell: it may be a page at a lower resolution."""
+    """Tell whether an unmarked frame repeats another. By its shape alone, it may be a page at a lower resolution."""
     if not _could_be_copy(small.size, large.size):
         return False
     size = reduced_size(small.size, min(_PREVIEW, max(small.size) // 2 + 1))

@@ -33,7 +33,7 @@ def decode_frame(frame: Frame, window: Window, size: Size, colour: bool) -> Pixe
 
 
 def is_plain(frame: Frame) -> bool:
-    """Whether any row can be read straight from the file. Masters are often one such strip of a gigabyte."""
+    """Tell whether any row can be read straight from the file. Masters are often one such strip of a gigabyte."""
     return bool(frame.is_final and not frame.is_tiled and frame.bitspersample in (8, 16, 32, 64))
 
 
@@ -69,7 +69,7 @@ def _segment_bands(frame: Frame, window: Window) -> Iterator[tones.Samples]:
 
 
 def _segment(frame: Frame, index: int) -> tones.Samples:
-    """One strip or tile, as HxWxC."""
+    """Decode one strip or tile, as HxWxC."""
     file, length = frame.parent.filehandle, frame.databytecounts[index]
     if not length:
         raise ValueError("a strip or tile is missing")
@@ -85,7 +85,7 @@ def _joined(parts: list[tones.Samples], axis: int) -> tones.Samples:
 
 
 def _flattened(frame: Frame, band: tones.Samples, colour: bool) -> tones.Samples:
-    """Stored samples, HxWxC, as grey or RGB on white."""
+    """Convert stored samples, HxWxC, to grey or RGB on white."""
     if frame.photometric == PHOTOMETRIC.PALETTE:
         return tones.flattened(tones.eight_bit(frame.colormap.T)[band[..., 0].astype(np.uint16)], colour)
     extras = frame.extrasamples

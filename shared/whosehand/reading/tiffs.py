@@ -1,4 +1,4 @@
-"""TIFF and BigTIFF, of one page or many."""
+"""Decodes TIFF and BigTIFF, of one page or many."""
 
 import logging
 from typing import BinaryIO
@@ -15,6 +15,8 @@ logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
 
 class TiffDecoder:
+    """The `Decoder` for TIFF. It reads from the smallest level of a page that is large enough."""
+
     def __init__(self, file: BinaryIO) -> None:
         self._tiff = TiffFile(file, name="scan")
         self._pages = find_pages(self._tiff)

@@ -22,7 +22,7 @@ _FLOAT_WHITES = {1: 1.6} | _WHITES
 
 
 def band_rows(top: int, bottom: int, width: int) -> Iterator[tuple[int, int]]:
-    """The rows from `top` to `bottom`, cut into bands that are cheap to copy."""
+    """Cut the rows from `top` to `bottom` into bands that are cheap to copy."""
     step = max(1, _BAND_PIXELS // width)
     return ((start, min(start + step, bottom)) for start in range(top, bottom, step))
 
@@ -32,7 +32,7 @@ def white_of(samples: Samples) -> float:
 
 
 def flattened(samples: Samples, colour: bool, *, premultiplied: bool = False) -> Samples:
-    """Grey or RGB samples, with or without alpha after them, laid on white: HxW, or HxWx3 if colour is kept."""
+    """Lay grey or RGB samples, with or without alpha after them, on white: HxW, or HxWx3 if colour is kept."""
     samples = np.atleast_3d(samples)
     channels = samples.shape[2]
     if channels < 3:
@@ -51,7 +51,7 @@ def flattened(samples: Samples, colour: bool, *, premultiplied: bool = False) ->
 
 
 def assembled(bands: Iterable[Samples], height: int, size: Size) -> Samples:
-    """Successive flattened bands, `height` rows in all, as one array of `size`."""
+    """Join successive flattened bands, `height` rows in all, into one array of `size`."""
     plane: Samples | None = None
     filled = 0
     for band in bands:
@@ -76,7 +76,7 @@ def resized(samples: Samples, size: Size) -> Samples:
 
 
 def eight_bit(samples: Samples) -> Pixels:
-    """Samples as uint8. White is the top of the smallest usual depth that holds the brightest of them."""
+    """Convert samples to uint8. White is the top of the smallest usual depth that holds the brightest of them."""
     if samples.dtype == np.uint8:
         return samples
     peak = float(samples.max())

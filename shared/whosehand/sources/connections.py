@@ -1,4 +1,4 @@
-"""What stays open from gathering until the last fetch."""
+"""Keeps ZIP files, buckets and the HTTP client open from gathering until the last fetch."""
 
 from contextlib import ExitStack, closing
 from functools import cached_property
@@ -37,7 +37,7 @@ class Connections(ExitStack):
         return self.enter_context(closing(Zips()))
 
     def unzip(self, file: File) -> Folder:
-        """A ZIP file as a folder. One that is in a bag is verified first, and one in a bucket is downloaded."""
+        """Open a ZIP file as a folder. One that is in a bag is verified first, and one in a bucket is downloaded."""
         try:
             plain = file.path if not file.digests and not file.failure else None
             if plain is None:

@@ -1,4 +1,4 @@
-"""Regions from the numbers that lists, XML files and manifests give."""
+"""Makes regions from the numbers that lists, XML files and manifests give."""
 
 import math
 import re
@@ -15,7 +15,7 @@ _SLIGHT_SKEW = 5  # degrees
 
 
 def numbers(text: str) -> list[float]:
-    """The numbers in a text, parted by commas or spaces."""
+    """Read the numbers in a text, parted by commas or spaces."""
     try:
         values = [float(part) for part in re.findall(r"[^\s,()]+", text)]
     except ValueError:
@@ -26,7 +26,7 @@ def numbers(text: str) -> list[float]:
 
 
 def outline(text: str) -> Outline:
-    """The points of `x,y x,y`, `x y x y` or `x,y,x,y`."""
+    """Read the points of `x,y x,y`, `x y x y` or `x,y,x,y`."""
     values = numbers(text)
     if len(values) % 2:
         raise PageFailed(f"Its points {text[:40]!r} do not come in pairs.")
@@ -36,7 +36,7 @@ def outline(text: str) -> Outline:
 
 
 def bounds(points: Outline) -> list[float]:
-    """The x, y, width and height of the box around some points."""
+    """Give the x, y, width and height of the box around some points."""
     if not points:
         raise PageFailed("It has no coordinates.")
     xs, ys = zip(*points, strict=True)

@@ -1,4 +1,4 @@
-"""A file, wherever it is kept: on disk, in a ZIP file or bag, or in a bucket."""
+"""Reads a file wherever it is kept: on disk, in a ZIP file or bag, or in a bucket."""
 
 import hashlib
 from collections import deque
@@ -27,7 +27,7 @@ Chunks = Generator[bytes, None, None]
 
 
 def split_suffix(name: str) -> tuple[str, str]:
-    """The stem and the lower-case suffix of a path's last part."""
+    """Give the stem and the lower-case suffix of a path's last part."""
     stem, dot, suffix = name.rpartition("/")[2].rpartition(".")
     return (stem, dot + suffix.lower()) if dot else (suffix, "")
 
@@ -63,7 +63,7 @@ class File:
         return split_suffix(self.source)[1]
 
     def head(self) -> bytes:
-        """The first bytes; none where the file cannot be read."""
+        """Read the first bytes; none where the file cannot be read."""
         try:
             with closing(self.stream()) as chunks:
                 return next(chunks, b"")
@@ -71,7 +71,7 @@ class File:
             return b""
 
     def unreadable(self) -> str | None:
-        """Why not even the first bytes can be read."""
+        """Tell why not even the first bytes can be read, if they cannot."""
         try:
             with closing(self.stream()) as chunks:
                 next(chunks, b"")
@@ -97,7 +97,7 @@ class File:
             return None
 
     def read(self) -> bytes:
-        """All the bytes of a list, an XML file or a manifest."""
+        """Read all the bytes of a list, an XML file or a manifest."""
         if self.size > limits.MAX_TEXT_BYTES:
             raise TooLarge(f"{self.source} cannot be read. {limits.too_large(limits.MAX_TEXT_BYTES)}")
         try:
@@ -107,7 +107,7 @@ class File:
 
     @contextmanager
     def fetch(self) -> Iterator[Path]:
-        """A local file with these bytes."""
+        """Give a local file with these bytes, which lasts until the block ends."""
         if failure := self._known_failure():
             raise PageFailed(failure)
         if self.path is None:
@@ -121,7 +121,7 @@ class File:
         yield self.path
 
     def as_scan(self, **fields: Any) -> ScanSource:
-        """This file as a scan, with `fields` in its entry."""
+        """Describe this file as a scan, with `fields` in its entry."""
         failure = self._known_failure()
         entry = Entry(source=self.source, failure=failure, **fields)
         return ScanSource(entry, None if self.digests or failure else self.path, self.fetch)

@@ -1,4 +1,4 @@
-"""How much a source may hold. Each limit lies well above what archives bring, and a refusal names it."""
+"""Limits how much a source may hold. Each limit lies well above what archives bring, and a refusal names it."""
 
 MIB = 2**20
 

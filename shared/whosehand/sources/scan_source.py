@@ -1,4 +1,4 @@
-"""What gathering gives back: the scans that were found, and the files that were passed over."""
+"""Declares what gathering gives back: the scans that were found, and the files that were passed over."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack

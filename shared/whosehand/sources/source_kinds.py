@@ -54,7 +54,7 @@ def _local_file(name: str, connections: Connections) -> Located:
 
 
 def _named_region(name: str, connections: Connections) -> ScanSource:
-    """`layout.xml#r1` is one region."""
+    """Read a name such as `layout.xml#r1` as one region. Any other name that is no file is an error."""
     path, _, region = name.rpartition("#")
     if split_suffix(path)[1] in XML_SUFFIXES and os.path.lexists(path):
         folder, file = _local_file(path, connections)

@@ -1,4 +1,4 @@
-"""XML, parsed so that no entity is followed and nothing is fetched."""
+"""Parses XML so that no entity is followed and nothing is fetched."""
 
 from types import SimpleNamespace
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
@@ -34,7 +34,7 @@ def parse_xml(file: File) -> Element:
 
 
 def check_depth(stream: IO[bytes], source: str) -> None:
-    """For what goes to a parser that has no such limit. It builds no tree, and passes over any other fault."""
+    """Refuse XML that nests too deeply, before it goes to a parser without that limit. Other faults pass."""
     from lxml import etree
 
     nothing: Any = SimpleNamespace(close=lambda: None)
@@ -50,7 +50,7 @@ def _refuse_depth(complaint: str, source: str) -> None:
 
 
 def tag(element: Element) -> str:
-    """The name without its namespace, which changes with each version of a schema."""
+    """Give the name without its namespace, which changes with each version of a schema."""
     return str(element.tag).rpartition("}")[2]
 
 

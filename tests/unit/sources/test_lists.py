@@ -105,6 +105,7 @@ def test_another_systems_export_is_read_as_it_is(name, text):
     with gather([name]) as gathered:
         (found,) = gathered.found
         assert (fetched(found), found.entry.columns["title"]) == (scan("s/1.png"), "A letter")
+        assert found.entry.source == "s/1.png"
         assert "s/1.png" in found.entry.columns.values()
 
 

@@ -126,6 +126,12 @@ def test_a_scan_that_the_archive_holds_is_not_fetched_again(server, path):
     assert (sent(server.url + path, set()), server.asked) == (first, [path])
 
 
+def test_an_answer_that_was_no_scan_is_asked_for_again(server):
+    server.answers["/1.png"], stored = in_turn(b"<html>Sign in</html>", scan("1")), set()
+    sent(f"{server.url}/1.png", stored)
+    assert sent(f"{server.url}/1.png", stored) == [hashlib.sha256(scan("1")).hexdigest()]
+
+
 def test_a_scan_that_its_server_says_has_changed_is_fetched_again(server):
     def versioned(name):
         return lambda: (304, {}) if server.headers["If-None-Match"] == name else (200, {"ETag": name}, scan(name))

@@ -1,4 +1,4 @@
-"""BagIt bags (RFC 8493): the payload as a folder whose files verify their checksums when they are read."""
+"""Opens a BagIt bag (RFC 8493) as a folder whose files verify their checksums when they are read."""
 
 import re
 from collections import defaultdict
@@ -19,7 +19,7 @@ def is_bag(folder: Folder) -> bool:
 
 
 def open_bag(bag: Folder) -> tuple[Tree, list[File]]:
-    """The payload, and the files around it."""
+    """Give the payload, and the files around it."""
     present = dict(_files_below(bag))
     names = Names({path: path for path in present})
     digests: dict[str, dict[str, str]] = defaultdict(dict)
@@ -62,7 +62,7 @@ def _files_below(bag: Folder) -> Iterator[tuple[str, File]]:
 
 
 def _manifest_lines(bag: Folder, files: dict[str, File]) -> Iterator[tuple[str, str, str]]:
-    """The algorithm, checksum and path of each line of each payload manifest."""
+    """Yield the algorithm, checksum and path of each line of each payload manifest."""
     manifests = {name: file for name in _ALGORITHMS if (file := files.get(f"manifest-{name}.txt"))}
     if not manifests:
         raise UnusableInput(

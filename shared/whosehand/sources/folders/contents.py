@@ -1,4 +1,4 @@
-"""What a folder holds, as entries: each scan once, ordered by any METS file, with word boxes from PAGE and ALTO."""
+"""Makes entries of what a folder holds: each scan once, ordered by METS, with word boxes from PAGE and ALTO."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,6 @@ from whosehand.sources.files import File
 from whosehand.sources.folders.folder import Folder
 from whosehand.sources.folders.walk import WalkedFile
 from whosehand.sources.lists.scan_list import LIST_SUFFIXES
-from whosehand.sources.mets.best_copy import THUMBNAIL
 from whosehand.sources.mets.pages import MetsPage, mets_of, mets_pages
 from whosehand.sources.page_alto.formats import format_of
 from whosehand.sources.page_alto.layout import Layout, levelled
@@ -19,6 +18,7 @@ from whosehand.sources.scan_source import ScanSource
 from whosehand.sources.xml_files import XML_SUFFIXES, parse_xml
 
 _METS_TAG = re.compile(rb"<([\w.-]+:)?mets\s")
+_THUMBNAIL_FOLDERS = ("thumbnails", "thumbnail", "thumbs")
 _REASONS = {
     **dict.fromkeys(LIST_SUFFIXES, "It is a list. Name it instead of its folder to have it used."),
     **dict.fromkeys(
@@ -38,6 +38,8 @@ class _Notes:
 
 
 class FolderContents:
+    """The files of a walk, sorted into scans and files that are left out. With `known`, subfolders name writers."""
+
     def __init__(self, walked: Iterable[WalkedFile | LeftOut], *, known: bool) -> None:
         self._known = known
         self._walked = list(walked)
@@ -58,7 +60,7 @@ class FolderContents:
         self._leave_out_thumbnails({item.folder for item in xml if item.file in self._volumes})
 
     def __iter__(self) -> Iterator[ScanSource | LeftOut]:
-        """A volume stands where the walk first came to its folder, so that stated order precedes natural order."""
+        """Yield scans and left-out files. A METS volume stands where the walk first came to its folder."""
         waiting: dict[object, list[WalkedFile]] = {}
         for item in self._walked:
             if isinstance(item, WalkedFile) and item.file in self._volumes:
@@ -118,10 +120,10 @@ class FolderContents:
         return "This METS file gave the order and labels of its pages."
 
     def _leave_out_thumbnails(self, volumes: set[Folder]) -> None:
-        """Archivematica and Goobi keep thumbnails in a folder beside the METS file, which does not mention them."""
+        """Leave out the thumbnails that Archivematica and Goobi keep beside a METS file, which does not list them."""
         for file, item in self._scans.items() if volumes else ():
             steps = item.folder.lineage()
-            is_thumbnail = any(step.parent in volumes and THUMBNAIL.search(step.name) for step in steps)
+            is_thumbnail = any(step.parent in volumes and step.name.casefold() in _THUMBNAIL_FOLDERS for step in steps)
             if is_thumbnail and file not in self._in_volume:
                 self._reasons[file] = "It is a thumbnail beside a METS file. Name its folder to have it read."
 

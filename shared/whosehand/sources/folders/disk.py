@@ -1,4 +1,4 @@
-"""Files and folders on this machine."""
+"""Reads files and folders on this machine."""
 
 import os
 import stat
@@ -95,7 +95,7 @@ class Disk(Folder):
 
 
 def _is_of_an_archive(child: os.DirEntry[str]) -> bool:
-    """An archive may lie among the scans. Even a look into its catalogue would cost this process SQLite's locks."""
+    """Tell the files of an archive among the scans. Even a look into its catalogue would cost us SQLite's locks."""
     if child.name in ("blobs", "locks"):
         folder = Path(child).parent
         return (folder / "catalogue.sqlite").exists() and os.path.isdir(folder / "blobs" / "scans")  # noqa: PTH112

@@ -1,4 +1,4 @@
-"""A folder, wherever it is kept, and the look-up of the names that lists and XML files give."""
+"""Lists a folder wherever it is kept, and looks up the names that lists and XML files give."""
 
 import unicodedata
 from abc import ABC, abstractmethod
@@ -20,7 +20,7 @@ _SIDECARS = {".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini"}
 
 
 def natural_order(names: Iterable[str]) -> list[str]:
-    """`1r, 1v, 2r, 10r`, whatever order the names came in."""
+    """Sort names as `1r, 1v, 2r, 10r`, whatever order they came in."""
     return sorted(names, key=lambda name: (_natural_key(name), name))
 
 
@@ -64,6 +64,8 @@ class Names(Generic[T]):
 
 
 class Listing(NamedTuple):
+    """What a folder holds, or why it cannot be listed."""
+
     files: Names[File]
     folders: "Names[Folder]"
     failure: str | None = None
@@ -90,11 +92,11 @@ class Folder(ABC):
         return self.source.rstrip("/").rpartition("/")[2]
 
     def lineage(self) -> "list[Folder]":
-        """The folders that were passed on the way here, outermost first, and this one."""
+        """List the folders that were passed on the way here, outermost first, and this one."""
         return [*self.parent.lineage(), self] if self.parent else [self]
 
     def above(self) -> "Folder | None":
-        """The folder that `..` names."""
+        """Find the folder that `..` names."""
         return self.parent
 
     def top(self, anchor: str) -> "Folder | None":
@@ -102,7 +104,7 @@ class Folder(ABC):
         return None
 
     def locate(self, reference: str) -> "Located | None":
-        """The file that a path names from here, with either kind of slash, and the folder that holds it."""
+        """Find the file that a path names from here, with either kind of slash, and the folder that holds it."""
         if file := self.listing.files.exact.get(reference):
             return self, file
         path, slash, name = reference.replace("\\", "/").rpartition("/")
@@ -124,7 +126,7 @@ class Folder(ABC):
         return self.listing.folders.match(name)
 
     def image_called(self, stem: str) -> "Located | None":
-        """The one image here that has this name before its suffix."""
+        """Find the one image here that has this name before its suffix."""
         images = self._images_by_stem.match(stem) or []
         return (self, images[0]) if len(images) == 1 else None
 

@@ -1,4 +1,4 @@
-"""The scans that lie with a list's files, but have no row in it."""
+"""Finds the scans that lie with a list's files, but have no row in it."""
 
 from collections.abc import Iterator, Mapping
 from itertools import islice

@@ -1,4 +1,4 @@
-"""Every file below a folder, in natural order, through ZIP files, bags and links."""
+"""Visits every file below a folder, in natural order, through ZIP files, bags and links."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -34,6 +34,8 @@ class _Place:
 
 
 class Walk:
+    """One pass through a folder, which enters no folder twice."""
+
     def __init__(self, connections: Connections) -> None:
         self._connections = connections
         self._entered: dict[Path, str] = {}
@@ -87,7 +89,7 @@ class Walk:
                 yield WalkedFile(File.failed(folder.source, str(error)), folder, place.subfolder, hides_pages=True)
 
     def _repeats(self, folder: Folder) -> str | None:
-        """Why a folder on disk is not entered: links may lead in a circle, or to one place twice."""
+        """Tell why a folder on disk is not entered: links may lead in a circle, or to one place twice."""
         if not isinstance(folder, Disk):
             return None
         target = folder.real_path
@@ -104,7 +106,7 @@ class Walk:
 
 
 def unwrap(root: Folder, stem: str) -> tuple[Folder, list[LeftOut]]:
-    """The one folder that a ZIP file's content is wrapped in, and what lies beside that; else the root.
+    """Find the one folder that a ZIP file's content is wrapped in, and what lies beside that; else the root.
 
     A lone folder that has no subfolders and is not called like the ZIP file is no wrapper: it may name a writer.
     """

@@ -1,4 +1,4 @@
-"""ZIP files as folders. A member is only ever copied to a temporary file, never unpacked under its own name."""
+"""Opens ZIP files as folders. A member is only copied to a temporary file, never unpacked under its own name."""
 
 import stat
 import threading

@@ -1,4 +1,4 @@
-"""Reading JSON-LD, in which any value may be missing, alone or in a list, and `id` may be spelt `@id`."""
+"""Reads JSON-LD, in which any value may be missing, alone or in a list, and `id` may be spelt `@id`."""
 
 import json
 from typing import Any
@@ -7,7 +7,7 @@ Node = dict[str, Any]
 
 
 def parse_json(data: bytes) -> Node:
-    """Raises `ValueError` for anything but a JSON object."""
+    """Parse a JSON object. Anything else raises `ValueError`."""
     try:
         value = json.loads(data)
     except RecursionError as error:
@@ -23,13 +23,13 @@ def values(node: Node, key: str) -> list[Any]:
 
 
 def nodes(node: Node, *keys: str) -> list[Node]:
-    """The objects under some keys. A bare string stands for the object with that id."""
+    """List the objects under some keys. A bare string stands for the object with that id."""
     inner = (value for key in keys for value in values(node, key))
     return [{"id": value} if isinstance(value, str) else value for value in inner if isinstance(value, str | dict)]
 
 
 def text(node: Node, key: str) -> str:
-    """The first text under a key, looking into a language map of either version."""
+    """Find the first text under a key, looking into a language map of either version."""
     for value in values(node, key):
         if isinstance(value, dict):
             value = next((first for name in ("value", "none", "en", *value) for first in values(value, name)), "")
@@ -39,7 +39,7 @@ def text(node: Node, key: str) -> str:
 
 
 def count(node: Node, key: str) -> int:
-    """A positive whole number, which some manifests write as text; else 0."""
+    """Read a positive whole number, which some manifests write as text; else 0."""
     try:
         return max(0, min(round(float(node.get(key, 0))), 2**31 - 1))
     except (TypeError, ValueError, OverflowError):

@@ -1,4 +1,4 @@
-"""IIIF Presentation 2 and 3 manifests as entries: one for each image on each canvas."""
+"""Makes entries of a IIIF Presentation 2 or 3 manifest: one for each image on each canvas."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -62,7 +62,7 @@ def read_manifest(data: bytes, source: str, web: Web) -> Iterator[ScanSource]:
 
 
 def _paintings(canvas: Node) -> list[Node]:
-    """The annotations that put an image on a canvas."""
+    """List the annotations that put an image on a canvas."""
     annotations = nodes(canvas, "images") + [item for page in nodes(canvas, "items") for item in nodes(page, "items")]
     return [
         annotation
@@ -74,13 +74,13 @@ def _paintings(canvas: Node) -> list[Node]:
 
 
 def _body(annotation: Node) -> Node:
-    """The image; the first of a choice, which is the default."""
+    """Find an annotation's image: of a choice the first, which is the default."""
     body = next(iter(nodes(annotation, "body", "resource")), {})
     return next(iter(nodes(body, "default", "items", "item")), {}) if text(body, "type").endswith("Choice") else body
 
 
 def _selection(node: Node) -> str | None:
-    """The part of an image or canvas that is meant, as `x,y,w,h` or `pct:x,y,w,h`."""
+    """Read the part of an image or canvas that is meant, as `x,y,w,h` or `pct:x,y,w,h`."""
     selectors = nodes(node, "selector")
     for fragment in (text(node, "id").partition("#")[2], *(text(selector, "value") for selector in selectors)):
         if match := _XYWH.search(fragment):
@@ -158,7 +158,7 @@ def _rotation(painting: Node, body: Node) -> str:
 
 
 def _service(resource: Node) -> tuple[Node, int]:
-    """The image service among a resource's services, and its version of the Image API."""
+    """Find the image service among a resource's services, and its version of the Image API."""
     for service in nodes(resource, "service"):
         about = " ".join(str(value) for key in ("type", "context", "profile") for value in values(service, key))
         if re.search(r"ImageService3|image/3|^level\d", about):

@@ -1,4 +1,4 @@
-"""CSV and xlsx lists as entries: one for each row, under the user's own ids and with their other columns."""
+"""Makes entries of a list: one for each row, under the user's own id and with their other columns."""
 
 import re
 from collections.abc import Iterator
@@ -88,6 +88,8 @@ class ScanList:
             (start for start in self._starts[1:] if not self._folder.locate(name) and start.locate(name)), self._folder
         )
         spelt = name if is_absolute(name) or is_web_address(name) else join(start.source, name)
+        if start is not self._folder:
+            spelt = spelt.replace(f"{self._folder.name}/../", "", 1)
         try:
             if not name:
                 raise PageFailed("Its 'file' is empty. Give the path of a scan, or remove the row.")
@@ -131,7 +133,7 @@ class ScanList:
 
 
 def _columns(table: Table, source: str) -> tuple[dict[str, int], dict[str, int]]:
-    """The places of our columns by key, and of the user's by heading."""
+    """Find the places of our columns by key, and of the user's by heading."""
     keys = [column_key(heading) for heading in table.header]
     ours = OWN_COLUMNS + _BOX_COLUMNS if set(_BOX_COLUMNS) <= set(keys) else OWN_COLUMNS
     filled = {place for _, cells in table.rows for place, cell in enumerate(cells) if cell.strip()}
@@ -151,7 +153,7 @@ def _columns(table: Table, source: str) -> tuple[dict[str, int], dict[str, int]]
 
 
 def _selection(own: dict[str, str]) -> dict[str, int | Region]:
-    """The page and the box that a row picks out of its file."""
+    """Read the page and the box that a row picks out of its file."""
     picked: dict[str, int | Region] = {}
     if page := own.get("file_page"):
         number = re.fullmatch(r"(\d{1,6})(?:[.,]0{1,2})?", page)

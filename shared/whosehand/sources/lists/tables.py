@@ -29,6 +29,8 @@ class NoFileColumn(UnusableInput):
 
 @dataclass(frozen=True)
 class Table:
+    """The cells of a list, as text."""
+
     header: list[str]
     rows: list[Row]
     other_file_columns: tuple[int, ...] = ()

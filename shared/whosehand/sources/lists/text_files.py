@@ -49,7 +49,7 @@ def read_csv(file: File) -> Table:
 
 
 def _refuse_ambiguous_letters(text: str, data: bytes, source: str) -> None:
-    """A legacy file does not say where it was saved, and a guess would turn Dvořák into another writer, Dvoøák."""
+    """Refuse legacy text that another code page spells otherwise. A guess would make Dvořák a new writer, Dvoøák."""
     for line, (ours, theirs) in enumerate(
         zip(text.split("\n"), data.decode("cp1250", "replace").split("\n"), strict=False), 1
     ):

@@ -1,4 +1,4 @@
-"""The cells of an xlsx list, as the spreadsheet shows them."""
+"""Reads the cells of an xlsx list, as the spreadsheet shows them."""
 
 import io
 import posixpath
@@ -19,7 +19,7 @@ from whosehand.sources.xml_files import check_depth
 
 
 def read_workbook(file: File) -> Table:
-    """The table of the one visible sheet that has a `file` column."""
+    """Read the table of the one visible sheet that has a `file` column."""
     data = io.BytesIO(file.read())
     try:
         with warnings.catch_warnings(action="ignore"):  # openpyxl remarks on styles and extensions that it drops
@@ -43,7 +43,7 @@ def read_workbook(file: File) -> Table:
 
 
 def _check_limits(data: io.BytesIO, source: str) -> None:
-    """openpyxl unpacks a part in one piece, whatever size it declares, and lets it nest to any depth."""
+    """Refuse a workbook that is too large or too deep. openpyxl would unpack any part whole, to any depth."""
     with ZipFile(data) as packed:
         if sum(member.file_size for member in packed.infolist()) > limits.MAX_TEXT_BYTES:
             raise TooLarge(f"{source} cannot be unpacked. {limits.too_large(limits.MAX_TEXT_BYTES)}")
@@ -108,7 +108,7 @@ def _fill_merged(xml: bytes, rows: dict[int, list[str]]) -> None:
 
 
 def _shown(value: object, number_format: str) -> str:
-    """A number keeps the zeros of a format such as `0000` or `0.00`, and a date is written year first."""
+    """Spell a cell as text. A number keeps the zeros of a format such as `0.00`, and a date has its year first."""
     if value is None:
         return ""
     if isinstance(value, bool):

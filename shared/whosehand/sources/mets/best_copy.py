@@ -7,7 +7,7 @@ from typing import NamedTuple
 from whosehand.sources.files import split_suffix
 from whosehand.sources.mets.file_section import Copy
 
-THUMBNAIL = re.compile(r"thumb|preview|teaser|^min$", re.IGNORECASE)
+_THUMBNAIL = re.compile(r"thumb|preview|teaser|^min$", re.IGNORECASE)
 _MASTER = re.compile(r"master|origin|archiv|preserv|source|^local$|^ocr-d-img$", re.IGNORECASE)
 _LARGE = re.compile(r"max|high", re.IGNORECASE)
 _PROCESSED = re.compile(r"^ocr-d-(?!img$)|binari[sz]|deskew|dewarp", re.IGNORECASE)
@@ -16,6 +16,8 @@ _LINE_SHAPE = 4  # times as long as it is tall
 
 
 class Choice(NamedTuple):
+    """The copy of a page that is read."""
+
     copy: Copy
     stands_in_for: Copy | None = None
     """A better copy that is missing or cannot be read."""
@@ -30,7 +32,7 @@ def best_copy(copies: list[Copy]) -> Choice | None:
     images = [copy for copy in copies if copy.is_image]
     per_use = Counter(copy.use for copy in images)
     whole = [copy for copy in images if not _is_part(copy, per_use[copy.use] > 1)] or images
-    whole = sorted([copy for copy in whole if not THUMBNAIL.search(copy.use)] or whole, key=_rank)
+    whole = sorted([copy for copy in whole if not _THUMBNAIL.search(copy.use)] or whole, key=_rank)
     if not whole:
         return None
     at_hand = [copy for copy in whole if copy.file]

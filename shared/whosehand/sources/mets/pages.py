@@ -18,6 +18,8 @@ from whosehand.sources.xml_files import XML_SUFFIXES, Element, tag
 
 @dataclass(frozen=True)
 class MetsPage:
+    """One page of a METS file."""
+
     image: File | str
     """The scan, or its address on the web."""
     fields: dict[str, Any]

@@ -76,7 +76,7 @@ def _order(division: Element) -> float:
 
 
 def _may_be_one_page(copies: list[Copy]) -> bool:
-    """Two images of the same use and format are two pages, not two copies of one."""
+    """Tell whether files may show one page. Two images of the same use and format are two pages."""
     kinds = {copy.id: (copy.use, split_suffix(copy.name)[1]) for copy in copies if copy.is_image}
     return len(set(kinds.values())) == len(kinds)
 

@@ -1,4 +1,4 @@
-"""Where PAGE and ALTO each keep a page's image, regions, words and writers."""
+"""Finds a page's image, regions, words and writers where PAGE and ALTO each keep them."""
 
 import re
 from abc import ABC, abstractmethod
@@ -32,7 +32,7 @@ class LayoutFormat(ABC):
 
     @abstractmethod
     def regions(self, page: Element) -> list[Element]:
-        """The regions of text, in reading order."""
+        """List the regions of text, in reading order."""
 
     @abstractmethod
     def stated_geometry(self, element: Element) -> Geometry | None:
@@ -78,7 +78,7 @@ class LayoutFormat(ABC):
         return turns.pop() if len(turns) == 1 else coordinates.rotation(self.rotation(page))
 
     def words(self, page: Element, within: Element) -> Iterator[Word]:
-        """The words that have a box and a text."""
+        """Yield the words that have a box and a text."""
         for word in within.iter(f"{{*}}{self.word_tag}"):
             if text := self.text(word).strip():
                 with suppress(PageFailed):
@@ -86,6 +86,8 @@ class LayoutFormat(ABC):
 
 
 class PageXml(LayoutFormat):
+    """PAGE XML, in any version of its schema."""
+
     id_attribute = "id"
     size_attributes = ("imageWidth", "imageHeight")
     word_tag = "Word"
@@ -131,6 +133,8 @@ class PageXml(LayoutFormat):
 
 
 class Alto(LayoutFormat):
+    """ALTO, in any version of its schema."""
+
     id_attribute = "ID"
     size_attributes = ("WIDTH", "HEIGHT")
     word_tag = "String"
@@ -174,7 +178,7 @@ class Alto(LayoutFormat):
 
 
 def format_of(root: Element) -> LayoutFormat | None:
-    """The reader for a PAGE or ALTO file that describes a page; none for other XML."""
+    """Choose the reader for a PAGE or ALTO file that describes a page; none for other XML."""
     layout_format = PageXml(root) if tag(root) == "PcGts" else Alto(root) if tag(root) == "alto" else None
     return layout_format if layout_format and layout_format.pages else None
 

@@ -1,4 +1,4 @@
-"""PAGE and ALTO files as entries: a page with its word boxes, or regions of it."""
+"""Makes entries of a PAGE or ALTO file: a page with its word boxes, or regions of it."""
 
 import re
 from collections.abc import Iterator
@@ -36,12 +36,12 @@ class Layout:
             self._pages = {int(stated): layout_format.pages[0]}
 
     def words(self, page: int | None = None) -> tuple[Word, ...]:
-        """The word boxes of one page; for the whole scan, only if that is taken to be a single page."""
+        """Give the word boxes of one page; for the whole scan, only if that is taken to be a single page."""
         page = self._number(page)
         return tuple(self._format.words(self._pages[page], self._pages[page])) if page in self._pages else ()
 
     def whole(self, page: int | None = None, **fields: Any) -> ScanSource:
-        """The page that the file describes, with its word boxes; if it describes several, the whole scan."""
+        """Describe the file's page as a scan, with its word boxes; if it has several pages, the whole scan."""
         page = page or (min(self._pages) if len(self._pages) == 1 else None)
         described = min(self._pages) if len(self._pages) == 1 else page
         fields = levelled(self.image, self.turned_page(described), {"page": page, **fields})
@@ -65,7 +65,7 @@ class Layout:
         return page or int(len(self._pages) == 1 and self.image.suffix != ".pdf")
 
     def regions(self) -> Iterator[ScanSource]:
-        """Each region of text, in reading order."""
+        """Yield each region of text, in reading order."""
         for number, page in self._pages.items():
             for place, element in enumerate(self._format.regions(page), 1):
                 name = attribute(element, self._format.id_attribute)
@@ -73,7 +73,7 @@ class Layout:
                 yield self._region(number, element, name if unique else f"{name}({number}.{place})", {})
 
     def region(self, name: str, **fields: Any) -> ScanSource:
-        """The region, or the line, that has this id."""
+        """Find the region, or the line, that has this id."""
         matches = self._by_id.get(name, [])
         if len(matches) == 1:
             return self._region(*matches[0], name, fields)

@@ -10,18 +10,24 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from whosehand.reading.sniff import HEAD_BYTES, is_scan
 from whosehand.records.base import Checksum, Record
 
 
 class Note(Record):
+    """What one address gave."""
+
     checksum: Checksum
     conditions: dict[str, str]
     """The request headers that ask the server whether the file has changed since."""
 
 
 def note(address: str, download: Path, conditions: dict[str, str]) -> None:
-    """Record what an address gave."""
+    """Record what an address gave, unless that was no scan: a page to sign in on must be asked for again."""
     with suppress(OSError), download.open("rb") as file:
+        if not is_scan(file.read(HEAD_BYTES)):
+            return
+        file.seek(0)
         made = Note(checksum=hashlib.file_digest(file, "sha256").hexdigest(), conditions=conditions)
         path = _path(address)
         path.parent.mkdir(parents=True, exist_ok=True)
