@@ -51,7 +51,7 @@ def form() -> str:
         stored=_count() if "stored" in request.args else None,
         has_references=reader().has_references(),
         scan_suffixes=sorted(IMAGE_SUFFIXES),
-        list_suffixes=LIST_SUFFIXES,
+        list_suffixes=(*LIST_SUFFIXES, ".txt"),
     )
 
 

@@ -44,7 +44,9 @@ function showChosen() {
 function offerLists() {
   const lists = items.filter((item) => isAttached(item) && hasSuffix(item.path, form.dataset.listSuffixes));
   one("#lists").hidden = !lists.length;
-  one("#list").replaceChildren(new Option("No list", ""), ...lists.map(({ path }) => new Option(path, path, false, lists.length === 1)));
+  const likely = lists.filter(({ path }) => !/\.txt$/i.test(path)); // most text files are only notes
+  const isChosen = (path) => likely.length === 1 && likely[0].path === path;
+  one("#list").replaceChildren(new Option("No list", ""), ...lists.map(({ path }) => new Option(path, path, false, isChosen(path))));
 }
 
 function add(path, file, failure) {

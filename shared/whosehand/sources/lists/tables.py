@@ -16,6 +16,7 @@ Row = tuple[int, list[str]]
 """A line's number, and its cells."""
 
 _HEADER_WITHIN = 100
+_REMEMBERED = 100_000
 _FILE_HEADINGS = re.compile(r"file_?(name|path)|path|digital_?object_?(path|uri)|image(_?(file|name|path|url))?|scan")
 """What Archivematica, AtoM and others call the column `file`."""
 
@@ -45,12 +46,15 @@ def column_key(heading: str) -> str:
 def filled_rows(rows: Iterable[Row], source: str) -> list[Row]:
     """Collect the rows that are not blank. Raises `TooLarge` past the limits."""
     filled, cells = [], 0
+    seen: dict[str, str] = {}  # a catalogue repeats most of its values, and each is then held once
     for row in rows:
         cells += max(1, len(row[1]))
         if cells > limits.MAX_CELLS:
             raise TooLarge(f"{source} has more than the limit of {limits.MAX_CELLS:,} cells. Split it.")
         if "".join(row[1]).strip():
-            filled.append(row)
+            filled.append((row[0], [seen.setdefault(cell, cell) for cell in row[1]]))
+        if len(seen) > _REMEMBERED:
+            seen.clear()
         if len(filled) > settings.MAX_JOB_ENTRIES + _HEADER_WITHIN:
             raise TooLarge(f"{source} has more than the limit of {settings.MAX_JOB_ENTRIES:,} rows. Split it.")
     return filled

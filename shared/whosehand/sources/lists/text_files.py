@@ -1,7 +1,6 @@
 """Reads the cells of a list that was saved as text: CSV, or Excel's "Text" and "Unicode Text"."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 
@@ -12,6 +11,7 @@ from whosehand.sources.lists.tables import NoFileColumn, Row, Table, filled_rows
 TEXT_SUFFIXES = (".txt", ".tab")
 """Files that are lists only if they have the heading for it: most are notes or checksums."""
 
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _SEPARATORS = ",;\t|"
 
 
@@ -25,7 +25,8 @@ def read_csv(file: File) -> Table:
     separator, spaced = _separator(text, file.source, by_content=file.suffix not in TEXT_SUFFIXES)
     if not (decoded.original_encoding or "utf").startswith("utf"):
         _refuse_ambiguous_letters(text, data, file.source)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced, strict=True)
+    lines = (line[0] for line in _LINE.finditer(text))  # StringIO would take four bytes a letter
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
 
     def numbered() -> Iterator[Row]:
         line = 1
