@@ -123,3 +123,15 @@ def test_trouble_with_one_scan_fails_its_page_but_an_outage_fails_none(idle, sca
         (row,) = idle.rows(work(idle, job))
     assert (row.verdict, "No space left" in row.reason, "No space left" in caplog.text) == ("failed", True, True)
     assert "writer-a.png" not in caplog.text
+
+
+def test_a_reference_that_was_removed_and_enrolled_again_is_compared_with_again(archive, scans):
+    def answer():
+        (row,) = archive.identify(scans / "asked/writer-a.png")
+        return row.references, row.candidates
+
+    before = answer()
+    archive.remove(str(scans / "known/writer-a/1.png"))
+    assert answer()[0] != before[0]
+    archive.enrol(scans / "known")
+    assert answer() == before

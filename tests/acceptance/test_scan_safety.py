@@ -16,6 +16,7 @@ from whosehand import Archive
 from whosehand.blobs.folder import FolderStore
 from whosehand.curation import backup
 from whosehand.errors import NotFound, Unreachable, UsageError
+from whosehand.stores import Stores
 
 
 def checksum_of(path):
@@ -57,12 +58,17 @@ def test_tidying_erases_and_lists_only_what_the_archive_left_behind(archive, fol
     acknowledged = hashlib.sha256(b"no job").hexdigest()
     archive.store(io.BytesIO(b"no job"), acknowledged, 6)
     before = files(folder)
-    assert problems(archive) == [("stray file", ours[0])]
-    assert problems(archive, tidy=True) == [*(("erased file", name) for name in ours), ("unused upload", acknowledged)]
+    foreign = ("unknown file", "scans/box 1/0001.tif")
+    assert problems(archive) == [foreign, ("stray file", ours[0])]
+    assert problems(archive, tidy=True) == [
+        foreign,
+        *(("erased file", name) for name in ours),
+        ("unused upload", acknowledged),
+    ]
     assert before - files(folder) == {folder / "blobs" / name for name in ours}
     assert whosehand("check", "--tidy", "--archive", folder).returncode == 0
     archive.remove(acknowledged)
-    assert (archive.check(tidy=True), list(folder.rglob(acknowledged))) == ([], [])
+    assert (problems(archive, tidy=True), list(folder.rglob(acknowledged))) == ([foreign], [])
 
 
 def test_a_name_that_two_scans_bore_is_refused_and_each_goes_by_its_key(archive, folder, tmp_path):
@@ -179,3 +185,11 @@ def test_a_read_only_archive_can_be_exported_and_checked(folder, scans, tmp_path
             assert (refused.returncode, "read-only" in refused.stderr) == (5, True)
         finally:
             subprocess.run(["chmod", "-R", "u+w", kept], check=True)
+
+
+def test_a_read_only_archive_can_be_restored(folder, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    source = Stores.read_only_in(folder, scratch)
+    with closing(source.catalogue), Archive(tmp_path / "new") as new:
+        assert backup.restore(source, new.stores) == (6, [])
+        assert (len(new.references()), new.check(deep=True)) == (6, [])

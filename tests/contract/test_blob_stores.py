@@ -18,6 +18,7 @@ from whosehand.blobs.verified import Verified
 from whosehand.catalogue.database import Catalogue
 from whosehand.curation import maintenance
 from whosehand.errors import NotFound, PageFailed, Unreachable, UsageError
+from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.stores import Stores
 
 LARGE = 40 * 2**20  # several parts on the way in, and a temporary file on the way out
@@ -102,6 +103,18 @@ def test_tidying_a_shared_bucket_erases_nothing_and_a_prefix_sees_only_its_own(m
         assert list(maintenance.check(Stores(empty, part), deep=True, tidy=True)) == []
     put(part, "scans/a", b"x")
     assert sorted(whole.keys("")) == sorted([*keys, "ours/scans/a"])
+
+
+def test_a_worker_without_a_temporary_folder_fails_the_page_rather_than_wait(minio_server, tmp_path, monkeypatch):
+    store, checksum = bucket(minio_server), hashlib.sha256(bytes(LARGE)).hexdigest()
+    worker = WorkerCache(Stores(None, store))
+    with pytest.raises(Unreachable):  # there is no bucket yet, which is an outage
+        worker.scan(checksum)
+    store.prepare()
+    put(store, scan_key(checksum), bytes(LARGE))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+    with pytest.raises(PageFailed, match=r"cannot be fetched into .*absent"):
+        worker.scan(checksum)
 
 
 def test_writers_of_one_key_do_not_mix_their_bytes(store):

@@ -17,7 +17,7 @@ from whosehand.archive.reader import ArchiveReader
 from whosehand.archive.upload import check_size
 from whosehand.blobs.folder import FolderStore
 from whosehand.blobs.protocol import scan_key
-from whosehand.catalogue import decisions, hands, jobs, pages, references, reservations, results, writers
+from whosehand.catalogue import decisions, hands, jobs, pages, references, reservations, results, standing, writers
 from whosehand.curation import attributions, decide, maintenance, overlay, removal, storing
 from whosehand.errors import NotFound, NotYet, Unreachable
 from whosehand.pipeline import planning
@@ -128,7 +128,11 @@ class DirectArchive(BaseArchive):
     def references(self, writer: str | None = None) -> list[KnownPage]:
         with self._catalogue.reading() as connection:
             current = references.current(connection, writer)
-        known = [KnownPage(**entry.names, writer=entry.writer or "", key=key) for key, entry in current.items()]
+            said = standing.of_pages(connection, current)
+        known = [
+            KnownPage(**entry.names, writer=entry.writer or "", key=key, revision=said[key].revision)
+            for key, entry in current.items()
+        ]
         return natsorted(known, key=lambda page: (page.writer, page.id, page.page, page.key))
 
     def hands(self) -> list[Hand]:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, select, true, update
+from sqlalchemy import Connection, bindparam, func, select, true, update
 
 from whosehand.catalogue import standing, writers
 from whosehand.catalogue.database import chunks, lock, upsert
@@ -87,7 +87,10 @@ def digest(labels: Sequence[Label]) -> str:
 
 def save_set(connection: Connection, labels: Sequence[Label]) -> None:
     """Remember a state of the references, so that an answer can be explained after they have changed."""
-    upsert(connection, reference_sets, [{"digest": digest(labels), "labels": json.dumps(labels)}], "labels")
+    name, text = digest(labels), json.dumps(labels)
+    upsert(connection, reference_sets, [{"digest": name, "labels": text}])
+    was_cut = (reference_sets.c.digest == name) & (func.length(reference_sets.c.labels) != len(text))
+    connection.execute(update(reference_sets).where(was_cut).values(labels=text))  # by erasing a page that is back
 
 
 def load_set(connection: Connection, name: str) -> list[Label]:

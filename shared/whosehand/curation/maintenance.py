@@ -22,7 +22,7 @@ _TIDY = "`whosehand check --tidy` erases it."
 
 
 def check(stores: Stores, *, deep: bool, tidy: bool) -> Iterator[Problem]:
-    """Compare catalogue and store. Files that whosehand would not have named so are passed over.
+    """Compare catalogue and store. In a shared store, files that whosehand would not have named so are passed over.
 
     Args:
         deep: Also read every scan and signature.
@@ -93,6 +93,9 @@ def _leftovers(stores: Stores, tidy: bool) -> Iterator[Problem]:
     """Pictures of pages that are gone, and half-written files. Only in a store of its own are they surely ours."""
     if stores.blobs.is_shared:
         return
+    for key in sorted(key for key in stores.blobs.keys(SCANS) if not checksum_in(key)):
+        advice = "It is not where whosehand would keep a scan, so it is left alone."
+        yield Problem(problem="unknown file", subject=key, advice=advice, is_fault=False)
     made_from = {key: page for key in stores.blobs.keys(DERIVED) if (page := page_key_in(key))}
     with stores.catalogue.reading() as connection:
         known = set(pages.keys(connection))

@@ -24,6 +24,7 @@ from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.unanswered import attribution, questions_of
 from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.records.base import Record
+from whosehand.records.entries import Entry
 from whosehand.records.jobs import Job
 from whosehand.records.rows import Attribution, Candidate, Stored
 
@@ -48,11 +49,12 @@ def plan(cache: WorkerCache, job_pages: JobPages) -> Outcome:
     job, questions = job_pages.job, questions_of(job_pages.job, job_pages.asked)
     with cache.catalogue.reading() as connection:
         finished = results.finished_positions(connection, job.id)
+        fit, refusals = _usable(connection, job_pages)
     waiting = [at for at, pages in enumerate(questions) if finished.isdisjoint(page.question for page in pages)]
 
     def record(connection: Connection) -> None:
         number_questions(connection, job.id, questions)
-        labels, unused = _references(connection, job_pages)
+        labels, unused = _references(connection, job_pages, fit, refusals)
         if not labels:
             cause = f" For instance {unused[0].id}: {unused[0].reason}" if unused else ""
             raise UnusableInput(f"None of the known pages can serve as a reference.{cause}")
@@ -139,18 +141,25 @@ def fail_scoring(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outco
     return Outcome([partial(results.add, job_id=job.id, new=[(position, Result(row, row.key))])])
 
 
-def _references(connection: Connection, job_pages: JobPages) -> tuple[list[Label], list[Stored]]:
-    """Choose the job's known pages, which it enrols, or else all the archive's references; and those of no use."""
+def _usable(connection: Connection, job_pages: JobPages) -> tuple[dict[str, Entry], list[Stored | None]]:
+    """Sort the job's known pages, or else all the archive's references, into those that can serve and the others."""
     if known := [member for member in job_pages.own if member.known]:
-        fit, refusals = job_pages.labelled(known)
+        return job_pages.labelled(known)
+    entries = pages.entries(connection, references.writers_of(connection, job_pages.statuses))
+    return job_pages.labelled([Member(0, True, entry, key) for key, entry in sorted(entries.items())])
+
+
+def _references(
+    connection: Connection, job_pages: JobPages, fit: dict[str, Entry], refusals: Sequence[Stored | None]
+) -> tuple[list[Label], list[Stored]]:
+    """Enrol the job's known pages, if it has any. Give the labels that stand now, and the pages of no use."""
+    if has_known := any(member.known for member in job_pages.own):
         references.enrol(connection, job_pages.job.id, fit)
-        label_of = references.writers_of(connection, fit)
+    label_of = references.writers_of(connection, fit)
+    if has_known:
         reason = "A decision that it is no reference still stands. See `whosehand decisions`."
-        refusals += [Stored(**fit[k].names, verdict="added", reason=reason, key=k) for k in fit if k not in label_of]
-    else:
-        label_of = references.writers_of(connection, job_pages.statuses)
-        entries = pages.entries(connection, label_of)
-        fit, refusals = job_pages.labelled([Member(0, True, entry, key) for key, entry in sorted(entries.items())])
+        refused = [Stored(**fit[k].names, verdict="added", reason=reason, key=k) for k in fit if k not in label_of]
+        refusals = [*refusals, *refused]
     names = writers.names(connection)
     kept = sorted(
         (names.head(names.id(label_of[key])), entry.document or key, entry.page, key)

@@ -19,6 +19,8 @@ class KnownPage(PageRow):
 
     writer: str
     key: str
+    revision: str = ""
+    """As in an attribution. A decision on the page may give it as `seen`."""
 
 
 class Hand(Record):
