@@ -45,7 +45,7 @@ class PageDetails(NamedTuple):
     row: Attribution | None
     """Its attribution, with decisions applied."""
     subject: str
-    """The key that decisions are made on. A document is decided on at its first page."""
+    """The key that decisions are made on. A document is decided on at its first page, but a reference at its own."""
     was_read: bool
     hand: tuple[str | None, str | None] | None
     """Its hand, and that hand's writer."""
@@ -101,7 +101,7 @@ class ArchiveReader:
             summary = browsing.summary(connection, key)
             found = job_rows.for_page(connection, key, job_id)
             row = apply_decisions(connection, [found[1]])[0] if found else None
-            subject = row.key if row and row.key else key
+            subject = row.key if row and row.key and not summary.writer else key
             said = standing.of_page(connection, subject)
             return PageDetails(
                 summary,
