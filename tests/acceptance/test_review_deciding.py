@@ -2,10 +2,11 @@
 
 import pytest
 from lxml import html
+from sqlalchemy import delete
 
 from tests.pages import page, save
 from tests.visiting import Visitor, text
-from whosehand.catalogue import reservations, tokens
+from whosehand.catalogue import reservations, schema, tokens
 from whosehand_services.app import create_app
 
 
@@ -97,3 +98,18 @@ def test_the_strip_of_a_volume_keeps_its_hands_when_the_first_pages_of_runs_go(a
     for gone, letters in ((found[3:4], ["A", "B"]), (found[:3], ["B"])):
         archive.remove(*(row.key for row in gone))
         assert colleagues[0].open(f"/jobs/{found.job.id}").xpath("//*[@class='letter']/text()") == letters
+
+
+def test_pages_can_be_decided_on_after_their_signatures_are_cleared_but_a_blank_one_is_no_reference(
+    archive, colleagues, scans
+):
+    blank, written = archive.identify([scans / "asked/blank.png", scans / "asked/writer-a.png"])
+    with archive.stores.catalogue.writing() as connection:
+        connection.execute(delete(schema.signatures))
+    visitor = colleagues[0]
+    for row, status in ((blank, 422), (written, 303)):
+        assert (
+            press(visitor, visitor.open(f"/pages/{row.key}"), "Name", typed="writer-a", reference="on").status_code
+            == status
+        )
+    assert [page.key for page in archive.references() if page.key in (blank.key, written.key)] == [written.key]

@@ -81,9 +81,10 @@ def keys_ever_named(connection: Connection, name: str, limit: int) -> list[str]:
 
 
 def was_read(connection: Connection, key: str) -> bool:
-    """Whether a worker has decoded the page and lived."""
+    """Whether a worker has decoded the page and lived. An answer or a label shows that, once signatures are cleared."""
     read = select(signatures.c.version).where(signatures.c.page_key == key, signatures.c.verdict != "failed")
-    return connection.scalar(read.limit(1)) is not None
+    used = pages.c.answer_job.is_not(None) | pages.c.enrolled_as.is_not(None) | pages.c.writer.is_not(None)
+    return connection.scalar(select(pages.c.key).where(pages.c.key == key, used | read.exists())) is not None
 
 
 def queue_length(connection: Connection, most: int) -> int:

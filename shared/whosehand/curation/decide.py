@@ -65,11 +65,18 @@ def _on_page(connection: Connection, choice: Choice) -> Decision:
         raise UnusableInput(f"This page is not a reference{f' of {writer}' if now.label else ''}. {_state(now)}")
     if writer is None:
         raise UnusableInput(f"No writer has been proposed for this page. Give the writer to {choice.action}.")
-    if choice.reference and not now.is_reference and (why := signatures.why_unusable(connection, key)):
+    if choice.reference and not now.is_reference and (why := _why_unusable(connection, key)):
         raise UnusableInput(f"This page cannot serve as a reference, so nothing was saved. {why}")
     displaces = now.writer == writer if choice.action == "reject" else now.writer != writer
     said = choice.model_copy(update={"writer": choice.writer or writer})
     return decisions.add(connection, said, overrules=now.writer if displaces else None)
+
+
+def _why_unusable(connection: Connection, key: str) -> str | None:
+    """Signatures may have been cleared since the page was found blank, but its answer still says so."""
+    answer = results.latest(connection, [key]).get(key)
+    blank = answer.reason if answer and answer.verdict == "too_little_writing" else None
+    return signatures.why_unusable(connection, key) or blank
 
 
 def _present_name(connection: Connection, typed: str | None) -> str | None:
