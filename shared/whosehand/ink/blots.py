@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,7 +16,6 @@ Chosen = NDArray[np.bool_]
 class Blots:
     """Connected pieces of ink. `owner` gives the blot of each of `runs`; the other arrays have a value per blot."""
 
-    shape: tuple[int, int]
     runs: Runs
     owner: NDArray[np.intp]
     left: NDArray[np.intp]
@@ -39,22 +37,6 @@ class Blots:
         """The blots in which more than `share` of the runs are flagged."""
         return self.total(per_run) > share * self.crossings
 
-    def count_around(self, chosen: Chosen, reach: tuple[float, float]) -> NDArray[np.float64]:
-        """About how many of the chosen blots lie within `reach` (across, down) of each blot's middle."""
-        return self.around(chosen / self.crossings, reach)
-
-    def around(self, per_blot: NDArray[Any], reach: tuple[float, float]) -> NDArray[np.float64]:
-        """The amount of ink, weighted by `per_blot`, within about `reach` (across, down) of each blot's middle."""
-        across, down = (max(2, int(distance / 2.5)) for distance in reach)
-        rows, columns = self.shape[0] // down + 1, self.shape[1] // across + 1
-        some = slice(None, None, 3)
-        cells = self.runs.y[some] // down * columns + self.runs.x[some] // across
-        amount = np.bincount(cells, 3.0 * per_blot[self.owner[some]], rows * columns).reshape(rows, columns)
-        near = cv2.boxFilter(amount, -1, (5, 5), normalize=False, borderType=cv2.BORDER_CONSTANT)
-        return np.asarray(near, np.float64)[
-            (self.top + self.height // 2) // down, (self.left + self.width // 2) // across
-        ]
-
 
 def blots_of(ink: NDArray[np.uint8]) -> Blots:
     """The 8-connected pieces of a mask in which 1 is ink."""
@@ -69,4 +51,4 @@ def blots_of(ink: NDArray[np.uint8]) -> Blots:
     np.maximum.at(bottom, owner, runs.y + 1)
     area = np.bincount(owner, runs.length, count).astype(np.float64)
     crossings = np.bincount(owner, minlength=count)
-    return Blots((ink.shape[0], ink.shape[1]), runs, owner, left, top, right - left, bottom - top, area, crossings)
+    return Blots(runs, owner, left, top, right - left, bottom - top, area, crossings)

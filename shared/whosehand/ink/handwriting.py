@@ -1,98 +1,91 @@
 """From a raw scan to its handwriting alone."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.errors import TooLittleWriting
-from whosehand.ink import clutter
-from whosehand.ink.blots import Blots, Chosen, blots_of
-from whosehand.ink.contrast import Contrast, as_positive, contrast_of
-from whosehand.ink.ruling import erase_ruling
-from whosehand.ink.stamps import stamped
-from whosehand.ink.typeset import printed
+from whosehand.ink.areas import Areas, find_areas
+from whosehand.ink.binarising import strokes_within
+from whosehand.ink.contrast import Grey, as_positive
+from whosehand.ink.turning import Turn
+from whosehand.ink.views import Floats
 
-_INK = 0.43  # Of the darkness of the page's typical stroke.
 _SMALLEST = 8
-_FEW_WORDS = 300  # Pen widths of stroke. A folio number or a shelfmark has less.
-_WHOLE_LEAF = 1500  # Squares as high as the writing. A crop of a word or a line has fewer.
+_FEW_WORDS = 300  # square pitches; a folio number, a shelfmark or a signature takes less
+_WHOLE_LEAF = 6000  # square pitches; a crop of a word or a line has fewer
 
 
 @dataclass(frozen=True)
-class _Sorting:
-    """The marks of a page, sorted. `ink` is 1 for every blot, whatever it turned out to be."""
+class Handwriting:
+    """The handwriting of a page."""
 
-    ink: NDArray[np.uint8]
-    blots: Blots
-    faint: Chosen
-    typeset: Chosen
-    written: Chosen
-    size: float
-    """The height of the writing."""
-    covered: int
-    """How many pixels were dark, ruled lines included."""
+    upright: NDArray[np.bool_]
+    """True is ink. It is the whole page, turned so that the writing stands upright."""
+    turn: Turn
+    """How the scan lies, and the way back to its coordinates."""
 
-    def amount(self, chosen: Chosen) -> int:
-        return int(self.blots.crossings[chosen].sum())
-
-    def paint(self, image: NDArray[np.uint8], chosen: Chosen, value: int) -> NDArray[np.uint8]:
-        image[self.blots.runs[chosen[self.blots.owner]].pixels()] = value
-        return image
+    @property
+    def ink(self) -> NDArray[np.bool_]:
+        """The same, as it lies in the scan."""
+        return self.turn.as_scanned(self.upright)
 
 
-def find_ink(grey: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    """Return the handwriting of a page (uint8, 2-D, positive or negative): same shape, True is handwriting.
+def find_handwriting(grey: Grey) -> Handwriting:
+    """Find the handwriting of a page, and which way is up.
 
-    Raises `TooLittleWriting`, with the reason, for a page without any.
+    Args:
+        grey: The page, uint8 of shape (height, width), positive or negative.
+
+    Raises:
+        TooLittleWriting: The page has no handwriting. The message says what it has instead.
     """
     if min(grey.shape) < _SMALLEST:
         raise TooLittleWriting(f"The image is less than {_SMALLEST} pixels across.")
-    contrast = contrast_of(as_positive(grey))
-    if not contrast.stroke.is_ink:
-        raise TooLittleWriting("The page is blank, or has only stains and marks that show through from the back.")
-    if contrast.is_mottled:
-        raise TooLittleWriting("The image is noise, a pattern or a picture, not writing on paper.")
-    marks = _sort(contrast)
-    if marks.blots.area[marks.written].sum() < 0.55 * marks.covered:
-        # Print or ruling has set the standard, which the pencil that fills in a form would not meet.
-        stroke = contrast.stroke_without(marks.paint(_binarised(contrast), marks.written | marks.faint, 0))
-        if stroke.is_ink and stroke.differs_from(contrast.stroke):
-            contrast = replace(contrast, stroke=stroke)
-            marks = _sort(contrast)
+    grey = as_positive(grey)
+    areas = find_areas(grey)
+    _check_amount(areas)
+    turn = Turn(areas.turns, grey.shape)
+    ink = strokes_of(grey, areas, areas.handwriting, turn)
+    if not ink.any():
+        raise TooLittleWriting("The page has marks, but no strokes of a pen.")
+    return Handwriting(ink, turn)
 
-    typeset = marks.amount(marks.typeset)
-    written = marks.amount(marks.written)
-    few_words = written < _FEW_WORDS * contrast.stroke.width
-    if written < (0.5 if few_words else 0.06) * typeset:
-        raise TooLittleWriting("The page has machine print, and little or no handwriting.")
-    other = marks.amount(~marks.written & ~marks.faint & ~marks.typeset)
-    if written <= 0.1 * other or (written < 3 * other and clutter.only_a_frame(marks.blots, marks.written)):
-        raise TooLittleWriting("The page has marks, such as edges, lines or a picture, but no handwriting.")
-    if few_words and grey.size > _WHOLE_LEAF * marks.size**2:
+
+def find_ink(grey: Grey) -> NDArray[np.bool_]:
+    """Return the handwriting of a page as a mask of the same shape, in which True is handwriting.
+
+    Args:
+        grey: The page, uint8 of shape (height, width), positive or negative.
+
+    Raises:
+        TooLittleWriting: The page has no handwriting. The message says what it has instead.
+
+    Example:
+        >>> from whosehand.synthetic.pages import write_page
+        >>> page = write_page(writer=7, seed=1)
+        >>> find_ink(page).shape == page.shape
+        True
+    """
+    return find_handwriting(grey).ink
+
+
+def strokes_of(grey: Grey, areas: Areas, chances: Floats, turn: Turn) -> NDArray[np.bool_]:
+    """The upright ink of a positive page within one of the maps of its `areas`."""
+    if not (chances > 0.5).any():
+        return turn.upright(np.zeros(grey.shape, np.bool_))
+    pitch = float(np.median(areas.pitch[chances > 0.5]))
+    return strokes_within(turn.upright(grey), turn.upright(chances), pitch).view(np.bool_)
+
+
+def _check_amount(areas: Areas) -> None:
+    written, printed = areas.extent(areas.handwriting), areas.extent(areas.printed)
+    few_words = written < _FEW_WORDS
+    if written < (1 if few_words else 0.05) * printed:
+        raise TooLittleWriting("The page is printed or typed, with little or no handwriting.")
+    if not written:
+        raise TooLittleWriting("The page is blank, or has only stains, pictures or marks that show through.")
+    pitch = float(np.median(areas.pitch[areas.handwriting > 0.5]))
+    if few_words and areas.pitch.size * areas.cell[0] * areas.cell[1] > _WHOLE_LEAF * pitch**2:
         raise TooLittleWriting("The page is blank but for a few small marks.")
-    return marks.paint(marks.ink, ~marks.written, 0).view(np.bool_)
-
-
-def _binarised(contrast: Contrast) -> NDArray[np.uint8]:
-    return (contrast.darkness > int(_INK * contrast.stroke.darkness)).view(np.uint8)
-
-
-def _sort(contrast: Contrast) -> _Sorting:
-    pen = contrast.stroke.width
-    ink = _binarised(contrast)
-    covered = cv2.countNonZero(ink)
-    spared = erase_ruling(ink, contrast)
-    blots = blots_of(ink)
-    faint = clutter.faint(blots, contrast)
-    size = clutter.writing_height(blots, ~faint, pen)
-    scraps = blots.mostly(spared[blots.runs.y, blots.runs.x + blots.runs.length // 2], 0.85)
-    junk = clutter.misshapen(blots, contrast, size) & ~faint
-    written = ~(faint | scraps | junk | clutter.straggling(blots, pen, size) | stamped(blots, contrast, size))
-    typeset = printed(blots, written, contrast.darkness)
-    written &= ~typeset
-    written &= ~clutter.dotted(blots, written, pen)
-    written &= ~clutter.crowded_out(blots, written, junk, pen, size)
-    written &= ~clutter.stray(blots, written, size)
-    return _Sorting(ink, blots, faint, typeset, written, size, covered)

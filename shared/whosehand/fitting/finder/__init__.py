@@ -1,0 +1,1 @@
+"""Fit the networks of `whosehand.ink.networks`. Only this package needs PyTorch."""

@@ -1,0 +1,56 @@
+"""The pixels of the strokes within the written areas of a page."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from whosehand.ink.blots import blots_of
+from whosehand.ink.contrast import Contrast, Grey, contrast_of
+from whosehand.ink.ruling import erase_ruling
+from whosehand.ink.views import Floats
+
+_INK = 0.43  # of the darkness of the strokes nearby
+_PALEST = 0.4  # strokes nearby are taken to be at least this dark, against the typical stroke of the page
+_FLOURISH = 2.5  # pitches: how far a stroke may leave the written area
+
+
+def strokes_within(grey: Grey, chances: Floats, pitch: float) -> NDArray[np.uint8]:
+    """Binarise the text of a page (1 is ink). `chances` is a coarse map of where the text is, and `pitch` its size.
+
+    Only the box round the text is worked on, and only the text sets the standard for what counts as ink.
+    """
+    cell = np.divide(grey.shape, chances.shape)
+    margin = np.ceil(_FLOURISH * pitch / cell).astype(int)
+    near = cv2.dilate((chances > 0.5).view(np.uint8), np.ones(2 * margin + 1, np.uint8))
+    left, top, width, height = cv2.boundingRect(near)
+    (y, x), (bottom, right) = (np.array([[top, left], [top + height, left + width]]) * cell).round().astype(int)
+    cells, ink = np.s_[top : top + height, left : left + width], np.zeros_like(grey)
+    if min(bottom - y, right - x) >= 4:
+        ink[y:bottom, x:right] = _binarised(grey[y:bottom, x:right], chances[cells], near[cells] > 0, pitch)
+    return ink
+
+
+def _binarised(grey: Grey, chances: Floats, near: NDArray[np.bool_], pitch: float) -> NDArray[np.uint8]:
+    contrast = contrast_of(grey, pitch, chances > 0.5)
+    standard, step = _darkness_nearby(contrast, pitch)
+    ink = (contrast.darkness > cv2.resize(cv2.convertScaleAbs(standard, alpha=_INK), grey.shape[::-1])).view(np.uint8)
+    spared = erase_ruling(ink, contrast)
+    blots = blots_of(ink)
+    runs, middles = blots.runs, blots.runs.x + blots.runs.length // 2
+    cells = runs.y * len(chances) // len(grey), middles * chances.shape[1] // grey.shape[1]
+    dark = runs.peaks(contrast.darkness) >= 0.62 * standard[runs.y // step, middles // step]
+    specks = (blots.total(dark) < 0.1 * blots.crossings) | (blots.area < max(3, 0.3 * contrast.stroke.width**2))
+    scraps = blots.mostly(spared[runs.y, middles], 0.85)
+    # A letter is kept or dropped whole. What is far larger, such as a word joined to a stain, is cut to the area.
+    large = np.maximum(blots.height, blots.width / 4) > 12 * pitch
+    written = np.where(large[blots.owner], chances[cells] > 0.3, blots.mostly(chances[cells], 0.35)[blots.owner])
+    ink[runs[~(written & near[cells]) | (specks | scraps)[blots.owner]].pixels()] = 0
+    return ink
+
+
+def _darkness_nearby(contrast: Contrast, pitch: float) -> tuple[Grey, int]:
+    """A map of how dark the strokes around each place are, with one value for so many pixels each way."""
+    step, typical = max(2, round(pitch)), contrast.stroke.darkness
+    rows = cv2.dilate(np.ascontiguousarray(contrast.darkness[::step]), np.ones((1, step), np.uint8))[:, ::step]
+    darkest = cv2.blur(cv2.dilate(rows, np.ones((7, 9), np.uint8)), (5, 5))
+    return np.clip(0.85 * darkest, max(_PALEST * typical, min(typical, 40)), typical).astype(np.uint8), step
