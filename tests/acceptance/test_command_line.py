@@ -178,7 +178,8 @@ def test_show_draws_what_each_method_saw(scans, tmp_path, method):
     colours = {colour for _, colour in picture.getcolors(2**24)}
     assert (0, 70, 170) in colours
     assert ((215, 60, 0) in colours) == (method != "strokes")
-    assert (picture.height > page(1, 3).shape[0]) == (method == "patterns")
+    legend = picture.width * 110 // 2000
+    assert (picture.height > page(1, 3).shape[0] + legend) == (method == "patterns")
 
 
 def test_show_gives_each_words_probabilities(tmp_path):

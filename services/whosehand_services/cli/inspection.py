@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from whosehand.errors import UsageError
+from whosehand.errors import TooLittleWriting, UsageError
 from whosehand.methods.registry import METHODS
 from whosehand_services.cli import output
 from whosehand_services.cli.options import NewFile, format_option, method_options, options_from, output_file
@@ -24,7 +24,8 @@ from whosehand_services.cli.options import NewFile, format_option, method_option
 def show(scan: str, page: int, known: tuple[str, ...], path: Path, format: str, **given: Any) -> None:
     """Draw what a method sees on a page.
 
-    The ink that is used is blue. `patterns` adds its windows and the frequent patterns, and `words` its word boxes.
+    Handwriting is blue, print is green and what was left out is pink. `patterns` adds its windows and the frequent
+    patterns, and `words` its word boxes.
     """
     from PIL import Image
 
@@ -37,6 +38,8 @@ def show(scan: str, page: int, known: tuple[str, ...], path: Path, format: str, 
     shown = showing.show(scan, page, options, known)
     with output_file(path) as partial:
         Image.fromarray(shown.picture).save(partial)
+    if shown.refusal:
+        raise TooLittleWriting(f"{shown.refusal} {path} shows what is on it.")
     if known:
         output.show(shown.words, ("word", "writer", "probability"), format)
     output.say(f"Wrote {path}.")

@@ -7,6 +7,7 @@ from flask import Blueprint, Response, g, make_response, redirect, render_templa
 from werkzeug import Response as AnyResponse
 
 from whosehand.archive.reader import PageFilter
+from whosehand.colouring import LEGEND
 from whosehand.errors import NotAllowed
 from whosehand.questions import question_for
 from whosehand.records.rows import ROW_TYPES
@@ -70,6 +71,7 @@ def link(view: str, **values: object) -> str:
 
 
 GLOBALS = {
+    "LEGEND": LEGEND,
     "QUESTIONS": {kind: question_for(kind) for kind in ROW_TYPES},
     "csrf": auth.csrf,
     "here": here,

@@ -94,7 +94,7 @@ class Explainer:
             case = self._case(position, row, candidate)
             recipe = "why", row.model, row.references, references.digest(case.labels), candidate, *case.asked
             links, words = json.loads(cached(self._stores, case.asked[0], recipe, lambda: self._work_out(case, row)))
-            pairs = self._illustrated([_Link(*link) for link in links], case.entries)
+            pairs = self._illustrated([_Link(*link) for link in links], case)
             patterns = self._drawn(case, row, candidate)
         except TooLittleWriting:
             return Explanation(candidate, obstacle="The pages hold too little writing to point to any one place.")
@@ -172,15 +172,15 @@ class Explainer:
         both = self._cache.signatures(case.method.version, [case.asked[0], candidate.reference])
         return [pictures.inline_grey(draw(signature, _MOST_PATTERNS)) for signature in both]
 
-    def _illustrated(self, links: Sequence[_Link], entries: dict[str, Entry]) -> list[Pair]:
+    def _illustrated(self, links: Sequence[_Link], case: _Case) -> list[Pair]:
         """Add a picture to each end of each link. Each crop is kept with the page that it is cut from."""
         ends = [[(key, cast(Box, tuple(box))) for key, box in zip(x.keys, x.boxes, strict=True)] for x in links]
         boxes: dict[str, list[Box]] = {}
         for key, box in (end for both in ends for end in both):
             boxes.setdefault(key, []).append(box)
         places = {
-            (key, box): Place(key, entries[key].names["id"], box, crop)
+            (key, box): Place(key, case.entries[key].names["id"], box, crop)
             for key, wanted in boxes.items()
-            for box, crop in zip(wanted, pictures.crops(self._stores, key, wanted), strict=True)
+            for box, crop in zip(wanted, pictures.crops(self._stores, key, wanted, case.method), strict=True)
         }
         return [Pair(places[a], places[b], link.weight, link.label) for (a, b), link in zip(ends, links, strict=True)]

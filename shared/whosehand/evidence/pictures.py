@@ -10,13 +10,15 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageStat
 
 from whosehand.blobs.protocol import scan_key
 from whosehand.catalogue import browsing
-from whosehand.errors import NotFound, TooLittleWriting
+from whosehand.colouring import LEGEND, MARK, colour
+from whosehand.errors import NotFound
 from whosehand.evidence.cache import cached
-from whosehand.methods.protocol import Box, Method
+from whosehand.ink.turning import Turn
+from whosehand.methods.protocol import Box, Method, Page
 from whosehand.pipeline.worker_cache import page_of
 from whosehand.reading.picture import Picture
 from whosehand.reading.scans import WORKING_SIZE, open_scan
@@ -30,7 +32,8 @@ _CROP = 480, 240
 _SPECIMEN_FROM = 1400
 _LEAST_CONTEXT = 72  # pixels of the page from top to bottom of a crop, so that a small window is seen in its letter
 _MOST_MARKS = 500  # more would hide the ink
-_VEIL, _INK, _MARK = (255, 255, 255, 150), (0, 70, 190, 255), (200, 60, 0, 255)
+_VEIL = (255, 255, 255, 150)
+_SOFT_EDGE = 5  # pixels across: the pale rim of a stroke belongs to it
 
 _decoding = threading.BoundedSemaphore(2)  # a web process has many threads, and a master takes much memory
 
@@ -53,35 +56,38 @@ def specimen(stores: Stores, key: str) -> bytes:
 
 
 def ink(stores: Stores, key: str, method: Method) -> bytes:
-    """Draw a PNG to lay over the view: it veils the paper, colours the ink that the method uses and boxes its marks."""
+    """Draw a PNG to lay over the view: it veils the paper, colours the ink as in `LEGEND` and boxes the marks."""
 
     def draw() -> bytes:
-        entry = _entry(stores, key)
-        with _decoding, stores.blobs.open(scan_key(entry.checksum or "")) as file, open_scan(file) as scan:
-            page = page_of(scan, entry)[0]
-            try:
-                seen = method.see(page)
-                used, marks = seen.ink, seen.marks
-            except TooLittleWriting:
-                used, marks = np.zeros(page.grey.shape, np.bool_), ()
-        layer = Image.fromarray(used.astype(np.uint8))
-        layer.putpalette([*_VEIL, *_INK, *_MARK], "RGBA")
+        page = _page(stores, key)
+        with _decoding:
+            coloured = colour(method, page)
+        layer, marks = Image.fromarray(coloured.labels), coloured.marks
+        colours = [*(LEGEND[label][1] for label in sorted(LEGEND)), MARK]
+        layer.putpalette([*_VEIL, *(part for rgb in colours for part in (*rgb, 255))], "RGBA")
         for x, y, width, height in (mark.box for mark in marks) if len(marks) <= _MOST_MARKS else ():
-            ImageDraw.Draw(layer).rectangle((x, y, x + width, y + height), outline=2, width=2)
+            ImageDraw.Draw(layer).rectangle((x, y, x + width, y + height), outline=len(colours), width=2)
         return _saved(layer, "PNG")
 
     return cached(stores, key, ("ink", method.version), draw)
 
 
-def crops(stores: Stores, key: str, boxes: Sequence[Box]) -> list[str]:
-    """Cut out each box, outlined in its surroundings, as a `data:` address. All have one shape."""
+def crops(stores: Stores, key: str, boxes: Sequence[Box], method: Method) -> list[str]:
+    """Cut out each box, outlined in its surroundings, as a `data:` address. All have one shape, and stand upright.
+
+    They show only the ink that the method uses: print and clutter are painted over with plain paper.
+    """
 
     def cut() -> bytes:
-        view = picture(stores, key, VIEW)
-        with _decoding, Image.open(io.BytesIO(view)) as page:
-            return json.dumps([inline(_jpeg(_crop(page, box))) for box in boxes]).encode()
+        view, page = picture(stores, key, VIEW), _page(stores, key)
+        with _decoding, Image.open(io.BytesIO(view)) as scan:
+            seen = method.see(page)
+            turn = Turn(seen.turned // 90, seen.ink.shape)
+            upright = Image.fromarray(turn.upright(np.asarray(scan.convert("RGB"))))
+            used = Image.fromarray(turn.upright(seen.ink))
+            return json.dumps([inline(_jpeg(_crop(upright, used, turn.box_upright(box)))) for box in boxes]).encode()
 
-    return json.loads(cached(stores, key, ("crops", VIEW, _CROP, *boxes), cut))
+    return json.loads(cached(stores, key, ("crops", method.version, VIEW, _CROP, *boxes), cut))
 
 
 def region(stores: Stores, key: str, shares: Sequence[float]) -> Region:
@@ -114,6 +120,12 @@ def _entry(stores: Stores, key: str) -> Entry:
     return entry
 
 
+def _page(stores: Stores, key: str) -> Page:
+    entry = _entry(stores, key)
+    with _decoding, stores.blobs.open(scan_key(entry.checksum or "")) as file, open_scan(file) as scan:
+        return page_of(scan, entry)[0]
+
+
 def _read(stores: Stores, key: str, longest: int) -> Picture:
     entry = _entry(stores, key)
     with _decoding, stores.blobs.open(scan_key(entry.checksum or "")) as file, open_scan(file) as scan:
@@ -130,18 +142,26 @@ def _busiest(pixels: NDArray[np.uint8], side: int) -> tuple[int, int]:
     return int(top), int(left)
 
 
-def _crop(page: Image.Image, box: Box) -> Image.Image:
+def _crop(page: Image.Image, used: Image.Image, box: Box) -> Image.Image:
     x, y, width, height = box
     aspect = _CROP[0] / _CROP[1]
     tall = max(_LEAST_CONTEXT, 1.2 * height, 1.1 * width / aspect)
     left, top = _start(x + width / 2, aspect * tall, page.width), _start(y + height / 2, tall, page.height)
     zoom = _CROP[1] / tall
     around = Image.new("RGB", (round(aspect * tall), round(tall)), "white")
-    around.paste(page, (-left, -top))
+    window = max(left, 0), max(top, 0), min(left + around.width, page.width), min(top + around.height, page.height)
+    around.paste(_only(page.crop(window), used.crop(window)), (window[0] - left, window[1] - top))
     crop = around.resize(_CROP, Image.Resampling.LANCZOS)
     corners = [zoom * side for side in (x - left, y - top, x + width - left, y + height - top)]
-    ImageDraw.Draw(crop).rounded_rectangle(corners, 4, outline=_MARK[:3], width=2)
+    ImageDraw.Draw(crop).rounded_rectangle(corners, 4, outline=MARK, width=2)
     return crop
+
+
+def _only(part: Image.Image, used: Image.Image) -> Image.Image:
+    """Paint a part of a page in the colour of its paper, except where its ink is used."""
+    near = used.convert("L").filter(ImageFilter.MaxFilter(_SOFT_EDGE))
+    paper = ImageStat.Stat(part, ImageChops.invert(used.convert("L"))).median
+    return Image.composite(part, Image.new("RGB", part.size, tuple(paper)), near.filter(ImageFilter.BoxBlur(1)))
 
 
 def _start(middle: float, length: float, room: int) -> int:

@@ -22,6 +22,7 @@ PROVENANCE = (
     "rejected",
     "decision_note",
     "outdated",
+    "turned",
 )
 
 

@@ -53,7 +53,8 @@ SCRIPTS = {
 def printed_page(script: str, fonts: Path, rng: np.random.Generator) -> Grey:
     """A page of print in one of `SCRIPTS`, from crisp to over-inked or as blurred as a carbon copy."""
     font = _font(SCRIPTS[script].printing_fonts, fonts, rng.uniform(34, 52), rng)
-    ink = _set_text(SCRIPTS[script], font, rng, shake=rng.uniform(0, 1.2) * (script == "typewriter")) / 255
+    shake = rng.uniform(0, 1.2) * (script == "typewriter")
+    ink: cv2.typing.MatLike = _set_text(SCRIPTS[script], font, rng, shake=shake) / 255
     wear = rng.uniform(0, 1)
     ink = cv2.GaussianBlur(ink, (0, 0), 0.5 + 1.5 * wear * rng.random())
     ink = ink * (1 + wear * (0.25 * smooth_noise(ink.shape, 25, rng) + 0.25 * smooth_noise(ink.shape, 2, rng)))

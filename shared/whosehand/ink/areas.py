@@ -85,8 +85,8 @@ def _spread(values: Floats, cells: NDArray[np.intp], looks_printed: NDArray[np.b
     for kind in (False, True):
         if (own := looks_printed[cells[:, 0], cells[:, 1]] == kind).any():
             down, across = (
-                np.exp(-0.5 * ((np.arange(size)[:, None] - places) / reach) ** 2)
-                for size, places in zip(spread.shape, cells[own].T, strict=True)
+                np.exp(-0.5 * ((np.arange(spread.shape[axis])[:, None] - cells[own, axis]) / reach) ** 2)
+                for axis in (0, 1)
             )
             mean = ((down * values[own]) @ across.T + 0.7 * values[own].mean()) / (down @ across.T + 0.7)
             np.copyto(spread, mean, where=looks_printed == kind, casting="same_kind")
@@ -127,5 +127,5 @@ def _log_odds(one: Floats, other: Floats) -> Floats:
     return np.clip(one - other, -_SUREST, _SUREST)
 
 
-def _chance(log_odds: Floats) -> Floats:
+def _chance(log_odds: NDArray[np.floating]) -> Floats:
     return (1 / (1 + np.exp(-log_odds))).astype(np.float32)

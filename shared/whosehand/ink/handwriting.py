@@ -12,7 +12,9 @@ from whosehand.ink.contrast import Grey, as_positive
 from whosehand.ink.turning import Turn
 from whosehand.ink.views import Floats
 
-_SMALLEST = 8
+SMALLEST = 8
+"""A page must be at least this many pixels across."""
+
 _FEW_WORDS = 300  # square pitches; a folio number, a shelfmark or a signature takes less
 _WHOLE_LEAF = 6000  # square pitches; a crop of a word or a line has fewer
 
@@ -41,8 +43,8 @@ def find_handwriting(grey: Grey) -> Handwriting:
     Raises:
         TooLittleWriting: The page has no handwriting. The message says what it has instead.
     """
-    if min(grey.shape) < _SMALLEST:
-        raise TooLittleWriting(f"The image is less than {_SMALLEST} pixels across.")
+    if min(grey.shape) < SMALLEST:
+        raise TooLittleWriting(f"The image is less than {SMALLEST} pixels across.")
     grey = as_positive(grey)
     areas = find_areas(grey)
     _check_amount(areas)
@@ -83,7 +85,7 @@ def _check_amount(areas: Areas) -> None:
     written, printed = areas.extent(areas.handwriting), areas.extent(areas.printed)
     few_words = written < _FEW_WORDS
     if written < (1 if few_words else 0.05) * printed:
-        raise TooLittleWriting("The page is printed or typed, with little or no handwriting.")
+        raise TooLittleWriting("The page is printed or typed: it has machine print, but little or no handwriting.")
     if not written:
         raise TooLittleWriting("The page is blank, or has only stains, pictures or marks that show through.")
     pitch = float(np.median(areas.pitch[areas.handwriting > 0.5]))

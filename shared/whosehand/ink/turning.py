@@ -22,6 +22,11 @@ class Turn:
     def degrees(self) -> int:
         return 90 * self.quarters
 
+    @property
+    def back(self) -> "Turn":
+        """The turn that takes the upright page to the scan."""
+        return Turn(-self.quarters % 4, self.shape[::-1] if self.quarters % 2 else self.shape)
+
     def upright(self, image: _Image) -> _Image:
         """Turn the scan, or any map of it, upright."""
         return _turned(image, self.quarters)
@@ -41,6 +46,10 @@ class Turn:
         corners = self.points_as_scanned(np.array([[x, y], [x + width, y + height]]))
         (x, y), (width, height) = corners.min(axis=0).tolist(), np.ptp(corners, axis=0).tolist()
         return x, y, width, height
+
+    def box_upright(self, box: tuple[int, int, int, int]) -> tuple[int, int, int, int]:
+        """Map x, y, width and height from the scan to the upright page."""
+        return self.back.box_as_scanned(box)
 
 
 def _turned(image: _Image, quarters: int) -> _Image:

@@ -11,13 +11,16 @@ from numpy.typing import NDArray
 Arrays = Mapping[str, NDArray[Any]]
 """Named arrays of numbers or of fixed-width text, never of objects: the pipeline stores them between steps."""
 
+TURNED = "turned"
+"""The name under which a signature holds the degrees clockwise by which its page was turned to stand upright."""
+
 Box = tuple[int, int, int, int]
 """x, y, width and height, in pixels of `Page.grey`."""
 
 
 @dataclass(frozen=True)
 class Page:
-    """One upright page or region: uint8 of shape (height, width), dark ink on light paper.
+    """One page or region, as it lies in the scan: uint8 of shape (height, width), dark ink on light paper.
 
     `words` holds the text and box of each word that the user marked; a word image has one, around all of it.
     """
@@ -63,6 +66,8 @@ class Seen:
 
     ink: NDArray[np.bool_]
     marks: tuple[Mark, ...] = ()
+    turned: int = 0
+    """The degrees clockwise by which the method turned the page. The ink and the marks lie as in the scan."""
 
 
 @dataclass(frozen=True)

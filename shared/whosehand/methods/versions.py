@@ -1,6 +1,6 @@
 """The versions under which signatures are stored."""
 
-PAGE_REVISION = 1
+PAGE_REVISION = 2
 """Raise it with any change to `reading` or `ink` that changes a page's pixels or its ink. All methods share it."""
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.errors import TooLittleWriting
-from whosehand.ink.handwriting import find_ink
+from whosehand.ink.handwriting import find_handwriting
 from whosehand.methods.patterns.method import Patterns
 from whosehand.methods.protocol import Arrays
 from whosehand.reading.scans import open_scan
@@ -51,7 +51,7 @@ def read_samples(folder: Path, later_pages_scale: float = 1.0) -> list[Sample]:
             grey = np.asarray(resized, dtype=np.uint8)
         seen.add(entry.writer)
         try:
-            ink = find_ink(grey)
+            ink = find_handwriting(grey).upright
         except TooLittleWriting:
             ink = np.zeros(grey.shape, dtype=np.bool_)
         samples.append(Sample.of(str(entry.writer), ink, entry.columns.get("group", "")))

@@ -11,13 +11,24 @@ from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.members import Member
 from whosehand.catalogue.results import Result
 from whosehand.catalogue.signatures import SignatureStatus
+from whosehand.methods.protocol import TURNED
 from whosehand.methods.registry import method_for
 from whosehand.pipeline.earlier_rows import keeping, page_of_row
 from whosehand.pipeline.outcome import Outcome
 from whosehand.pipeline.unanswered import unanswered
+from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.records.entries import Entry
 from whosehand.records.jobs import Job
-from whosehand.records.rows import Stored
+from whosehand.records.rows import PageRow, Stored
+
+
+def turns_of(
+    cache: WorkerCache, job: Job, own: Sequence[Member], statuses: Mapping[str, SignatureStatus]
+) -> dict[str, int]:
+    """Read `JobPages.turns` from the signatures of the pages asked about."""
+    keys = [member.key for member in own if member.key and not member.known and statuses[member.key].verdict == "read"]
+    signed = zip(keys, cache.signatures(method_for(job.options).version, keys), strict=True)
+    return {key: degrees for key, signature in signed if (degrees := int(signature.get(TURNED, 0)))}
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,8 @@ class JobPages:
     own: Sequence[Member]
     others: Sequence[str]
     statuses: Mapping[str, SignatureStatus]
+    turns: Mapping[str, int]
+    """The degrees by which pages were turned to be read, by key. Upright pages are left out."""
 
     @property
     def version(self) -> str:
@@ -60,6 +73,12 @@ class JobPages:
             elif row := unanswered(self.job, member, *self.status(member)):
                 yield row
 
+    def with_turn(self, result: Result) -> Result:
+        """Have the row of a page that was turned say so."""
+        if isinstance(result.row, PageRow) and (degrees := self.turns.get(result.page_key or "")):
+            return result._replace(row=result.row.model_copy(update={"turned": degrees}))
+        return result
+
     def close(self, rows: Iterable[Result], *, unused: Sequence[Stored] = ()) -> Outcome:
         """Give the outcome that ends the job with these rows."""
         return Outcome([partial(self.end, rows=list(rows), unused=unused)])
@@ -69,7 +88,7 @@ class JobPages:
         earlier = [
             each for each in results.take_all(connection, self.job.id, self.job.kind) if each.verdict != "failed"
         ]
-        results.add(connection, self.job.id, enumerate(keeping(earlier, rows)))
+        results.add(connection, self.job.id, enumerate(keeping(earlier, [self.with_turn(row) for row in rows])))
         stored = [*(row for row, *_ in rows if isinstance(row, Stored)), *(r for r in unused if r.verdict != "added")]
         verdicts: dict[tuple[object, ...], str] = {
             (row.id, row.source, row.page, row.key): row.verdict for row in stored

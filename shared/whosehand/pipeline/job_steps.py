@@ -6,7 +6,7 @@ from whosehand.catalogue import jobs, members, signatures, tasks
 from whosehand.catalogue.tasks import NewTask, Task
 from whosehand.errors import SignatureLost
 from whosehand.pipeline import page_sets, planning
-from whosehand.pipeline.job_pages import JobPages
+from whosehand.pipeline.job_pages import JobPages, turns_of
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.page_steps import versions
 from whosehand.pipeline.worker_cache import WorkerCache
@@ -28,7 +28,8 @@ def answer_job(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     unsigned = [key for key in needed if any(key not in found for found in statuses)]
     if not unsigned:
         unread = {key: status for found in statuses for key, status in found.items() if status.verdict != "read"}
-        return question.answer(cache, JobPages(job, own, others, statuses[0] | unread))
+        read = statuses[0] | unread
+        return question.answer(cache, JobPages(job, own, others, read, turns_of(cache, job, own, read)))
     return Outcome(
         [partial(jobs.advance, job_id=job.id, total=len(unsigned))],
         children=[NewTask(Step.SIGN_PAGE, key) for key in unsigned],

@@ -19,7 +19,7 @@ from whosehand.matching.copies import SameInk
 from whosehand.methods.protocol import Arrays, FindsCopies, Gallery, Ranking
 from whosehand.methods.registry import method_for
 from whosehand.pipeline.earlier_rows import number_questions
-from whosehand.pipeline.job_pages import JobPages
+from whosehand.pipeline.job_pages import JobPages, turns_of
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.unanswered import attribution, questions_of
 from whosehand.pipeline.worker_cache import WorkerCache
@@ -76,11 +76,10 @@ def score_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
             return Outcome()  # the job was retried or restarted, and this task has lost its lease
         labels = references.load_set(connection, digest)
         asked = _unanswered(connection, job, task)
-        job_pages = JobPages(
-            job, asked, (), signatures.statuses(connection, method.version, (m.key for m in asked if m.key))
-        )
-    if any(member.key and member.key not in job_pages.statuses for member in asked):
+        statuses = signatures.statuses(connection, method.version, (m.key for m in asked if m.key))
+    if any(member.key and member.key not in statuses for member in asked):
         raise SignatureLost(method.version)
+    job_pages = JobPages(job, asked, (), statuses, turns_of(cache, job, asked, statuses))
     gallery, same_ink = cache.gallery(method, labels), cache.same_ink(labels)
     provenance = {"model": method.version, "references": digest}
 
@@ -110,7 +109,8 @@ def score_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     enrolled = {label.key for label in labels}
     rows = {position: answer(question) for position, question in _by_question(asked)}
     answers = {
-        at: Result(row, row.key, verdict="identified" if row.key in enrolled else None) for at, row in rows.items()
+        at: job_pages.with_turn(Result(row, row.key, verdict="identified" if row.key in enrolled else None))
+        for at, row in rows.items()
     }
     verdicts = {position: result.listed_under or "" for position, result in answers.items()}
     outcomes = [(m, verdicts[m.question or 0] if (v := job_pages.status(m).verdict) == "read" else v) for m in asked]

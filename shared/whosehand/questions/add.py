@@ -37,6 +37,6 @@ QUESTION = Question(
     any_method=True,
     rows_stand_alone=True,
     answer=answer,
-    columns=(*PAGE_COLUMNS, "verdict", "reason"),
+    columns=(*PAGE_COLUMNS, "verdict", "reason", "turned"),
     layout="pages",
 )

@@ -73,6 +73,6 @@ QUESTION = Question(
     takes_region=True,
     options=(NEW_WRITER,),
     answer=answer,
-    columns=(*PAGE_COLUMNS, "verdict", "reason"),
+    columns=(*PAGE_COLUMNS, "verdict", "reason", "turned"),
     layout="pages",
 )

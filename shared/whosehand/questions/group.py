@@ -52,6 +52,6 @@ QUESTION = Question(
     draws_on=PageSet.GROUPED,
     rows_stand_alone=True,
     answer=answer,
-    columns=(*PAGE_COLUMNS, "hand", "writer", "reason"),
+    columns=(*PAGE_COLUMNS, "hand", "writer", "reason", "turned"),
     layout="pages",
 )

@@ -83,6 +83,6 @@ QUESTION = Question(
     ),
     rows_stand_alone=True,
     answer=answer,
-    columns=(*PAGE_COLUMNS, "rank", "match_id", "match_source", "match_page", "score", "reason"),
+    columns=(*PAGE_COLUMNS, "rank", "match_id", "match_source", "match_page", "score", "reason", "turned"),
     layout="matches",
 )

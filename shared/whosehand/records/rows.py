@@ -1,4 +1,4 @@
-"""The rows that jobs answer with. A row's fields are its columns, in order."""
+"""The rows that jobs answer with. A row's fields are its columns."""
 
 from datetime import datetime
 from typing import Literal
@@ -10,11 +10,13 @@ Verdict = Literal["identified", "unknown", "too_little_writing", "failed"]
 
 
 class PageRow(Record):
-    """The columns that name a page."""
+    """The columns that name a page, and say how it lies."""
 
     id: str
     source: str
     page: int
+    turned: int | None = None
+    """If the writing does not stand upright in the scan: by how many degrees clockwise it was turned to be read."""
 
 
 class Candidate(Record):

@@ -41,7 +41,7 @@ function toggle(button, onChange) {
 function offerInk(hint) {
   const ink = one(".ink");
   toggle(one("#show-ink"), async (shown) => {
-    ink.hidden = !shown;
+    ink.hidden = one(".legend").hidden = !shown;
     if (ink.src) return;
     ink.src = ink.dataset.src;
     hint.textContent = "Finding the ink…";

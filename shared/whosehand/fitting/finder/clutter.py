@@ -1,6 +1,5 @@
 """Synthetic marks that are not writing: leaf edges, mould, ruling, stamps, rulers and patterns."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 

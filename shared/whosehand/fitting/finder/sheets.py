@@ -54,7 +54,7 @@ def labelled_sheets(pages: Sequence[OpenPage], fonts: Path, work: Path) -> list[
     sheets = []
     for group, document, key, make in (*_real(pages), *_synthetic(fonts)):
         if not (path := work / f"{key}.npz").exists():
-            np.savez(partial_path := path.with_suffix(".partial.npz"), **_measured(*make()))
+            np.savez(partial_path := path.with_suffix(".partial.npz"), allow_pickle=False, **_measured(*make()))
             partial_path.replace(path)
         with np.load(path) as stored:
             levels = [stored["grey"]]

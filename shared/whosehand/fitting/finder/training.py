@@ -133,6 +133,6 @@ def _exported(network: nn.Module) -> bytes:
             input_names=["images"],
             dynamic_axes=sizes,
             opset_version=11,
-            dynamo=False,  # type: ignore[arg-type]
+            dynamo=False,
         )
     return file.getvalue()

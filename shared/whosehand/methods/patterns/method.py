@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.errors import TooLittleWriting, UsageError
-from whosehand.ink.handwriting import find_ink
+from whosehand.ink.handwriting import Handwriting, find_handwriting
 from whosehand.methods.patterns import SPEC, windows
 from whosehand.methods.patterns.classes import summarise
 from whosehand.methods.patterns.components import choose_window, find_components, outlines, pack, spread, unpack
@@ -19,7 +19,7 @@ from whosehand.methods.patterns.division import MOST_WINDOWS, Division
 from whosehand.methods.patterns.gallery import PatternGallery
 from whosehand.methods.patterns.model import load_model, path_of
 from whosehand.methods.patterns.variants import VARIANTS, Variant
-from whosehand.methods.protocol import Arrays, Batched, Mark, Page, Reference, Seen
+from whosehand.methods.protocol import TURNED, Arrays, Batched, Mark, Page, Reference, Seen
 from whosehand.methods.versions import version_of
 
 BATCH_SIZE = 3000
@@ -63,10 +63,11 @@ class Patterns(Batched):
         return SPEC.per_document
 
     def split(self, page: Page, batch_size: int | None = None) -> list[Arrays]:
-        return self.split_ink(find_ink(page.grey), batch_size)
+        found = find_handwriting(page.grey)
+        return self.split_ink(found.upright, batch_size, found.turn.degrees)
 
-    def split_ink(self, ink: NDArray[np.bool_], batch_size: int | None = None) -> list[Arrays]:
-        """Batches of components. Each carries what depends on the whole page.
+    def split_ink(self, ink: NDArray[np.bool_], batch_size: int | None = None, turned: int = 0) -> list[Arrays]:
+        """Batches of the components of upright ink. Each carries what depends on the whole page.
 
         That is the windows' `size` and `spacing`, and the `amount` of writing: its outlines' length, in windows.
         """
@@ -78,6 +79,7 @@ class Patterns(Batched):
         spacing = max(1, size * _CLOSEST_SPACING, outline / _STROKE_WINDOWS)
         step = batch_size or BATCH_SIZE
         whole = {"size": np.array(size), "spacing": np.array(spacing), "amount": np.array(outline / size)}
+        whole[TURNED] = np.array(turned)
         return [{**pack(components[start : start + step]), **whole} for start in range(0, len(components), step)]
 
     def describe(self, batch: Arrays) -> Arrays:
@@ -91,12 +93,12 @@ class Patterns(Batched):
             patterns.append(windows.cut(ink, corners, size, self.settings.cells or side))
             places.append(np.add(corners, (component.x, component.y)))
         boxes = np.pad(np.rint(np.concatenate(places)).astype(np.int32), ((0, 0), (0, 2)), constant_values=side)
-        return {"patterns": np.concatenate(patterns), "boxes": boxes, "amount": batch["amount"]}
+        return {"patterns": np.concatenate(patterns), "boxes": boxes, "amount": batch["amount"], TURNED: batch[TURNED]}
 
     def combine(self, described: Sequence[Arrays]) -> Arrays:
         division = Division.of(described, self.settings.threshold)
         classes = summarise(division.patterns, division.labels, self.settings.directions)
-        return {**classes, "amount": described[0]["amount"]}
+        return {**classes, "amount": described[0]["amount"], TURNED: described[0][TURNED]}
 
     def sign_ink(self, ink: NDArray[np.bool_]) -> Arrays:
         """The signature of a page whose ink has been found already."""
@@ -106,20 +108,22 @@ class Patterns(Batched):
         return PatternGallery(references, self.settings, load_model(path_of(self.variant)), self.divide)
 
     def divide(self, page: Page) -> Division:
-        """The windows of a page and their classes."""
-        return self._divide_ink(find_ink(page.grey))
+        """The windows of a page and their classes. Their patterns stand upright, and their boxes lie as in the scan."""
+        return self._divide(find_handwriting(page.grey))
 
     def see(self, page: Page) -> Seen:
         """Windows are labelled with the rank of their class, as on the pattern sheet; those of rare ones are not.
 
         Windows that follow the stroke lie many deep, so only some that do not overlap are marked.
         """
-        ink = find_ink(page.grey)
-        division = self._divide_ink(ink)
+        found = find_handwriting(page.grey)
+        division = self._divide(found)
         labels = [str(label + 1) if label >= 0 else "" for label in division.labels]
         shown = division.apart() if self.settings.follow_stroke else range(len(labels))
-        return Seen(ink, tuple(Mark(division.box(window), labels[window]) for window in shown))
+        marks = tuple(Mark(division.box(window), labels[window]) for window in shown)
+        return Seen(found.ink, marks, found.turn.degrees)
 
-    def _divide_ink(self, ink: NDArray[np.bool_]) -> Division:
-        division = Division.of([self.describe(batch) for batch in self.split_ink(ink)], self.settings.threshold)
-        return division.clipped(*ink.shape)
+    def _divide(self, found: Handwriting) -> Division:
+        described = [self.describe(batch) for batch in self.split_ink(found.upright)]
+        division = Division.of(described, self.settings.threshold).clipped(*found.upright.shape)
+        return replace(division, boxes=np.array([found.turn.box_as_scanned(box) for box in division.boxes], np.int32))

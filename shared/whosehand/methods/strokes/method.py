@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whosehand.ink.handwriting import find_ink
-from whosehand.methods.protocol import Arrays, Gallery, Page, Reference, Seen
+from whosehand.ink.handwriting import find_handwriting
+from whosehand.methods.protocol import TURNED, Arrays, Gallery, Page, Reference, Seen
 from whosehand.methods.strokes import SPEC, model
 from whosehand.methods.strokes.descriptors import describe_ink
 from whosehand.methods.strokes.gallery import StrokesGallery
@@ -25,12 +25,14 @@ class Strokes:
         return version_of(SPEC.name, _REVISION, model.digest())
 
     def sign(self, page: Page) -> Arrays:
-        ink = find_ink(page.grey)
-        shapes = describe_ink(ink).signature()
+        found = find_handwriting(page.grey)
+        ink = found.upright
+        shapes = {**describe_ink(ink).signature(), TURNED: np.array(found.turn.degrees)}
         return {**shapes, "texture": texture(ink.view(np.uint8), model.shipped().ferns).astype(np.float16)}
 
     def gallery(self, references: Sequence[Reference]) -> Gallery:
         return StrokesGallery(references)
 
     def see(self, page: Page) -> Seen:
-        return Seen(find_ink(page.grey))
+        found = find_handwriting(page.grey)
+        return Seen(found.ink, turned=found.turn.degrees)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from whosehand.errors import TooLittleWriting
 from whosehand.ink.contrast import as_positive
-from whosehand.ink.handwriting import find_ink
+from whosehand.ink.handwriting import Handwriting, find_handwriting
 from whosehand.ink.segmentation import find_words, join
+from whosehand.ink.turning import Turn
 from whosehand.methods.protocol import Box, Page
 
 LONGEST_SPAN = 3
@@ -27,11 +28,13 @@ _MOST_PIXELS = 120_000
 class Cutting:
     """One word, or `span` neighbours, alone on their paper: `grey` is uint8, dark ink on light paper.
 
+    `grey` stands upright. `box` lies as in the scan, and `turn` leads from the one to the other.
     A marked word has its `text` in NFC. Others have none, but their `line` and their `place` in it from the left.
     """
 
     grey: NDArray[np.uint8]
     box: Box
+    turn: Turn
     text: str = ""
     line: int = 0
     place: int = 0
@@ -55,17 +58,22 @@ def cut(page: Page, first: int) -> list[Cutting]:
             marked.append((unicodedata.normalize("NFC", text.strip()), box))
     if not marked:
         return _opening_words(grey, first + SPARE)
-    ink = np.zeros(grey.shape, np.bool_)
+    found = Handwriting(np.zeros(grey.shape, np.bool_), Turn(0, grey.shape))
     if any(width * height < grey.size / 2 for _, (_, _, width, height) in marked):
         with suppress(TooLittleWriting):  # a few words are enough where the user vouches for them
-            ink = find_ink(grey)
-    return [Cutting(_reduced(_alone(grey, ink, box)), box, text) for text, box in marked]
+            found = find_handwriting(grey)
+    turn, upright = found.turn, found.turn.upright(grey)
+    return [
+        Cutting(_reduced(_alone(upright, found.upright, turn.box_upright(box))), box, turn, text)
+        for text, box in marked
+    ]
 
 
 def _opening_words(grey: NDArray[np.uint8], count: int) -> list[Cutting]:
     """The first `count` words, whether lines run to the right or to the left, and their spans."""
-    cuttings = []
-    for line, words in enumerate(find_words(find_ink(grey))):
+    cuttings, found = [], find_handwriting(grey)
+    turn, upright = found.turn, found.turn.upright(grey)
+    for line, words in enumerate(find_words(found.upright)):
         kept = {place for place in range(len(words)) if min(place, len(words) - 1 - place) < count}
         for place in sorted(kept):
             for span in range(1, LONGEST_SPAN + 1):
@@ -74,8 +82,8 @@ def _opening_words(grey: NDArray[np.uint8], count: int) -> list[Cutting]:
                     x, y, width, height = box = piece.box
                     own = np.zeros((height, width), np.bool_)
                     own[piece.y - y, piece.x - x] = True
-                    alone = _only(grey[y : y + height, x : x + width], own)
-                    cuttings.append(Cutting(_reduced(alone), box, "", line, place, span))
+                    alone = _only(upright[y : y + height, x : x + width], own)
+                    cuttings.append(Cutting(_reduced(alone), turn.box_as_scanned(box), turn, "", line, place, span))
         count -= len(words)
         if count <= 0:
             break

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from whosehand.errors import TooLittleWriting, UsageError
-from whosehand.methods.protocol import Arrays, Batched, Mark, Page, Reference, Seen
+from whosehand.methods.protocol import TURNED, Arrays, Batched, Mark, Page, Reference, Seen
 from whosehand.methods.versions import version_of
 from whosehand.methods.words import SPEC, shapes
 from whosehand.methods.words.cuttings import Cutting, cut, name
@@ -66,28 +66,31 @@ class Words(Batched):
                 vectors.append(vector(shapes.skeleton(ink), self.features))
                 aspects.append(np.log(np.divide(*shapes.spread(ink)[1])))
         kept = {key: batch[key][written] for key in ("text", "box", "place")}
-        return kept | {"vector": np.array(vectors, np.uint8), "aspect": np.array(aspects, np.float32)}
+        measured: Arrays = {"vector": np.array(vectors, np.uint8), "aspect": np.array(aspects, np.float32)}
+        return {**kept, **measured, TURNED: batch[TURNED]}
 
     def combine(self, described: Sequence[Arrays]) -> Arrays:
         written = [batch for batch in described if len(batch["text"])]
         if not any((batch["place"][:, 2] == 1).any() for batch in written):
             raise TooLittleWriting(_NO_WORDS)
-        signature = {key: np.concatenate([batch[key] for batch in written]) for key in written[0]}
-        return signature | {"text": np.array(signature["text"].tolist())}  # as narrow as can be, whatever the batches
+        signature = {key: np.concatenate([batch[key] for batch in written]) for key in written[0] if key != TURNED}
+        texts = np.array(signature["text"].tolist())  # as narrow as can be, whatever the batches
+        return signature | {"text": texts, TURNED: written[0][TURNED]}
 
     def gallery(self, references: Sequence[Reference]) -> WordGallery:
         return WordGallery(references, self.sign, self.first, shipped(self.features))
 
     def see(self, page: Page) -> Seen:
         """The words that the signature holds. On an unmarked page these include a few after the `first`."""
-        ink, marks = np.zeros(page.grey.shape, np.bool_), []
-        for word in cut(page, self.first):
+        ink, marks, cuttings = np.zeros(page.grey.shape, np.bool_), [], cut(page, self.first)
+        for word in cuttings:
             if word.span == 1 and (own := shapes.clean(word.grey)).any():
                 x, y, width, height = word.box
-                cover = cv2.resize(own.astype(np.uint8) * 255, (width, height), interpolation=cv2.INTER_AREA)
+                drawn = word.turn.as_scanned(own.astype(np.uint8) * np.uint8(255))
+                cover = cv2.resize(drawn, (width, height), interpolation=cv2.INTER_AREA)
                 ink[y : y + height, x : x + width] |= cover > 100
                 marks.append(Mark(word.box, name(word.text, word.line, word.place)))
-        return Seen(ink, tuple(marks))
+        return Seen(ink, tuple(marks), cuttings[0].turn.degrees if cuttings else 0)
 
 
 def _batch(cuttings: Sequence[Cutting]) -> Arrays:
@@ -97,4 +100,5 @@ def _batch(cuttings: Sequence[Cutting]) -> Arrays:
         "text": np.array([word.text for word in cuttings]),
         "box": np.array([word.box for word in cuttings], np.int32),
         "place": np.array([(word.line, word.place, word.span) for word in cuttings], np.int32),
+        TURNED: np.array(cuttings[0].turn.degrees),
     }
