@@ -1,6 +1,7 @@
 import base64
 import csv
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from whosehand import Archive
 from whosehand.blobs.protocol import DERIVED, derived_prefix
 from whosehand.errors import UnusableInput
 from whosehand.evidence import pictures, report
-from whosehand.methods.protocol import Page, Reference, sign
+from whosehand.methods.protocol import Page, Reference, Seen, sign
 from whosehand.methods.registry import method_for
 from whosehand.synthetic.pages import write_words
 
@@ -88,7 +89,8 @@ def test_a_crop_shows_its_box_wherever_that_lies(archive, tmp_path, box):
     page = np.full((200, 300), 255, np.uint8)
     page[y : y + height, x : x + width] = 0
     (row,) = archive.add(pages.save(tmp_path / "page.png", page))
-    (crop,) = pictures.crops(archive.stores, row.key, [box])
+    sees_all_black = SimpleNamespace(version="black", see=lambda page: Seen(page.grey < 128))
+    (crop,) = pictures.crops(archive.stores, row.key, [box], sees_all_black)
     dark = np.array(Image.open(io.BytesIO(base64.b64decode(crop.partition(",")[2]))).convert("L")) < 150
     assert dark.any(axis=0).sum() / dark.any(axis=1).sum() == pytest.approx(width / height, rel=0.1)
     assert 0.005 < dark.mean() < 0.8

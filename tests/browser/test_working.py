@@ -89,6 +89,7 @@ def test_the_scan_zooms_pans_and_shows_its_ink(page, service):
     page.keyboard.press("i")
     expect(ink).to_have_js_property("naturalWidth", paper.evaluate("(picture) => picture.naturalWidth"))
     assert ink.bounding_box() == paper.bounding_box()
+    expect(page.locator(".legend").get_by_text("Print")).to_be_visible()
     page.keyboard.press("0")
     assert paper.bounding_box() == fitted
 

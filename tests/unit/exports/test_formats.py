@@ -101,7 +101,7 @@ def test_a_row_carries_the_answer_and_its_provenance(format, page, confidence):
         "decided_by": "machine",
         "person": "",
         "job": "job-1",
-        **dict.fromkeys(("authority", "rejected", "decision_note"), ""),
+        **dict.fromkeys(("authority", "rejected", "decision_note", "turned"), ""),
         **dict.fromkeys(("is_reference", "outdated"), "false" if format == "csv" else False),
     }
 
