@@ -16,7 +16,7 @@ from whosehand.synthetic.pages import write_page
 def test_the_demo_gives_the_answers_that_the_examples_promise():
     done = whosehand("identify", "questioned", "--known", "known", "--format", "csv", cwd=ROOT / "examples")
     assert done.returncode == 0
-    assert done.stdout.splitlines()[0] == "id,source,page,verdict,writer,nearest,confidence,reason"
+    assert done.stdout.splitlines()[0] == "id,source,page,verdict,writer,nearest,confidence,reason,turned"
     assert [(row["id"], row["verdict"], row["writer"]) for row in rows(done)] == [
         ("questioned/blank.png", "too_little_writing", ""),
         ("questioned/letter-1.png", "identified", "writer-a"),
