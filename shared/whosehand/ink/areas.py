@@ -8,16 +8,20 @@ from numpy.typing import NDArray
 
 from whosehand.ink.contrast import Grey
 from whosehand.ink.networks import HANDWRITING, OTHER, PRINT
+from whosehand.ink.page_parts import letterhead_rows, without_doubtful_islands, without_facing_page
 from whosehand.ink.views import Floats, Overview, Viewer
 
 _CLOSEUPS = 40  # at most, for what looks like handwriting from afar, and again for what looks like print
 _PLACE = 3.5  # pitches: close-ups are about this far apart, if there are few enough places for that
+_AFAR = 0.3  # all the close-ups of a page together count for this much of one that is right at a place
 _SUREST = 6.0  # no single look counts for more than these log odds
 _PRINT_ODDS = 0.4  # handwriting gets the benefit of the doubt, since a lost page is the worse mistake
 _SAME_KIND = 2.5  # Gothic type and book hands are close, so a place within these log odds of its page goes with it
+_PRINT_AMONG_WRITING = 1.5  # the log odds from which a place is print on a page that is mostly handwritten
+_DOUBTFUL = 1.5  # below these mean log odds of being text, a page is also looked at in a mirror
+_SHOW_THROUGH = 2.5  # the log odds that it loses if it reads better there
 _TURN_ODDS = 0.35  # the mean log odds against upright at which a full page is turned
 _ONE_LINE = 450  # square pitches
-_FACING_WIDTH = 0.14  # of the scan
 
 
 @dataclass(frozen=True)
@@ -50,22 +54,50 @@ def find_areas(grey: Grey) -> Areas:
     if not len(cells):
         return Areas(np.zeros_like(view.pitch), np.zeros_like(view.pitch), view.pitch, view.cell, 0)
     at = cells[:, 0], cells[:, 1]
-    kinds, turnings = viewer.closeups((cells[:, ::-1] + 0.5) * view.cell, view.pitch[at])
-    real = _log_odds(np.logaddexp(kinds[:, HANDWRITING], kinds[:, PRINT]), kinds[:, OTHER])
-    typeset = _log_odds(kinds[:, PRINT], kinds[:, HANDWRITING])
-    reach = 4 * float(np.median(view.pitch[at])) / view.cell[0]
+    centres, pitches = (cells[:, ::-1] + 0.5) * view.cell, view.pitch[at]
+    kinds, turnings = viewer.closeups(centres, pitches)
+    real = _is_text(kinds)
+    if real.mean() < _DOUBTFUL and _reads_better((kinds, turnings), viewer.closeups(centres, pitches, mirrored=True)):
+        real -= _SHOW_THROUGH
+    reach = 4 * float(np.median(pitches)) / view.cell[0]
+    chances = view.text * _chance(2 * _spread(real, cells, looks_printed, (reach, reach)) + 2)
 
+    page_turns = _turns(turnings[real > 0], _extent(chances, view.pitch, view.cell))
+    along_lines = (1.75 * reach, reach / 2) if page_turns % 2 else (reach / 2, 1.75 * reach)
     from_afar = _log_odds(np.log(view.chances[PRINT] + 1e-6), np.log(view.chances[HANDWRITING] + 1e-6))
-    from_afar = _averaged(from_afar, view.text, reach / 2)
-    local = 0.3 * from_afar + _spread(typeset, cells, looks_printed, reach)
-    page = np.average(local, weights=view.text * text / view.pitch**2)
-    is_print = _chance(4 * (np.where(np.abs(local - page) < _SAME_KIND, page, local) - _PRINT_ODDS))
-    chances = view.text * _chance(2 * _spread(real, cells, looks_printed, reach) + 2)
+    close_up = _spread(_log_odds(kinds[:, PRINT], kinds[:, HANDWRITING]), cells, looks_printed, along_lines)
+    is_print = _is_print(0.3 * _averaged(from_afar, view.text, reach / 2) + close_up, view.text * text / view.pitch**2)
+    letters = view.cell[0] * view.cell[1] / view.pitch**2 * (chances > 0.5)
+    upright = (np.rot90(each, -page_turns) for each in (letters, is_print))
+    np.rot90(is_print, -page_turns)[: letterhead_rows(*upright)] = 1
 
-    written = (real > 0) & (is_print[at] < 0.5)
-    turns = _turns(turnings[written], _extent(chances * (1 - is_print), view.pitch, view.cell))
-    handwriting = np.rot90(_without_facing_page(np.rot90(chances * (1 - is_print), -turns)), turns)
+    handwriting = without_doubtful_islands(chances * (1 - is_print), reach / 4)
+    turns = _turns(turnings[(real > 0) & (is_print[at] < 0.5)], _extent(handwriting, view.pitch, view.cell))
+    handwriting = np.rot90(without_facing_page(np.rot90(handwriting, -turns)), turns)
     return Areas(handwriting, chances * is_print, view.pitch, view.cell, turns)
+
+
+def _is_text(kinds: Floats) -> Floats:
+    """For each close-up, the log odds that it shows text of either kind."""
+    return _log_odds(np.logaddexp(kinds[:, HANDWRITING], kinds[:, PRINT]), kinds[:, OTHER])
+
+
+def _reads_better(as_scanned: tuple[Floats, Floats], mirrored: tuple[Floats, Floats]) -> bool:
+    """Whether close-ups look more like text in a mirror, and more clearly one way up: so does show-through."""
+    before, after = (
+        _is_text(kinds).mean() + 5 * np.exp(turns).mean(0).max() for kinds, turns in (as_scanned, mirrored)
+    )
+    return bool(after > before + 0.3)
+
+
+def _is_print(log_odds: Floats, letters: Floats) -> Floats:
+    """The probability that text is print, from the log odds of each place and from what most of the page is."""
+    some = letters > 0
+    page = float(np.quantile(log_odds[some], 0.5, weights=letters[some], method="inverted_cdf"))
+    with_page = np.abs(log_odds - page) < _SAME_KIND
+    if page < _PRINT_ODDS:
+        with_page |= log_odds < _PRINT_AMONG_WRITING
+    return _chance(4 * (np.where(with_page, page, log_odds) - _PRINT_ODDS))
 
 
 def _places(view: Overview, among: NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -79,16 +111,21 @@ def _places(view: Overview, among: NDArray[np.bool_]) -> NDArray[np.intp]:
     return cells[np.searchsorted(running, (np.arange(count) + 0.5) / count * running[-1])]
 
 
-def _spread(values: Floats, cells: NDArray[np.intp], looks_printed: NDArray[np.bool_], reach: float) -> Floats:
-    """For every cell, the mean of the close-ups near it that looked the same from afar, or else of all such."""
+def _spread(
+    values: Floats, cells: NDArray[np.intp], looks_printed: NDArray[np.bool_], reach: tuple[float, float]
+) -> Floats:
+    """For every cell, the mean of the close-ups near it, or else of all that looked the same from afar.
+
+    `reach` says what is near, in cells down and across. A close-up that looked otherwise from afar counts for less.
+    """
     spread = np.zeros(looks_printed.shape, np.float32)
+    down, across = (
+        np.exp(-0.5 * ((np.arange(spread.shape[axis])[:, None] - cells[:, axis]) / reach[axis]) ** 2) for axis in (0, 1)
+    )
     for kind in (False, True):
         if (own := looks_printed[cells[:, 0], cells[:, 1]] == kind).any():
-            down, across = (
-                np.exp(-0.5 * ((np.arange(spread.shape[axis])[:, None] - cells[own, axis]) / reach) ** 2)
-                for axis in (0, 1)
-            )
-            mean = ((down * values[own]) @ across.T + 0.7 * values[own].mean()) / (down @ across.T + 0.7)
+            near = down * np.where(own, 1, 0.5)
+            mean = ((near * values) @ across.T + _AFAR * values[own].mean()) / (near @ across.T + _AFAR)
             np.copyto(spread, mean, where=looks_printed == kind, casting="same_kind")
     return spread
 
@@ -103,19 +140,6 @@ def _turns(turnings: Floats, extent: float) -> int:
 
 def _extent(chances: Floats, pitch: Floats, cell: tuple[float, float]) -> float:
     return float((cell[0] * cell[1] / pitch[chances > 0.5] ** 2).sum())
-
-
-def _without_facing_page(upright: Floats) -> Floats:
-    """Clear the ends of another page's lines: a narrow strip at the side of the scan, apart from a wide block."""
-    columns = (upright > 0.5).sum(axis=0)
-    cleared, limit = upright.copy(), int(_FACING_WIDTH * len(columns))
-    for counts, image in ((columns, cleared), (columns[::-1], cleared[:, ::-1])):
-        begun = np.flatnonzero(counts[: 1 + limit // 4])
-        if len(begun) and counts[:limit].sum() < 0.2 * counts.sum() and len(upright) > len(columns) / 2:
-            gaps = np.flatnonzero(counts[begun[0] : limit] == 0)
-            if len(gaps) > 1:
-                image[:, : begun[0] + gaps[0]] = 0
-    return cleared
 
 
 def _averaged(values: Floats, weights: Floats, reach: float) -> Floats:

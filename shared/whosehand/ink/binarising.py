@@ -4,13 +4,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from whosehand.ink.blots import blots_of
+from whosehand.ink.blots import Blots, Chosen, blots_of
 from whosehand.ink.contrast import Contrast, Grey, contrast_of
 from whosehand.ink.ruling import erase_ruling
 from whosehand.ink.views import Floats
 
 _INK = 0.43  # of the darkness of the strokes nearby
 _PALEST = 0.4  # strokes nearby are taken to be at least this dark, against the typical stroke of the page
+_DOTS = 7  # within fifteen pitches, on one level, make a dotted line
 _FLOURISH = 2.5  # pitches: how far a stroke may leave the written area
 
 
@@ -40,12 +41,25 @@ def _binarised(grey: Grey, chances: Floats, near: NDArray[np.bool_], pitch: floa
     cells = runs.y * len(chances) // len(grey), middles * chances.shape[1] // grey.shape[1]
     dark = runs.peaks(contrast.darkness) >= 0.62 * standard[runs.y // step, middles // step]
     specks = (blots.total(dark) < 0.1 * blots.crossings) | (blots.area < max(3, 0.3 * contrast.stroke.width**2))
-    scraps = blots.mostly(spared[runs.y, middles], 0.85)
+    scraps = blots.mostly(spared[runs.y, middles], 0.85) | _dotted_lines(blots, pitch)
     # A letter is kept or dropped whole. What is far larger, such as a word joined to a stain, is cut to the area.
     large = np.maximum(blots.height, blots.width / 4) > 12 * pitch
     written = np.where(large[blots.owner], chances[cells] > 0.3, blots.mostly(chances[cells], 0.35)[blots.owner])
     ink[runs[~(written & near[cells]) | (specks | scraps)[blots.owner]].pixels()] = 0
     return ink
+
+
+def _dotted_lines(blots: Blots, pitch: float) -> Chosen:
+    """The dots and dashes that stand level with many others close by. Those of letters are fewer, and less even."""
+    flat = np.flatnonzero(blots.height <= 0.3 * pitch + 1)
+    chosen = np.zeros(len(blots), np.bool_)
+    if len(flat) >= _DOTS:
+        rows, columns = blots.top[flat] + blots.height[flat] // 2, (blots.left[flat] / (5 * pitch)).astype(np.intp)
+        counts = np.zeros((rows.max() + 1, columns.max() + 1), np.float32)
+        np.add.at(counts, (rows, columns), 1)
+        nearby = cv2.boxFilter(counts, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
+        chosen[flat] = nearby[rows, columns] >= _DOTS
+    return chosen
 
 
 def _darkness_nearby(contrast: Contrast, pitch: float) -> tuple[Grey, int]:

@@ -9,14 +9,14 @@ from whosehand.errors import TooLittleWriting
 from whosehand.ink.areas import Areas, find_areas
 from whosehand.ink.binarising import strokes_within
 from whosehand.ink.contrast import Grey, as_positive
+from whosehand.ink.page_parts import FEW_WORDS
 from whosehand.ink.turning import Turn
 from whosehand.ink.views import Floats
 
 SMALLEST = 8
 """A page must be at least this many pixels across."""
 
-_FEW_WORDS = 300  # square pitches; a folio number, a shelfmark or a signature takes less
-_WHOLE_LEAF = 6000  # square pitches; a crop of a word or a line has fewer
+_WHOLE_LEAF = 2000  # square pitches; a crop of a word has fewer, and a crop of a line is mostly written on
 
 
 @dataclass(frozen=True)
@@ -83,11 +83,11 @@ def strokes_of(grey: Grey, areas: Areas, chances: Floats, turn: Turn) -> NDArray
 
 def _check_amount(areas: Areas) -> None:
     written, printed = areas.extent(areas.handwriting), areas.extent(areas.printed)
-    few_words = written < _FEW_WORDS
+    few_words = written < FEW_WORDS
     if written < (1 if few_words else 0.05) * printed:
         raise TooLittleWriting("The page is printed or typed: it has machine print, but little or no handwriting.")
     if not written:
         raise TooLittleWriting("The page is blank, or has only stains, pictures or marks that show through.")
     pitch = float(np.median(areas.pitch[areas.handwriting > 0.5]))
-    if few_words and areas.pitch.size * areas.cell[0] * areas.cell[1] > _WHOLE_LEAF * pitch**2:
+    if few_words and areas.pitch.size * areas.cell[0] * areas.cell[1] > max(_WHOLE_LEAF, 20 * written) * pitch**2:
         raise TooLittleWriting("The page is blank but for a few small marks.")

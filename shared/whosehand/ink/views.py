@@ -58,7 +58,9 @@ class Viewer:
         better = min(best / pitch if pitch else 1.0, (_MOST_PIXELS / pixels) ** 0.5, 1)
         return self._overview(better) if pitch or pixels < _PIXELS else first
 
-    def closeups(self, centres: NDArray[np.floating], pitches: Floats) -> tuple[Floats, Floats]:
+    def closeups(
+        self, centres: NDArray[np.floating], pitches: Floats, *, mirrored: bool = False
+    ) -> tuple[Floats, Floats]:
         """Log probabilities of the three kinds and of the four quarter turns, at centres of shape (n, x and y)."""
         patches = np.empty((len(centres), PATCH, PATCH), np.float32)
         for patch, centre, pitch in zip(patches, centres, pitches, strict=True):
@@ -67,7 +69,7 @@ class Viewer:
             back = np.column_stack([step * np.eye(2), centre / reduction - step * PATCH / 2])
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             cut = cv2.warpAffine(image, back, (PATCH, PATCH), flags=flags, borderMode=cv2.BORDER_REFLECT)
-            patch[:] = relief(np.asarray(cut, np.uint8))
+            patch[:] = relief(np.asarray(cut, np.uint8))[:, :: -1 if mirrored else 1]
         scores = networks.run("closeup", patches)
         return _normalised(scores[:, :3].T).T, _normalised(scores[:, 3:].T).T
 
