@@ -33,7 +33,7 @@ def without_doubtful_islands(chances: Floats, pitch: float) -> Floats:
         cv2.dilate((chances > 0.4).view(np.uint8), np.ones((side, side), np.uint8))
     )
     sure = np.bincount(islands[chances > _SURE], minlength=count) > 0
-    return chances * sure[islands] if sure.any() else chances
+    return chances * sure[islands.astype(np.intp)] if sure.any() else chances
 
 
 def without_facing_page(upright: Floats) -> Floats:
