@@ -60,7 +60,7 @@ def changed(stage, old, new):
     names = sorted(name for name in {*old, *new} if name.startswith(f"{stage}/"))
     if stage in METHODS and stage != DEFAULT_METHOD:
         names = [name for name in names if _has_same_input(name.split("/")[1], old, new)]
-    return [name for name in names if name not in old or name not in new or not _is_close(stage, old[name], new[name])]
+    return [name for name in names if name not in old or name not in new or not _is_close(name, old[name], new[name])]
 
 
 def unannounced(stage, old, new):
@@ -75,7 +75,10 @@ def _has_same_input(page, old, new):
     return all(np.array_equal(old.get(name), new[name]) for name in (f"reading/{page}/grey", f"ink/{page}/ink"))
 
 
-def _is_close(stage, old, new):
+def _is_close(name, old, new):
+    stage = name.partition("/")[0]
+    if name.endswith("/directions"):  # eigenvectors, whose signs depend on the processor
+        old, new = np.abs(old), np.abs(new)
     if (old.shape, old.dtype) != (new.shape, new.dtype) or old.dtype.kind == "U":
         return old.dtype == new.dtype and np.array_equal(old, new)
     difference = np.abs(old.astype(float) - new)
