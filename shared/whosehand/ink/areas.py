@@ -18,8 +18,8 @@ _SUREST = 6.0  # no single look counts for more than these log odds
 _PRINT_ODDS = 0.4  # handwriting gets the benefit of the doubt, since a lost page is the worse mistake
 _SAME_KIND = 2.5  # Gothic type and book hands are close, so a place within these log odds of its page goes with it
 _PRINT_AMONG_WRITING = 1.5  # the log odds from which a place is print on a page that is mostly handwritten
-_DOUBTFUL = 1.5  # below these mean log odds of being text, a page is also looked at in a mirror
-_SHOW_THROUGH = 2.5  # the log odds that it loses if it reads better there
+_DOUBTFUL = 1.5  # below these mean log odds of being text, a page may be noise or show-through
+_SHOW_THROUGH = 2.5  # the log odds that it loses if it reads better in a mirror
 _TURN_ODDS = 0.35  # the mean log odds against upright at which a full page is turned
 _ONE_LINE = 450  # square pitches
 
@@ -57,8 +57,11 @@ def find_areas(grey: Grey) -> Areas:
     centres, pitches = (cells[:, ::-1] + 0.5) * view.cell, view.pitch[at]
     kinds, turnings = viewer.closeups(centres, pitches)
     real = _is_text(kinds)
-    if real.mean() < _DOUBTFUL and _reads_better((kinds, turnings), viewer.closeups(centres, pitches, mirrored=True)):
-        real -= _SHOW_THROUGH
+    if real.mean() < _DOUBTFUL:
+        if _has_no_lines(turnings[real > 0]):
+            real[:] = -_SUREST
+        elif _reads_better((kinds, turnings), viewer.closeups(centres, pitches, mirrored=True)):
+            real -= _SHOW_THROUGH
     reach = 4 * float(np.median(pitches)) / view.cell[0]
     chances = view.text * _chance(2 * _spread(real, cells, looks_printed, (reach, reach)) + 2)
 
@@ -80,6 +83,11 @@ def find_areas(grey: Grey) -> Areas:
 def _is_text(kinds: Floats) -> Floats:
     """For each close-up, the log odds that it shows text of either kind."""
     return _log_odds(np.logaddexp(kinds[:, HANDWRITING], kinds[:, PRINT]), kinds[:, OTHER])
+
+
+def _has_no_lines(turnings: Floats) -> bool:
+    """Whether many close-ups cannot agree even on whether the lines run across or down: so it is with noise."""
+    return len(turnings) >= 10 and abs(np.exp(turnings[:, ::2]).sum(axis=1).mean() - 0.5) < 0.12
 
 
 def _reads_better(as_scanned: tuple[Floats, Floats], mirrored: tuple[Floats, Floats]) -> bool:
@@ -119,15 +127,19 @@ def _spread(
     `reach` says what is near, in cells down and across. A close-up that looked otherwise from afar counts for less.
     """
     spread = np.zeros(looks_printed.shape, np.float32)
-    down, across = (
-        np.exp(-0.5 * ((np.arange(spread.shape[axis])[:, None] - cells[:, axis]) / reach[axis]) ** 2) for axis in (0, 1)
-    )
+    down, across = (_nearness(spread.shape[axis], cells[:, axis], reach[axis]) for axis in (0, 1))
     for kind in (False, True):
         if (own := looks_printed[cells[:, 0], cells[:, 1]] == kind).any():
-            near = down * np.where(own, 1, 0.5)
+            near = np.where(own, down, down / 2)
             mean = ((near * values) @ across.T + _AFAR * values[own].mean()) / (near @ across.T + _AFAR)
             np.copyto(spread, mean, where=looks_printed == kind, casting="same_kind")
     return spread
+
+
+def _nearness(size: int, places: NDArray[np.intp], reach: float) -> Floats:
+    """A bell round each place, of shape (size, places). Its tails stop short of the tiny numbers that are slow."""
+    distances = np.minimum(np.abs(np.arange(size)[:, None] - places) / reach, 6)
+    return np.exp(-0.5 * distances**2).astype(np.float32)
 
 
 def _turns(turnings: Floats, extent: float) -> int:

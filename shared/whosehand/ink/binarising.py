@@ -25,7 +25,7 @@ def strokes_within(grey: Grey, chances: Floats, pitch: float) -> NDArray[np.uint
     near = cv2.dilate((chances > 0.5).view(np.uint8), np.ones(2 * margin + 1, np.uint8))
     left, top, width, height = cv2.boundingRect(near)
     (y, x), (bottom, right) = (np.array([[top, left], [top + height, left + width]]) * cell).round().astype(int)
-    cells, ink = np.s_[top : top + height, left : left + width], np.zeros_like(grey)
+    cells, ink = np.s_[top : top + height, left : left + width], np.zeros(grey.shape, np.uint8)
     if min(bottom - y, right - x) >= 4:
         ink[y:bottom, x:right] = _binarised(grey[y:bottom, x:right], chances[cells], near[cells] > 0, pitch)
     return ink

@@ -10,13 +10,14 @@ from whosehand.ink.areas import Areas, find_areas
 from whosehand.ink.binarising import strokes_within
 from whosehand.ink.contrast import Grey, as_positive
 from whosehand.ink.page_parts import FEW_WORDS
+from whosehand.ink.scraps import allowing_for_scrap
 from whosehand.ink.turning import Turn
 from whosehand.ink.views import Floats
 
 SMALLEST = 8
 """A page must be at least this many pixels across."""
 
-_WHOLE_LEAF = 2000  # square pitches; a crop of a word has fewer, and a crop of a line is mostly written on
+_WHOLE_LEAF = 35  # pitches across; a crop of a word or a line is narrower
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def find_handwriting(grey: Grey) -> Handwriting:
     if min(grey.shape) < SMALLEST:
         raise TooLittleWriting(f"The image is less than {SMALLEST} pixels across.")
     grey = as_positive(grey)
-    areas = find_areas(grey)
+    areas = allowing_for_scrap(grey, find_areas(grey))
     _check_amount(areas)
     turn = Turn(areas.turns, grey.shape)
     ink = strokes_of(grey, areas, areas.handwriting, turn)
@@ -89,5 +90,6 @@ def _check_amount(areas: Areas) -> None:
     if not written:
         raise TooLittleWriting("The page is blank, or has only stains, pictures or marks that show through.")
     pitch = float(np.median(areas.pitch[areas.handwriting > 0.5]))
-    if few_words and areas.pitch.size * areas.cell[0] * areas.cell[1] > max(_WHOLE_LEAF, 20 * written) * pitch**2:
+    height, width = np.multiply(areas.pitch.shape, areas.cell[::-1]) / pitch
+    if few_words and min(height, width) > _WHOLE_LEAF and written < 0.05 * height * width:
         raise TooLittleWriting("The page is blank but for a few small marks.")

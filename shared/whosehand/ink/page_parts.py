@@ -37,13 +37,15 @@ def without_doubtful_islands(chances: Floats, pitch: float) -> Floats:
 
 
 def without_facing_page(upright: Floats) -> Floats:
-    """Clear the ends of another page's lines: a narrow strip at the side of the scan, apart from a wide block."""
+    """Clear the ends of another page's lines: a narrow strip that the scan's side cuts off, apart from a wide block.
+
+    A gloss or a column of the page itself has paper between it and the side.
+    """
     columns = (upright > 0.5).sum(axis=0)
     cleared, limit = upright.copy(), int(_FACING_WIDTH * len(columns))
     for counts, image in ((columns, cleared), (columns[::-1], cleared[:, ::-1])):
-        begun = np.flatnonzero(counts[: 1 + limit // 4])
-        if len(begun) and counts[:limit].sum() < 0.2 * counts.sum() and len(upright) > len(columns) / 2:
-            gaps = np.flatnonzero(counts[begun[0] : limit] == 0)
+        if counts[0] and counts[:limit].sum() < 0.2 * counts.sum() and len(upright) > len(columns) / 2:
+            gaps = np.flatnonzero(counts[:limit] == 0)
             if len(gaps) > 1:
-                image[:, : begun[0] + gaps[0]] = 0
+                image[:, : gaps[0]] = 0
     return cleared

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from whosehand.ink.areas import find_areas
 from whosehand.ink.contrast import Grey, as_positive, contrast_of
 from whosehand.ink.handwriting import SMALLEST, strokes_of
+from whosehand.ink.scraps import allowing_for_scrap
 from whosehand.ink.turning import Turn
 
 PAPER, LEFT_OUT, PRINTED, WRITTEN = range(4)
@@ -20,7 +21,7 @@ def sort_marks(grey: Grey) -> NDArray[np.uint8]:
     if min(grey.shape) < SMALLEST:
         return labels
     grey = as_positive(grey)
-    areas = find_areas(grey)
+    areas = allowing_for_scrap(grey, find_areas(grey))
     turn = Turn(areas.turns, grey.shape)
     labels[contrast_of(grey).darkness > _VISIBLE] = LEFT_OUT
     for label, chances in ((PRINTED, areas.printed), (WRITTEN, areas.handwriting)):
