@@ -13,7 +13,7 @@ from whosehand.ink.views import Floats, Overview, Viewer
 
 _CLOSEUPS = 40  # at most, for what looks like handwriting from afar, and again for what looks like print
 _PLACE = 3.5  # pitches: close-ups are about this far apart, if there are few enough places for that
-_AFAR = 0.3  # all the close-ups of a page together count for this much of one that is right at a place
+_AFAR = 0.15  # all the close-ups of a page together count for this much of one that is right at a place
 _SUREST = 6.0  # no single look counts for more than these log odds
 _PRINT_ODDS = 0.4  # handwriting gets the benefit of the doubt, since a lost page is the worse mistake
 _SAME_KIND = 2.5  # Gothic type and book hands are close, so a place within these log odds of its page goes with it

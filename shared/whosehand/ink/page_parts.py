@@ -10,7 +10,7 @@ FEW_WORDS = 300
 
 _HEAD = 0.35  # of a page's height
 _FACING_WIDTH = 0.14  # of the scan
-_SURE = 0.75
+_SURE = 0.85
 
 
 def letterhead_rows(letters: Floats, is_print: Floats) -> int:
