@@ -4,8 +4,6 @@ import csv
 import hashlib
 import io
 import json
-import threading
-from http.server import ThreadingHTTPServer
 
 import numpy as np
 import openpyxl
@@ -14,8 +12,8 @@ import pytest
 from tests.pages import comparable, page, rows, save, whosehand
 from tests.serving import served
 from tests.unit.reading.files import deep, pdf, pdf_image, pdf_page, saved, tiff
-from tests.unit.sources.conftest import Handler
 from tests.unit.sources.samples import mets_xml, page_xml, text_region, zipped
+from tests.web_server import answering
 from whosehand import Archive
 
 LIST = (
@@ -47,18 +45,16 @@ def manifest(monkeypatch):
     """The address of two canvases, of which the second has lost its image."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     size = dict(zip(("height", "width"), page(3, 6).shape, strict=True))
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        url = f"http://127.0.0.1:{server.server_port}"
+    with answering() as server:
+        url = server.url
 
         def canvas(n):
             painted = {"motivation": "painting", "body": {"id": f"{url}/{n}.png", **size}, "target": f"{url}/c{n}"}
             return {"id": f"{url}/c{n}", "label": {"none": [str(n)]}, "items": [{"items": [painted]}], **size}
 
         volume = {"id": f"{url}/manifest", "type": "Manifest", "items": [canvas(1), canvas(2)]}
-        server.answers, server.asked = {"/manifest": volume, "/1.png": saved(page(3, 6), "PNG")}, []
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        server.answers |= {"/manifest": volume, "/1.png": saved(page(3, 6), "PNG")}
         yield volume["id"]
-        server.shutdown()
 
 
 @pytest.fixture

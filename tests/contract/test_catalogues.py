@@ -98,7 +98,7 @@ def test_an_upsert_changes_only_the_named_columns(catalogue):
     write(catalogue, database.upsert, schema.scans, [{"checksum": "a", "size": 2, "page_count": 2}])
     write(catalogue, database.upsert, schema.scans, [{"checksum": "a", "size": 3, "page_count": 3}], "page_count")
     with catalogue.reading() as connection:
-        assert connection.execute(select(schema.scans)).all() == [("a", 1, 3)]
+        assert connection.execute(select(schema.scans)).all() == [("a", 1, 3, None)]
 
 
 def test_a_lock_admits_one_transaction_at_a_time(catalogue):
