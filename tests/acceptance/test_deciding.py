@@ -89,7 +89,8 @@ def test_a_writer_is_renamed_everywhere_and_their_old_folder_still_leads_to_them
     with pytest.raises(NotFound, match="Did you mean Hugo"):
         decide(archive, "rename", writer="writer-a", to="anyone")
     archive.undo(int(rows(done)[0]["id"]), "reviewer")
-    assert list(archive.rows(answer.job)) == answer
+    hand = {"hand": "Hand 1", "hand_writer": "writer-a", "hand_person": "reviewer"}
+    assert list(archive.rows(answer.job)) == [answer[0].model_copy(update=hand)]
 
 
 def test_two_writers_can_swap_names_and_that_is_undone_in_turn(archive, scans):

@@ -22,6 +22,10 @@ class ReferencesQuery(Record):
     writer: str | None = None
 
 
+class HandsQuery(Record):
+    job: str | None = Field(default=None, description="A `changes` job, for the hands of its volume.")
+
+
 class DecisionsQuery(Record):
     limit: int = Field(default=50, ge=1, le=MAX_ROWS_PER_REQUEST)
     before: int | None = Field(default=None, ge=1, le=_MAX_ID, description="The id of the last decision already seen.")
@@ -40,9 +44,9 @@ def list_references(query: ReferencesQuery) -> Listing[KnownPage]:
 
 
 @routes("GET", "/hands")
-def list_hands() -> Listing[Hand]:
-    """List the hands, largest first."""
-    return Listing[Hand](items=archive().hands())
+def list_hands(query: HandsQuery) -> Listing[Hand]:
+    """List the hands, largest first, or those of one volume as they first appear."""
+    return Listing[Hand](items=archive().hands(query.job))
 
 
 @routes("GET", "/decisions")

@@ -8,7 +8,7 @@ from whosehand.exports.formats import Format
 from whosehand.records.base import Record
 from whosehand.records.http_bodies import Listing, Rows
 from whosehand.records.jobs import Job, Request
-from whosehand.records.rows import Kind, Row
+from whosehand.records.rows import Attribution, Kind, Row
 from whosehand.settings import MAX_ROWS_PER_REQUEST
 from whosehand_services.access import archive
 from whosehand_services.api.routing import Routes
@@ -96,7 +96,13 @@ def report(job_id: str, query: ReportQuery) -> Response:
     return reported(job_id, query.page)
 
 
+@routes("GET", "/attributions")
+def list_attributions() -> Listing[Attribution]:
+    """List what stands for every page that was identified or decided on."""
+    return Listing[Attribution](items=archive().standing_attributions())
+
+
 @routes("GET", "/export")
 def export(query: ExportQuery) -> Response:
-    """Export attributions as a file, with their provenance and the user's own columns."""
+    """Export a job's rows or the whole archive as a file, with hands, provenance and the user's own columns."""
     return exported(query.format, query.job)

@@ -22,7 +22,7 @@ _COLUMNS: tuple[str, ...] = (
     "undone",
     "undone_by",
 )
-_COLUMNS += ("to", "authority", "note", "overrules")
+_COLUMNS += ("to", "authority", "note", "overrules", "job")
 _ACTIONS = ("confirm", "reject", "name", "withdraw", "merge", "split", "rename", "authority")
 _by = click.option(
     "--by", "person", envvar="WHOSEHAND_PERSON", default=getpass.getuser, help="Who decides.  [default: your login]"
@@ -33,6 +33,7 @@ _by = click.option(
 @click.argument("action", type=click.Choice(_ACTIONS))
 @click.argument("pages", type=typed_name, nargs=-1)
 @click.option("--hand", "hands", multiple=True, help="The hand to name; twice or more, the hands to merge.")
+@click.option("--job", metavar="JOB", help="name: the `changes` job whose lettered hand is meant.")
 @click.option("--writer", help="[default for confirm and reject: the page's writer, else its nearest]")
 @click.option("--reference", is_flag=True, help="Also make the page a reference of that writer.")
 @click.option("--to", metavar="NAME", help="rename: the new name.")
@@ -53,6 +54,7 @@ def decide(format: str, archive: str | None, server: str | None, **choice: Any) 
     decide name PAGE --writer NAME
     decide withdraw PAGE
     decide name --hand "Hand 3" --writer NAME
+    decide name --hand "Hand A" --job JOB --writer NAME
     decide merge --hand "Hand 3" --hand "Hand 7"
     decide split PAGE...
     decide rename --writer OLD --to NEW [--merge]
@@ -107,12 +109,13 @@ def writers(writer: str | None, unenrolled: bool, format: str, **where: Any) -> 
 
 
 @click.command()
+@click.argument("job", type=typed_name, required=False)
 @place_options
 @format_option
-def hands(format: str, **where: Any) -> None:
-    """List the hands that `group` has found."""
+def hands(job: str | None, format: str, **where: Any) -> None:
+    """List the hands that `group` has found, or those of one `changes` job."""
     with opened(**where) as verbs:
-        show(verbs.hands(), ("hand", "writer", "pages"), format)
+        show(verbs.hands(job), ("hand", "writer", "pages"), format)
 
 
 COMMANDS = (decide, undo, decisions, writers, hands)

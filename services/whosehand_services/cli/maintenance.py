@@ -81,9 +81,9 @@ def jobs(action: str, job: str | None, limit: int, format: str, no_wait: bool, *
 @click.option("--output", "--out", "-o", type=NewFile(), help="[default: stdout]")
 @place_options
 def export(job: str | None, format: Any, output: Path | None, **where: Any) -> None:
-    """Take attributions out, with provenance and your own columns.
+    """Take a job's rows out, with hands, provenance and your own columns.
 
-    Without JOB: what stands for every page that was ever identified or decided on.
+    Without JOB: what stands for every page that was ever identified, decided on or given a hand.
     """
     from whosehand.exports.formats import FORMATS
 

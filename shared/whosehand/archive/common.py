@@ -14,6 +14,7 @@ from whosehand.errors import UnusableInput, UsageError, WhosehandError
 from whosehand.methods.registry import METHODS
 from whosehand.questions import question_for
 from whosehand.records.entries import Entry, LeftOut, Region
+from whosehand.records.exported import Format
 from whosehand.records.jobs import NO_REFERENCES, Job, MethodName, Options, Plan, Request
 from whosehand.records.rows import (
     Attribution,
@@ -368,18 +369,20 @@ class BaseArchive(ArchiveInterface):
         if job is None:
             return self.standing_attributions()
         if (kind := self.job(_id(job)).kind) != "identify":
-            raise UnusableInput(f"Job {_id(job)} is a {kind} job. Only identify jobs have attributions to export.")
+            raise UnusableInput(f"Job {_id(job)} is a {kind} job. Only identify jobs have attributions.")
         return (row for row in self.rows(job) if isinstance(row, Attribution))
 
-    def export(
-        self, out: BinaryIO, format: Literal["csv", "xlsx", "jsonl", "iiif"] = "csv", job: Job | str | None = None
-    ) -> None:
-        """Write attributions with their provenance and the user's own columns.
+    def export(self, out: BinaryIO, format: Format = "csv", job: Job | str | None = None) -> None:
+        """Write rows with their hands, their provenance and the user's own columns.
 
         Args:
             out: A binary file. It stays open.
             format: `csv`, `xlsx`, `jsonl` or `iiif`.
-            job: As for `attributions`, whose errors it raises too.
+            job: An ended job that has rows for each page, or its id. By default, every page that was identified,
+                decided on or given a hand.
+
+        Raises:
+            UnusableInput: The job is of another kind, has not ended or does not exist, or there is nothing to export.
 
         Example:
             >>> import io
@@ -388,9 +391,7 @@ class BaseArchive(ArchiveInterface):
             >>> len(file.getvalue().splitlines())
             1
         """
-        from whosehand.exports.formats import export
-
-        export(self.attributions(job), format, out)
+        self.write_export(out, format, None if job is None else _id(job))
 
     def _check_room(self, entries: Iterable[Entry], left_out: Iterable[LeftOut]) -> None:
         """Raise `TooLarge`, before any scan is sent, if the job's request would be refused for its size."""

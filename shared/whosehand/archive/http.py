@@ -18,6 +18,7 @@ from whosehand.errors import NotAllowed, Unreachable, UsageError
 from whosehand.records.base import Record
 from whosehand.records.decisions import Choice, Decision
 from whosehand.records.entries import Entry, LeftOut
+from whosehand.records.exported import Format
 from whosehand.records.http_bodies import (
     CheckRequest,
     Checksums,
@@ -37,7 +38,7 @@ log = logging.getLogger(__name__)
 R = TypeVar("R", bound=Record)
 
 _FIRST_CONTACT_SECONDS = 3.0
-_UNHURRIED = httpx.Timeout(None, connect=5.0)  # for a deep check and a report, which read many scans
+_UNHURRIED = httpx.Timeout(None, connect=5.0)  # for what reads many scans or the whole catalogue
 _CHECKSUM_BYTES, _ENVELOPE_BYTES = 80, 1000  # what sending adds to each entry, and to a request
 _TRY_AGAIN = (408, 429, 502, 503, 504)
 
@@ -118,8 +119,11 @@ class Client(BaseArchive):
         return self._call(Job, "POST", f"{_job_path(job_id)}/rerun")
 
     def standing_attributions(self) -> list[Attribution]:
-        lines = self._exchange("GET", "/export", params={"format": "jsonl"}, timeout=_UNHURRIED).content.splitlines()
-        return list(map(Attribution.model_validate_json, lines))
+        return self._call(Listing[Attribution], "GET", "/attributions", timeout=_UNHURRIED).items
+
+    def write_export(self, out: BinaryIO, format: Format, job_id: str | None) -> None:
+        asked = _given(format=format, job=job_id)
+        out.write(self._exchange("GET", "/export", params=asked, timeout=_UNHURRIED).content)
 
     def report(self, out: BinaryIO, job_id: str, page: str | None = None) -> None:
         path = f"{_job_path(job_id)}/report"
@@ -131,8 +135,8 @@ class Client(BaseArchive):
     def references(self, writer: str | None = None) -> list[KnownPage]:
         return self._call(Listing[KnownPage], "GET", "/references", params=_given(writer=writer)).items
 
-    def hands(self) -> list[Hand]:
-        return self._call(Listing[Hand], "GET", "/hands").items
+    def hands(self, job_id: str | None = None) -> list[Hand]:
+        return self._call(Listing[Hand], "GET", "/hands", params=_given(job=job_id)).items
 
     def decide(self, choice: Choice) -> Decision:
         return self._call(Decision, "POST", "/decisions", choice, once=True)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import BinaryIO, Self
 
 from whosehand.records.decisions import Choice, Decision
+from whosehand.records.exported import Format
 from whosehand.records.inventory import Hand, KnownPage, Problem, Pruned, Removed, Writer
 from whosehand.records.jobs import Job, Request
 from whosehand.records.rows import Attribution, Kind, Row
@@ -101,6 +102,10 @@ class ArchiveInterface(ABC):
         """List what stands for every page that was identified or decided on."""
 
     @abstractmethod
+    def write_export(self, out: BinaryIO, format: Format, job_id: str | None) -> None:
+        """Write the export of one ended job, or else of the whole archive, to a binary file that stays open."""
+
+    @abstractmethod
     def report(self, out: BinaryIO, job_id: str, page: str | None = None) -> None:
         """Write one HTML file, with pictures and provenance, on an ended `identify` job.
 
@@ -122,8 +127,8 @@ class ArchiveInterface(ABC):
         """List all references, or those of the writer with this name."""
 
     @abstractmethod
-    def hands(self) -> list[Hand]:
-        """List the hands that `group` has found, largest first."""
+    def hands(self, job_id: str | None = None) -> list[Hand]:
+        """List the hands that `group` has found, largest first, or those of one `changes` job as they first appear."""
 
     @abstractmethod
     def decide(self, choice: Choice) -> Decision:

@@ -18,12 +18,13 @@ from whosehand.archive.upload import check_size
 from whosehand.blobs.folder import FolderStore
 from whosehand.blobs.protocol import scan_key
 from whosehand.catalogue import decisions, hands, jobs, pages, references, reservations, results, standing, writers
-from whosehand.curation import attributions, decide, maintenance, overlay, removal, storing
+from whosehand.curation import attributions, decide, exporting, maintenance, overlay, removal, storing, volume_hands
 from whosehand.errors import NotFound, NotYet, Unreachable
 from whosehand.pipeline import planning
 from whosehand.pipeline.local import LocalRunner
 from whosehand.pipeline.runner import Runner
 from whosehand.records.decisions import Choice, Decision
+from whosehand.records.exported import Format
 from whosehand.records.inventory import Hand, KnownPage, Problem, Pruned, Removed, Writer
 from whosehand.records.jobs import Job, Request
 from whosehand.records.rows import Attribution, Kind, Row
@@ -109,6 +110,16 @@ class DirectArchive(BaseArchive):
         with self._catalogue.snapshot() as connection:
             return attributions.standing_attributions(connection)
 
+    def write_export(self, out: BinaryIO, format: Format, job_id: str | None) -> None:
+        from whosehand.exports.formats import export
+
+        with self._catalogue.snapshot() as connection:
+            if job_id is None:
+                export(exporting.of_archive(connection), format, out)
+            else:
+                job = jobs.get(connection, job_id, lists=False)
+                export(exporting.of_job(connection, job), format, out, job.kind)
+
     def report(self, out: BinaryIO, job_id: str, page: str | None = None) -> None:
         from whosehand.evidence.report import write_report
 
@@ -135,9 +146,9 @@ class DirectArchive(BaseArchive):
         ]
         return natsorted(known, key=lambda page: (page.writer, page.id, page.page, page.key))
 
-    def hands(self) -> list[Hand]:
+    def hands(self, job_id: str | None = None) -> list[Hand]:
         with self._catalogue.reading() as connection:
-            return hands.listed(connection)
+            return hands.listed(connection) if job_id is None else volume_hands.listed(connection, job_id)
 
     def decide(self, choice: Choice) -> Decision:
         with self._catalogue.writing() as connection:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
-from whosehand.catalogue import writers
+from whosehand.catalogue import volumes, writers
 from whosehand.catalogue.database import chunks, upsert
 from whosehand.catalogue.schema import decisions, followers
 from whosehand.errors import NotFound
@@ -40,7 +40,8 @@ def add(
     if choice.action != "rename":
         names = writers.names(connection)
         said |= {field: names.id(said[field]) for field in _WRITER_FIELDS if field in said}
-    subject = "writers" if isinstance(held, Change) else "hands" if choice.hands else "page"
+    on = "volume" if choice.job else "hands" if choice.hands else "page"
+    subject = "writers" if isinstance(held, Change) else on
     values = {
         "page_key": choice.pages[0] if subject == "page" else None,
         "subject": subject,
@@ -106,6 +107,24 @@ def on_hands(connection: Connection) -> list[OnHands]:
         OnHands(each.model_copy(update={"pages": (*each.pages, *moved.get(each.id, ()))}), held.get(each.id, {}))
         for each in _select(connection, writers.names(connection), *which)
     ]
+
+
+def on_hands_briefly(connection: Connection) -> list[Decision]:
+    """The standing decisions on hands, oldest first, without the pages that they hold."""
+    return _select(connection, writers.names(connection), decisions.c.subject == "hands", _STANDING)
+
+
+def on_volume_pages(connection: Connection, keys: Iterable[str]) -> dict[str, Decision]:
+    """The decision that names each page's hand in its volume, for those that have one."""
+    if not (ids := volumes.namings(connection, keys)):
+        return {}
+    names = writers.names(connection)
+    said = {
+        decision.id: decision
+        for chunk in chunks(set(ids.values()))
+        for decision in _select(connection, names, decisions.c.id.in_(chunk))
+    }
+    return {key: said[decision_id] for key, decision_id in ids.items()}
 
 
 def add_followers(connection: Connection, new: Iterable[tuple[str, int, str | None]]) -> None:

@@ -154,6 +154,7 @@ def _delete_pages(connection: Connection, keys: set[str]) -> None:
     deleting = delete(pages).returning(pages.c.named_as)
     named = {name for chunk in chunks(keys) for name in connection.scalars(deleting.where(pages.c.key.in_(chunk)))}
     writers.refresh(connection, filter(None, named))
+    writers.refresh_volume_names(connection)
 
 
 def _fall_back(connection: Connection, answers: set[tuple[str, int]]) -> None:

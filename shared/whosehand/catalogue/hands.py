@@ -65,6 +65,10 @@ def listed(connection: Connection, limit: int | None = None, offset: int = 0) ->
     return list(map(_hand, rows))
 
 
+def ever_existed(connection: Connection, name: str) -> bool:
+    return connection.scalar(select(hands.c.name).where(hands.c.name == name)) is not None
+
+
 def get(connection: Connection, name: str) -> Hand:
     row = connection.execute(select(hands).where(hands.c.name == name, hands.c.size > 0)).first()
     if row is None:

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
 from whosehand.catalogue.database import chunks
-from whosehand.catalogue.schema import members
+from whosehand.catalogue.schema import jobs, members
 from whosehand.records.entries import Entry
 
 
@@ -77,6 +77,16 @@ def sources_of(connection: Connection, keys: Iterable[str]) -> dict[str, dict[st
         for key, source, name in sorted(map(tuple, connection.execute(sent.distinct()))):
             found.setdefault(key, {}).setdefault(source, name)
     return found
+
+
+def last_sent(connection: Connection, keys: Iterable[str]) -> dict[str, float]:
+    """Find when the newest job on each page was made."""
+    newest = select(members.c.page_key, func.max(jobs.c.created)).join(jobs).group_by(members.c.page_key)
+    return {
+        key: created
+        for chunk in chunks(keys)
+        for key, created in connection.execute(newest.where(members.c.page_key.in_(chunk)))
+    }
 
 
 def set_questions(connection: Connection, job_id: str, questions: Sequence[Sequence[Member]]) -> None:

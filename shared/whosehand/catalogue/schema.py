@@ -169,7 +169,8 @@ decisions = Table(
     metadata,
     Column("id", _SERIAL, primary_key=True),
     Column("page_key", Text, ForeignKey("pages.key", ondelete="CASCADE"), index=True),
-    Column("subject", Text, nullable=False, server_default="page", index=True),  # page, hands or writers
+    # The subject is page, hands, volume or writers.
+    Column("subject", Text, nullable=False, server_default="page", index=True),
     Column("choice", Text, nullable=False),
     Column("held", Text, nullable=False),  # the machine's hand of each page that the person saw; or the writers' ids
     Column("date", Double, nullable=False),
@@ -189,6 +190,7 @@ hands = Table(
 Index("ix_hands_size", hands.c.size.desc(), hands.c.number)
 
 # Pages that came after a decision on hands, and are dealt with as the page that they look most like was.
+# Also the pages that a volume's hand had when it was named.
 followers = Table(
     "followers",
     metadata,

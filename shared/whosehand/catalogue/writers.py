@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, delete, func, select
 
+from whosehand.catalogue import volumes
 from whosehand.catalogue.database import chunks, upsert
 from whosehand.catalogue.schema import decisions, hands, pages, writers
 from whosehand.records.inventory import Writer
@@ -21,14 +22,21 @@ def names(connection: Connection) -> WriterNames:
 
 def refresh(connection: Connection, touched: Iterable[str]) -> None:
     """List those of these names that a page or a hand bears, and strike off the others."""
-    for chunk in chunks(sorted(set(touched))):
-        used = {
+    wanted = set(touched)
+    in_volumes = _borne_in_volumes(connection, wanted) if wanted else set()
+    for chunk in chunks(sorted(wanted)):
+        used = in_volumes.intersection(chunk) | {
             name
             for column in (pages.c.named_as, hands.c.writer)
             for name in connection.scalars(select(column).where(column.in_(chunk)).distinct())
         }
         connection.execute(delete(writers).where(writers.c.name.in_(set(chunk) - used)))
         upsert(connection, writers, [{"name": name, "folded": _folded(name)} for name in sorted(used)])
+
+
+def refresh_volume_names(connection: Connection) -> None:
+    """Do that for every name that was ever given to the hand of a volume."""
+    refresh(connection, map(names(connection).name, volumes.writers_ever_named(connection).values()))
 
 
 def all_names(connection: Connection) -> list[str]:
@@ -69,6 +77,15 @@ def get(connection: Connection, name: str) -> Writer | None:
         return None
     references = connection.scalar(select(func.count()).where(pages.c.writer == name)) or 0
     return Writer(writer=name, references=references, authority=names(connection).authority(name))
+
+
+def _borne_in_volumes(connection: Connection, wanted: set[str]) -> set[str]:
+    if not (named := volumes.writers_ever_named(connection)):
+        return set()
+    known = names(connection)
+    if wanted.isdisjoint(map(known.name, named.values())):
+        return set()
+    return {known.name(named[decision_id]) for decision_id in volumes.namings_in_force(connection)}
 
 
 def _folded(name: str) -> str:

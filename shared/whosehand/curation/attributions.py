@@ -8,7 +8,6 @@ from sqlalchemy import Connection
 from whosehand.catalogue import decisions, results
 from whosehand.catalogue.database import chunks
 from whosehand.curation.overlay import apply_decisions, by_people_alone
-from whosehand.errors import UnusableInput
 from whosehand.records.rows import Attribution
 
 _NAMING = ("id", "source", "page", "document", "canvas", "columns")
@@ -26,8 +25,6 @@ def standing_attributions(connection: Connection) -> list[Attribution]:
         rows += apply_decisions(connection, [_with_answer(row, latest.get(row.key or "")) for row in chunk])
     unasked = decisions.decided_pages(connection) - {row.key for row in rows}
     rows += natsorted(by_people_alone(connection, unasked), key=lambda row: (row.id, row.page, row.key))
-    if not rows and not results.any_identify_job_has_ended(connection):
-        raise UnusableInput("There is nothing to export yet. Run `whosehand identify` first.")
     return rows
 
 

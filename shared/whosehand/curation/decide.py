@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from whosehand.catalogue import decisions, hands, pages, results, signatures, standing, writers
 from whosehand.catalogue.database import lock
-from whosehand.curation import naming
+from whosehand.curation import naming, volume_hands
 from whosehand.curation.grouping import refresh
 from whosehand.curation.overlay import apply_decisions
 from whosehand.errors import Conflict, UnusableInput, WhichWriter
@@ -30,6 +30,8 @@ def decide(connection: Connection, choice: Choice) -> Decision:
         raise UnusableInput(f"{choice.writer} is a former name of {present}. Give the new writer another name.")
     if choice.action == "split":
         decision = _split(connection, choice)
+    elif job_id := _volume_meant(connection, choice):
+        decision = volume_hands.name(connection, choice, job_id)
     elif choice.hands:
         decision = _on_hands(connection, choice)
     else:
@@ -49,10 +51,19 @@ def undo(connection: Connection, decision_id: int, person: str) -> Decision:
 
 
 def _settle(connection: Connection, decision: Decision) -> None:
-    if decision.hands:
+    if decision.job:
+        writers.refresh_volume_names(connection)
+    elif decision.hands:
         refresh(connection)
     else:
         standing.settle(connection, decision.pages)
+
+
+def _volume_meant(connection: Connection, choice: Choice) -> str | None:
+    """Find the `changes` job whose hand a choice names, if it names no hand of `group`."""
+    if choice.job or choice.action != "name" or not choice.hands or hands.ever_existed(connection, choice.hands[0]):
+        return choice.job
+    return volume_hands.job_with(connection, choice.hands[0])
 
 
 def _on_page(connection: Connection, choice: Choice) -> Decision:

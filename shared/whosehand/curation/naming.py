@@ -88,3 +88,5 @@ def _apply(connection: Connection, before: WriterNames, after: WriterNames, *, o
     keys = {*standing.named_as(connection, changed), *decisions.decided_pages(connection)}
     standing.settle(connection, keys, only_renamed=only_renamed)
     refresh(connection)
+    writers.refresh(connection, changed)
+    writers.refresh_volume_names(connection)

@@ -7,8 +7,9 @@ from typing import TypeVar, cast
 
 from sqlalchemy import Connection
 
-from whosehand.catalogue import hands, pages, references, standing, writers
-from whosehand.records.rows import Attribution, Candidate, Membership, Row
+from whosehand.catalogue import decisions, hands, members, pages, references, standing, writers
+from whosehand.curation import page_hands
+from whosehand.records.rows import Attribution, Candidate, Change, Membership, Row
 from whosehand.standing.pages import Standing, laid_over
 from whosehand.standing.writers import WriterNames
 
@@ -19,12 +20,15 @@ def apply_decisions(connection: Connection, rows: Sequence[R]) -> list[R]:
     """Give stored rows as they stand now. Every row that a user sees passes through here, once."""
     attributions = iter(_attributions(connection, [row for row in rows if isinstance(row, Attribution)]))
     hand_of = hands.of_pages(connection, [row.key for row in rows if isinstance(row, Membership) and row.key])
+    named = decisions.on_volume_pages(connection, [row.key for row in rows if isinstance(row, Change) and row.key])
 
     def now(row: Row) -> Row:
         if isinstance(row, Attribution):
             return next(attributions)
         if isinstance(row, Membership) and row.key in hand_of:
             return row.model_copy(update=dict(zip(("hand", "writer"), hand_of[row.key], strict=True)))
+        if isinstance(row, Change) and row.hand and row.key in named:
+            return row.model_copy(update={"writer": named[row.key].writer})
         return row
 
     return [cast(R, now(row)) for row in rows]
@@ -32,18 +36,25 @@ def apply_decisions(connection: Connection, rows: Sequence[R]) -> list[R]:
 
 def by_people_alone(connection: Connection, keys: Iterable[str]) -> list[Attribution]:
     """Make rows for pages that the machine was never asked about, where a person has named or rejected a writer."""
+    said = standing.of_pages(connection, list(keys))
+    return never_asked(connection, [key for key, now in said.items() if now.word or now.rejections])
+
+
+def never_asked(connection: Connection, keys: Iterable[str]) -> list[Attribution]:
+    """Make rows for pages that `identify` was never asked about, with their hands and whatever people have said."""
+    unasked = {"verdict": "unknown", "reason": "This page has not been put to `identify`."}
+    no_job = dict.fromkeys(("job", "method", "model", "references"), "")
     entries = pages.entries(connection, keys)
-    said = standing.of_pages(connection, entries)
-    unasked = {"verdict": "unknown", "job": "", "method": "", "model": "", "references": "", "date": datetime.now(UTC)}
+    dates = members.last_sent(connection, entries)
     blank = [
         Attribution.model_validate(
             entry.names
             | unasked
+            | no_job
             | entry.model_dump(include={"checksum", "document", "region", "canvas", "columns"})
-            | {"key": key}
+            | {"key": key, "date": datetime.fromtimestamp(int(dates.get(key, 0)), UTC)}
         )
         for key, entry in entries.items()
-        if said[key].word or said[key].rejections
     ]
     return apply_decisions(connection, blank)
 
@@ -54,6 +65,7 @@ def _attributions(connection: Connection, stored: Sequence[Attribution]) -> list
     names = writers.names(connection)
     rows = [_with_present_names(row, names) for row in stored]
     said = standing.of_pages(connection, {row.key for row in rows if row.key}, names)
+    hand_of = page_hands.of_any_kind(connection, said.keys())
     finished = []
     for row, is_outdated in zip(rows, _outdated(connection, rows, names), strict=True):
         now = laid_over(row, said.get(row.key or "", Standing()))
@@ -65,8 +77,19 @@ def _attributions(connection: Connection, stored: Sequence[Attribution]) -> list
             now = now.model_copy(update={"outdated": True, "reason": f"{now.reason} {remark}".strip()})
         if now.writer and (authority := names.authority(now.writer)):
             now = now.model_copy(update={"authority": authority})
+        if hand := hand_of.get(row.key or ""):
+            now = now.model_copy(update=_hand_columns(hand, names))
         finished.append(now)
     return finished
+
+
+def _hand_columns(hand: page_hands.PageHand, names: WriterNames) -> dict[str, str | None]:
+    return {
+        "hand": hand.hand,
+        "hand_writer": hand.writer,
+        "hand_authority": names.authority(hand.writer) if hand.writer else None,
+        "hand_person": hand.word.person if hand.word else None,
+    }
 
 
 def _with_present_names(row: Attribution, names: WriterNames) -> Attribution:

@@ -1,4 +1,4 @@
-"""Attributions as a IIIF Presentation 3 AnnotationPage, which follows the W3C Web Annotation model."""
+"""Exported rows as a IIIF Presentation 3 AnnotationPage, which follows the W3C Web Annotation model."""
 
 import base64
 import hashlib
@@ -11,9 +11,11 @@ from typing import BinaryIO
 from urllib.parse import quote
 
 from whosehand.exports import columns
+from whosehand.exports.statements import statement
 from whosehand.exports.tables import as_text
 from whosehand.records.entries import Region
-from whosehand.records.rows import Attribution
+from whosehand.records.exported import Exported
+from whosehand.records.rows import Kind
 
 CONTEXT = "http://iiif.io/api/presentation/3/context.json"
 BASE = "https://whosehand.invalid"
@@ -24,20 +26,20 @@ _MEDIA_FRAGMENTS = "http://www.w3.org/TR/media-frags/"
 _PAGE_FRAGMENTS = "http://tools.ietf.org/rfc/rfc3778"
 
 
-def write_annotations(rows: Iterable[Attribution], out: BinaryIO) -> None:
+def write_annotations(rows: Iterable[Exported], out: BinaryIO, kind: Kind) -> None:
     """Write one annotation for each row, in order. Ids come from the content, so the same rows give the same file."""
     out.write(f'{{"@context": "{CONTEXT}", "type": "AnnotationPage", "items": ['.encode())
     so_far = hashlib.sha256()
     for number, row in enumerate(rows):
         so_far.update(row.model_dump_json().encode())
-        annotation = _annotation(row, f"{BASE}/annotations/{so_far.hexdigest()[:32]}")
+        annotation = _annotation(row, f"{BASE}/annotations/{so_far.hexdigest()[:32]}", kind)
         out.write((b",\n" if number else b"\n") + json.dumps(annotation, ensure_ascii=False).encode())
     out.write(f'\n], "id": "{BASE}/annotation-pages/{so_far.hexdigest()[:32]}"}}\n'.encode())
 
 
-def _annotation(row: Attribution, id: str) -> dict[str, object]:
+def _annotation(row: Exported, id: str, kind: Kind) -> dict[str, object]:
     own = list(row.columns)
-    cells = zip(columns.header(own), map(as_text, columns.cells(row, own)), strict=True)
+    cells = zip(columns.header(own, kind), map(as_text, columns.cells(row, own, kind)), strict=True)
     return {
         "id": id,
         "type": "Annotation",
@@ -45,7 +47,7 @@ def _annotation(row: Attribution, id: str) -> dict[str, object]:
         "label": _plain(row.id),
         "created": row.date.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         "creator": _creator(row),
-        "body": {"type": "TextualBody", "format": "text/plain", "language": "en", "value": _statement(row)},
+        "body": {"type": "TextualBody", "format": "text/plain", "language": "en", "value": statement(row)},
         "target": _target(row),
         "metadata": [{"label": _plain(name), "value": _not_markup(text)} for name, text in cells if text],
     }
@@ -64,28 +66,14 @@ def _not_markup(text: str) -> dict[str, list[str]]:
     return _plain(f"<span>{html.escape(text)}</span>" if looks_like_html else text)
 
 
-def _creator(row: Attribution) -> dict[str, str]:
+def _creator(row: Exported) -> dict[str, str]:
     if row.decided_by == "machine":
-        return {"type": "Software", "name": f"whosehand, method {row.method}, model {row.model}"}
+        used = f", method {row.method}, model {row.model}" if row.model else ""
+        return {"type": "Software", "name": f"whosehand{used}"}
     return {"type": "Person", "name": row.person} if row.person else {"type": "Person"}
 
 
-def _statement(row: Attribution) -> str:
-    if row.verdict == "failed":
-        return f"The page could not be read. {row.reason}".strip()
-    if row.verdict == "too_little_writing":
-        return "There is too little writing to judge."
-    answer = f"Written by {row.writer}" if row.verdict == "identified" else "Writer unknown"
-    if row.is_reference:
-        return f"{answer} (the page is a reference)."
-    if row.decided_by == "person":
-        return f"{answer} (decided by {row.person or 'a person'})."
-    if row.verdict == "identified" and row.confidence is not None:
-        return f"{answer} (decided by machine, confidence {math.floor(round(row.confidence * 100, 6))}%)."
-    return f"{answer} (decided by machine)."
-
-
-def _target(row: Attribution) -> object:
+def _target(row: Exported) -> object:
     region = row.region
     if canvas := row.canvas:
         if canvas.part:  # the page, or its region, is what is shown there
@@ -103,7 +91,7 @@ def _fragment(standard: str, value: str) -> dict[str, str]:
     return {"type": "FragmentSelector", "conformsTo": standard, "value": value}
 
 
-def _scan_name(row: Attribution) -> str:
+def _scan_name(row: Exported) -> str:
     """Name a scan.
 
     A scan that has no canvas is named by its content (RFC 6920) or, if it never arrived, by its path.

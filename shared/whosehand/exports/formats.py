@@ -1,17 +1,18 @@
-"""Writes attributions in the forms that catalogues take, a row at a time."""
+"""Writes rows in the forms that catalogues take, a row at a time."""
 
 import codecs
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, Literal, NamedTuple, TextIO, cast
+from typing import BinaryIO, NamedTuple, TextIO, cast
 
 from whosehand.exports import columns
 from whosehand.exports.annotations import CONTEXT, write_annotations
 from whosehand.exports.tables import write_csv
-from whosehand.records.rows import Attribution
+from whosehand.records.exported import EXPORTED_TYPES, Exported, Format
+from whosehand.records.rows import Kind
 
-Format = Literal["csv", "xlsx", "jsonl", "iiif"]
+__all__ = ["FORMATS", "Format", "export"]
 
 
 class FileType(NamedTuple):
@@ -27,32 +28,32 @@ FORMATS: dict[Format, FileType] = {
 }
 
 
-def export(rows: Iterable[Attribution], format: Format, out: BinaryIO) -> None:
-    """Write `rows`, in their order, to `out`, which stays open and need not be seekable. `rows` is read once."""
+def export(rows: Iterable[Exported], format: Format, out: BinaryIO, kind: Kind = "identify") -> None:
+    """Write the rows of a kind of job to `out`, which stays open and need not be seekable. They are read once."""
     match format:
         case "jsonl":
             for row in rows:
                 out.write(_line(row))
         case "iiif":
-            write_annotations(rows, out)
+            write_annotations(rows, out, kind)
         case "csv":
-            with _table(rows) as (header, cells):
+            with _table(rows, kind) as (header, cells):
                 write_csv(header, cells, cast(TextIO, codecs.getwriter("utf-8")(out)))
         case "xlsx":
             from whosehand.exports.workbooks import write_xlsx  # openpyxl is slow to import
 
-            with _table(rows) as (header, cells):
-                write_xlsx(header, cells, out)
+            with _table(rows, kind) as (header, cells):
+                write_xlsx(header, cells, out, "attributions" if kind == "identify" else kind)
         case _:
             raise ValueError(f"{format!r} is not one of {', '.join(FORMATS)}")
 
 
-def _line(row: Attribution) -> bytes:
+def _line(row: Exported) -> bytes:
     return row.model_dump_json().encode() + b"\n"
 
 
 @contextmanager
-def _table(rows: Iterable[Attribution]) -> Iterator[tuple[list[str], Iterator[list[object]]]]:
+def _table(rows: Iterable[Exported], kind: Kind) -> Iterator[tuple[list[str], Iterator[list[object]]]]:
     """A header and its rows. Even the last row may bring a new column, so the rows wait on disk meanwhile."""
     seen: dict[str, str] = {}
     with tempfile.SpooledTemporaryFile(max_size=2**20) as spool:
@@ -61,4 +62,5 @@ def _table(rows: Iterable[Attribution]) -> Iterator[tuple[list[str], Iterator[li
             spool.write(_line(row))
         spool.seek(0)
         own = list(seen)
-        yield columns.header(own), (columns.cells(Attribution.model_validate_json(line), own) for line in spool)
+        read_back = (EXPORTED_TYPES[kind].model_validate_json(line) for line in spool)
+        yield columns.header(own, kind), (columns.cells(row, own, kind) for row in read_back)

@@ -20,12 +20,12 @@ MAX_CELL = 32_767
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def write_xlsx(header: Sequence[str], rows: Iterable[Sequence[object]], out: BinaryIO) -> None:
+def write_xlsx(header: Sequence[str], rows: Iterable[Sequence[object]], out: BinaryIO, title: str) -> None:
     workbook = Workbook(write_only=True)
-    sheet = _new_sheet(workbook, header)
+    sheet = _new_sheet(workbook, header, title)
     for number, row in enumerate(rows):
         if number and number % ROWS_PER_SHEET == 0:
-            sheet = _new_sheet(workbook, header)
+            sheet = _new_sheet(workbook, header, title)
         if (name := _too_long(header, row)) is not None:
             with TemporaryFile() as nowhere:
                 workbook.save(nowhere)  # only that makes openpyxl close and erase its own temporary files
@@ -43,8 +43,8 @@ def _too_long(header: Sequence[str], row: Sequence[object]) -> str | None:
     return next((name for name, text in texts if len(text.encode("utf-16-le")) > 2 * MAX_CELL), None)
 
 
-def _new_sheet(workbook: Workbook, header: Sequence[str]) -> Any:
-    sheet = workbook.create_sheet("attributions")
+def _new_sheet(workbook: Workbook, header: Sequence[str], title: str) -> Any:
+    sheet = workbook.create_sheet(title)
     sheet.freeze_panes = "A2"
     sheet.append([_cell(sheet, name) for name in header])
     return sheet

@@ -21,12 +21,9 @@ def questions_of(job: Job, asked: Sequence[Member]) -> list[list[Member]]:
 
 def attribution(job: Job, member: Member, **answer: Any) -> Attribution:
     """Make the row for a page, or for the document that it stands for. A writer given with it is a user's column."""
-    entry = member.entry
     said: dict[str, Any] = {"id": _document(job, member) or member.names["id"], "model": "", "references": ""}
     return Attribution(
-        **member.names | said | answer,
-        **{name: getattr(entry, name) for name in ("checksum", "document", "region", "canvas")},
-        columns=entry.columns | ({"writer": entry.writer} if entry.writer and "writer" not in entry.columns else {}),
+        **member.names | member.entry.description | said | answer,
         key=member.key,
         job=job.id,
         method=job.options.method,

@@ -67,6 +67,6 @@ QUESTION = Question(
     default_pages=PageSet.ALL,
     analyses=(_SECOND_HAND,),
     answer=answer,
-    columns=(*PAGE_COLUMNS, "hand", "change", "second_hand", "reason", "turned"),
+    columns=(*PAGE_COLUMNS, "hand", "change", "second_hand", "reason", "turned", "writer"),
     layout="volume",
 )

@@ -30,6 +30,7 @@ class Choice(Record):
     person: Name
     pages: tuple[Text, ...] = Field(default=(), max_length=10_000, description="Each by its id, source or key.")
     hands: tuple[Name, ...] = Field(default=(), max_length=1_000, description="A merge keeps the first one's name.")
+    job: Name | None = Field(default=None, description="name: the `changes` job whose lettered hand is meant.")
     writer: Name | None = Field(
         default=None, description="confirm and reject take the page's present writer by default, else its nearest."
     )
@@ -63,6 +64,8 @@ class Choice(Record):
         }
         if not complete[self.action]:
             raise ValueError(f"{self.action} takes {_NEEDS[self.action]}")
+        if self.job is not None and (self.action != "name" or not self.hands):
+            raise ValueError("only the naming of a hand takes a job; to join a volume's hands, give them one name")
         if self.reference and (self.action not in ("confirm", "name") or not self.pages):
             raise ValueError("only a page that is confirmed or named can become a reference")
         if (self.to is not None or self.merge) and self.action != "rename":
@@ -87,6 +90,8 @@ class Decision(Record):
     date: datetime
     pages: tuple[str, ...] = ()
     hands: tuple[str, ...] = ()
+    job: str | None = None
+    """The `changes` job that lettered the hand, if it is a volume's."""
     writer: str | None = None
     """Under their present name, except in a renaming."""
     reference: bool = False

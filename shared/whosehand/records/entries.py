@@ -71,6 +71,13 @@ class Entry(Record):
         """The columns that name it in a row."""
         return {"id": self.id or self.source, "source": self.source, "page": self.page or 1}
 
+    @property
+    def description(self) -> dict[str, Any]:
+        """The other fields that an exported row repeats. A writer given with the entry is one of the user's columns."""
+        label = {"writer": self.writer} if self.writer and "writer" not in self.columns else {}
+        fields = {name: getattr(self, name) for name in ("checksum", "document", "region", "canvas")}
+        return fields | {"columns": self.columns | label}
+
     def check_limits(self) -> None:
         """Raise `ValueError` if the entry is past what a new job accepts. Stored entries may be, and are still read."""
         if len(self.id or "") > LONGEST_TEXT or (not self.id and len(self.source) > _LONGEST_SOURCE):

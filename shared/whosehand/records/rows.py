@@ -62,6 +62,13 @@ class Attribution(PageRow):
     """The machine's answer rested on a reference that has since been withdrawn, relabelled or removed."""
     revision: str = ""
     """Changes with each decision on the page, and with its label. A decision may give it as `seen`."""
+    hand: str | None = None
+    """The page's hand from `group`, or that in its volume, as in `Hand A of JOB`."""
+    hand_writer: str | None = None
+    """The name that a person gave to that hand. It is no attribution of the page."""
+    hand_authority: str | None = None
+    hand_person: str | None = None
+    """Who named, merged or split the hand."""
 
 
 class Stored(PageRow):
@@ -100,6 +107,8 @@ class Change(PageRow):
     second_hand: Region | None = None
     reason: str = ""
     key: str | None = None
+    writer: str | None = None
+    """The name that a person gave to the hand."""
 
 
 class Comparison(Record):

@@ -38,3 +38,13 @@ def apply(machine: Mapping[str, str], standing: Iterable[Decision]) -> tuple[dic
                 pages_of[target].add(key)
                 hand_of[key] = target
     return hand_of, writers
+
+
+def last_words(standing: Iterable[Decision]) -> dict[str, Decision]:
+    """For each hand that people have decided on, the decision that gave it its name or, if it has none, the last."""
+    words: dict[str, Decision] = {}
+    for decision in standing:
+        target, *others = decision.hands
+        earlier = [words.pop(hand) for hand in (target, *others) if hand in words]
+        words[target] = next((word for word in (decision, *earlier) if word.writer), decision)
+    return words

@@ -102,6 +102,7 @@ def test_a_row_carries_the_answer_and_its_provenance(format, page, confidence):
         "person": "",
         "job": "job-1",
         **dict.fromkeys(("authority", "rejected", "decision_note", "turned"), ""),
+        **dict.fromkeys(("hand", "hand_writer", "hand_authority", "hand_person"), ""),
         **dict.fromkeys(("is_reference", "outdated"), "false" if format == "csv" else False),
     }
 

@@ -1,0 +1,86 @@
+"""Gathers the rows of an export, with their provenance and the user's columns."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import cast
+
+from natsort import natsorted
+from sqlalchemy import Connection
+
+from whosehand.catalogue import decisions, hands, job_rows, members, results, volumes, writers
+from whosehand.catalogue.database import chunks
+from whosehand.curation import page_hands
+from whosehand.curation.attributions import standing_attributions
+from whosehand.curation.overlay import apply_decisions, never_asked
+from whosehand.errors import NotYet, UnusableInput
+from whosehand.records.decisions import Decision
+from whosehand.records.exported import EXPORTED_TYPES, Exported
+from whosehand.records.jobs import Job
+from whosehand.records.rows import Attribution, PageRow
+from whosehand.standing.writers import WriterNames
+
+
+def of_archive(connection: Connection) -> list[Attribution]:
+    """List what stands for every page that was identified or decided on, and then the pages that only have a hand."""
+    rows = standing_attributions(connection)
+    with_hand = {*hands.grouped(connection), *volumes.page_keys(connection)} - {row.key for row in rows}
+    others = [row for chunk in chunks(filter(None, with_hand)) for row in never_asked(connection, chunk)]
+    if not rows and not others and not results.any_identify_job_has_ended(connection):
+        raise UnusableInput("There is nothing to export yet. Run `whosehand identify`, `group` or `changes` first.")
+    return [*rows, *natsorted(others, key=lambda row: (row.id, row.page, row.key))]
+
+
+def of_job(connection: Connection, job: Job) -> Iterator[Exported]:
+    """Give an ended job's rows, which are fetched as they are used.
+
+    Raises:
+        UnusableInput: The job's rows are not about pages.
+        NotYet: It is still running.
+    """
+    if job.kind not in EXPORTED_TYPES:
+        raise UnusableInput(
+            f"The rows of {job.kind} are not about single pages, so job {job.id} cannot be exported. "
+            f"`whosehand jobs follow {job.id} --format csv` prints them."
+        )
+    if job.state == "running":
+        raise NotYet(f"Job {job.id} has not ended. `whosehand jobs follow {job.id}` waits for it.")
+    if job.kind != "identify":
+        return _with_provenance(connection, job)
+    stored = ([cast(Attribution, line.row) for line in batch] for batch in job_rows.batches(connection, job))
+    return (row for batch in stored for row in apply_decisions(connection, batch))
+
+
+def _with_provenance(connection: Connection, job: Job) -> Iterator[Exported]:
+    sent = {(*member.names.values(), member.key): member.entry for member in members.of_job(connection, job.id)}
+    names = writers.names(connection)
+    by_machine = {"job": job.id, "method": job.options.method, "model": job.model or ""}
+    for batch in job_rows.batches(connection, job):
+        words = _words_on_hands(connection, job, {line.key for line in batch if line.key})
+        for line, now in zip(batch, apply_decisions(connection, [line.row for line in batch]), strict=True):
+            row = cast(PageRow, now)
+            entry = sent.get((row.id, row.source, row.page, line.key))
+            word = words.get(line.key or "") if getattr(row, "hand", None) else None
+            said = _by_person(word, names) if word else {"date": _to_the_second(job.finished or job.created)}
+            yield EXPORTED_TYPES[job.kind].model_validate(
+                dict(row) | (entry.description if entry else {}) | by_machine | said
+            )
+
+
+def _words_on_hands(connection: Connection, job: Job, keys: set[str]) -> dict[str, Decision]:
+    if job.kind == "group":
+        return {key: hand.word for key, hand in page_hands.grouped(connection, keys).items() if hand.word}
+    return decisions.on_volume_pages(connection, keys) if job.kind == "changes" else {}
+
+
+def _by_person(word: Decision, names: WriterNames) -> dict[str, object]:
+    return {
+        "decided_by": "person",
+        "person": word.person,
+        "decision_note": word.note,
+        "date": _to_the_second(word.date),
+        "authority": names.authority(word.writer) if word.writer else None,
+    }
+
+
+def _to_the_second(time: datetime) -> datetime:
+    return time.replace(microsecond=0)
