@@ -16,8 +16,8 @@ POISON = """
 import os, sys
 if "whosehand.pipeline.pool_process" in sys.orig_argv:
     from whosehand.methods.strokes.method import Strokes
-    split = Strokes.split
-    Strokes.split = lambda self, page, size: {} if page.grey.shape[1] == 777 else split(self, page, size)
+    sign = Strokes.sign
+    Strokes.sign = lambda self, page: {} if page.grey.shape[1] == 777 else sign(self, page)
 """
 
 
