@@ -187,3 +187,45 @@ def test_any_image_gives_some_ink_or_a_reason_and_is_left_as_it_was(height, widt
         assert str(refusal)
     else:
         assert (ink.shape, ink.dtype, ink.any()) == (grey.shape, np.bool_, True)
+
+
+@pytest.mark.parametrize("grain", [1, 3, 12])
+def test_noise_is_no_handwriting(grain):
+    coarse = rng().integers(0, 256, (1500 // grain,) * 2, np.uint8)
+    with pytest.raises(TooLittleWriting):
+        find_ink(np.where(cv2.resize(coarse, (1500, 1500)) < 90, 20, 240).astype(np.uint8))
+
+
+@pytest.mark.parametrize("step", [4, 20])
+def test_a_grid_and_a_chequerboard_are_no_handwriting(step):
+    rows, columns = np.indices((1000, 1000))
+    for black in ((rows % step == 0) | (columns % step == 0), (rows // step + columns // step) % 2 == 0):
+        with pytest.raises(TooLittleWriting):
+            find_ink(np.where(black, 0, 255).astype(np.uint8))
+
+
+@pytest.mark.parametrize("shape", [(1, 40), (30, 1)])
+def test_a_very_long_strip_keeps_its_writing(shape):
+    strip = np.tile(write_page(1, 0, lines=1 if shape[0] == 1 else 8), shape)
+    assert find_ink(strip)[strip < 140].mean() > 0.95
+
+
+def test_a_page_of_fifty_megapixels_keeps_its_writing():
+    page = cv2.resize(np.tile(write_page(1, 0), (2, 1)), (6000, 8400))
+    assert find_ink(page)[page < 120].mean() > 0.95
+
+
+def test_a_note_on_a_leaf_full_of_show_through_is_read():
+    leaf, note = blank_page(0, height=1000), write_page(1, 0, lines=3)
+    leaf[: len(note)] = note
+    assert_finds(leaf < 140, damage.show_through(leaf, rng()), kept=0.95, extra=0.05)
+
+
+@pytest.mark.parametrize(("cut", "kept"), [(True, False), (False, True)])
+def test_a_narrow_column_is_the_facing_pages_only_if_the_side_of_the_scan_cuts_it(cut, kept):
+    text = write_page(1, 0, lines=14)
+    page = np.pad(text, ((0, 0), (170, 0)), constant_values=int(np.median(text)))
+    start = 0 if cut else 35
+    page[:, start : start + 85] = text[:, 400:485]
+    column = np.s_[:, :130]
+    assert (find_ink(page)[column][page[column] < 140].mean() > 0.5) == kept
