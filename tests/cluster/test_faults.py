@@ -185,7 +185,7 @@ def test_postgresql_is_restarted(deployment, run):
 def test_every_message_is_duplicated(deployment, batch, run):
     """That includes the tasks that are running, and the reducer that is not yet due."""
     with deployment.stores.catalogue.reading() as connection:
-        everything = [tasks.Ready(*row) for row in connection.execute(select(*tasks.READY_COLUMNS))]
+        everything = [tasks.ReadyTask(*row) for row in connection.execute(select(*tasks.READY_COLUMNS))]
     with closing(Queues(deployment.settings.redis_url)) as queues:
         queues.send(everything * 2)
     run.ends_undisturbed()
