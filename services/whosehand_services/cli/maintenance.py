@@ -75,7 +75,7 @@ def jobs(action: str, job: str | None, limit: int, format: str, no_wait: bool, *
 @click.argument("job", type=typed_name, required=False)
 @click.option(
     "--format",
-    type=click.Choice(["csv", "xlsx", "jsonl", "iiif"], case_sensitive=False),
+    type=click.Choice(["csv", "xlsx", "jsonl", "iiif", "tei"], case_sensitive=False),
     help="[default: by the file's ending, else csv]",
 )
 @click.option("--output", "--out", "-o", type=NewFile(), help="[default: stdout]")

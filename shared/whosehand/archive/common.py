@@ -377,12 +377,13 @@ class BaseArchive(ArchiveInterface):
 
         Args:
             out: A binary file. It stays open.
-            format: `csv`, `xlsx`, `jsonl` or `iiif`.
+            format: `csv`, `xlsx`, `jsonl`, `iiif` or `tei`.
             job: An ended job that has rows for each page, or its id. By default, every page that was identified,
                 decided on or given a hand.
 
         Raises:
             UnusableInput: The job is of another kind, has not ended or does not exist, or there is nothing to export.
+            UsageError: The format is `tei`, and the job finds no hands.
 
         Example:
             >>> import io

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, NamedTuple, TextIO, cast
 
+from whosehand.errors import UsageError
 from whosehand.exports import columns
 from whosehand.exports.annotations import CONTEXT, write_annotations
+from whosehand.exports.scribes import HandRow
 from whosehand.exports.tables import write_csv
 from whosehand.records.exported import EXPORTED_TYPES, Exported, Format
 from whosehand.records.rows import Kind
@@ -25,6 +27,7 @@ FORMATS: dict[Format, FileType] = {
     "xlsx": FileType("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", ".xlsx"),
     "jsonl": FileType("application/jsonl", ".jsonl"),
     "iiif": FileType(f'application/ld+json;profile="{CONTEXT}"', ".json"),
+    "tei": FileType("application/tei+xml", ".xml"),
 }
 
 
@@ -36,6 +39,12 @@ def export(rows: Iterable[Exported], format: Format, out: BinaryIO, kind: Kind =
                 out.write(_line(row))
         case "iiif":
             write_annotations(rows, out, kind)
+        case "tei":
+            from whosehand.exports.tei import write_tei
+
+            if not issubclass(EXPORTED_TYPES[kind], HandRow):
+                raise UsageError(f"TEI describes hands, and the rows of {kind} have none. Choose another format.")
+            write_tei(cast(Iterable[HandRow], rows), out)
         case "csv":
             with _table(rows, kind) as (header, cells):
                 write_csv(header, cells, cast(TextIO, codecs.getwriter("utf-8")(out)))

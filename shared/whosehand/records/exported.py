@@ -7,7 +7,7 @@ from whosehand.records.base import Record
 from whosehand.records.entries import Canvas, Region
 from whosehand.records.rows import Attribution, Change, Kind, Match, Membership, Stored
 
-Format = Literal["csv", "xlsx", "jsonl", "iiif"]
+Format = Literal["csv", "xlsx", "jsonl", "iiif", "tei"]
 
 
 class Provenance(Record):
