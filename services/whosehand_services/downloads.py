@@ -7,13 +7,15 @@ from typing import BinaryIO
 from flask import Response, send_file
 
 from whosehand.exports.formats import FORMATS, Format
+from whosehand.records.lookup import RowFilter
 from whosehand_services.access import archive
 
 
-def exported(format: Format, job_id: str | None) -> Response:
+def exported(format: Format, job_id: str | None, wanted: RowFilter | None = None) -> Response:
     """Answer with an export as a download."""
     name = f"whosehand-{job_id or 'all'}{FORMATS[format].suffix}"
-    return _sent(lambda file: archive().export(file, format, job_id), FORMATS[format].media_type, name)
+    rows = wanted or RowFilter()
+    return _sent(lambda file: archive().write_export(file, format, job_id, rows), FORMATS[format].media_type, name)
 
 
 def reported(job_id: str, page: str | None) -> Response:

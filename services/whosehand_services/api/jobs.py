@@ -8,6 +8,7 @@ from whosehand.exports.formats import Format
 from whosehand.records.base import Record
 from whosehand.records.http_bodies import Listing, Rows
 from whosehand.records.jobs import Job, Request
+from whosehand.records.lookup import ArchivedPage, PageQuery, RowFilter
 from whosehand.records.rows import Attribution, Kind, Row
 from whosehand.settings import MAX_ROWS_PER_REQUEST
 from whosehand_services.access import archive
@@ -29,9 +30,12 @@ class RowsQuery(Record):
     limit: int = Field(default=MAX_ROWS_PER_REQUEST, ge=1, le=MAX_ROWS_PER_REQUEST)
 
 
-class ExportQuery(Record):
-    format: Format = "csv"
+class AttributionsQuery(RowFilter):
     job: str | None = Field(default=None, description="Left out: what stands for every page.")
+
+
+class ExportQuery(AttributionsQuery):
+    format: Format = "csv"
 
 
 class ReportQuery(Record):
@@ -97,12 +101,18 @@ def report(job_id: str, query: ReportQuery) -> Response:
 
 
 @routes("GET", "/attributions")
-def list_attributions() -> Listing[Attribution]:
-    """List what stands for every page that was identified or decided on."""
-    return Listing[Attribution](items=archive().standing_attributions())
+def list_attributions(query: AttributionsQuery) -> Listing[Attribution]:
+    """List the attributions that stand, or those of one job, by writer, verdict and date."""
+    return Listing[Attribution](items=archive().standing_attributions(query, query.job))
+
+
+@routes("GET", "/page")
+def look_up_page(query: PageQuery) -> ArchivedPage:
+    """Look up one page, with its hand and the attribution that stands for it."""
+    return archive().lookup(query.name)
 
 
 @routes("GET", "/export")
 def export(query: ExportQuery) -> Response:
     """Export a job's rows or the whole archive as a file, with hands, provenance and the user's own columns."""
-    return exported(query.format, query.job)
+    return exported(query.format, query.job, query)

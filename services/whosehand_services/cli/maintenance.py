@@ -79,8 +79,16 @@ def jobs(action: str, job: str | None, limit: int, format: str, no_wait: bool, *
     help="[default: by the file's ending, else csv]",
 )
 @click.option("--output", "--out", "-o", type=NewFile(), help="[default: stdout]")
+@click.option("--writer", help="Only this writer's rows.")
+@click.option(
+    "--verdict", type=click.Choice(["identified", "unknown", "too_little_writing", "failed"], case_sensitive=False)
+)
+@click.option("--since", metavar="DATE", help="Only rows decided on or after this day or time, by default in UTC.")
+@click.option("--until", metavar="DATE", help="Only rows decided on or before it.")
 @place_options
-def export(job: str | None, format: Any, output: Path | None, **where: Any) -> None:
+def export(
+    job: str | None, format: Any, output: Path | None, archive: str | None, server: str | None, **conditions: Any
+) -> None:
     """Take a job's rows out, with hands, provenance and your own columns.
 
     Without JOB: what stands for every page that was ever identified, decided on or given a hand.
@@ -91,13 +99,24 @@ def export(job: str | None, format: Any, output: Path | None, **where: Any) -> N
     format = format or by_ending.get(output.suffix.lower() if output else "", "csv")
     if format == "xlsx" and output is None and sys.stdout.isatty():
         raise UsageError("A workbook cannot be shown here. Give --output FILE.xlsx.")
-    with opened(**where) as verbs:
+    with opened(archive, server) as verbs:
         if output is None:
-            verbs.export(sys.stdout.buffer, format, job)
+            verbs.export(sys.stdout.buffer, format, job, **conditions)
             return
         with output_file(output) as partial, partial.open("wb") as file:
-            verbs.export(file, format, job)
+            verbs.export(file, format, job, **conditions)
     say(f"Wrote {output}.")
+
+
+@click.command()
+@click.argument("page", type=typed_name)
+@place_options
+@format_option
+def lookup(page: str, format: str, **where: Any) -> None:
+    """Show what stands for one page, given by its id, source or key."""
+    with opened(**where) as verbs:
+        columns = "id", "source", "page", "verdict", "writer", "confidence", "hand", "hand_writer", "key"
+        show([verbs.lookup(page)], columns, format)
 
 
 @click.command()
@@ -162,4 +181,4 @@ def prune(format: str, **where: Any) -> None:
     say(f"Cleared {count:,} signature{'s' * (count != 1)}.")
 
 
-COMMANDS = (prune, jobs, export, remove, check, recover)
+COMMANDS = (prune, jobs, export, lookup, remove, check, recover)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, TypedDict, TypeVar, Unpack
@@ -16,6 +17,7 @@ from whosehand.questions import question_for
 from whosehand.records.entries import Entry, LeftOut, Region
 from whosehand.records.exported import Format
 from whosehand.records.jobs import NO_REFERENCES, Job, MethodName, Options, Plan, Request
+from whosehand.records.lookup import RowFilter
 from whosehand.records.rows import (
     Attribution,
     Change,
@@ -27,6 +29,7 @@ from whosehand.records.rows import (
     Membership,
     Row,
     Stored,
+    Verdict,
 )
 from whosehand.sources.scan_source import ScanSource
 
@@ -45,6 +48,15 @@ class MethodOptions(TypedDict, total=False):
     first_words: int
     batch_size: int | None
     new_writer: bool
+
+
+class Conditions(TypedDict, total=False):
+    """The fields of `RowFilter`. A date is a day or a time, or either as ISO 8601 text."""
+
+    writer: str | None
+    verdict: Verdict | None
+    since: date | str | None
+    until: date | str | None
 
 
 class Results(list[R]):
@@ -357,22 +369,22 @@ class BaseArchive(ArchiveInterface):
         ended = self.wait(job)
         return Results(self.rows(ended), ended)
 
-    def attributions(self, job: Job | str | None = None) -> Iterable[Attribution]:
+    def attributions(self, job: Job | str | None = None, **conditions: Unpack[Conditions]) -> list[Attribution]:
         """Give attributions as they now stand, with people's decisions applied.
 
         Args:
             job: An ended `identify` job, or its id. By default, every page that was identified or decided on.
+            **conditions: Give only the rows with this `writer` or `verdict`, or dated `since` or `until` then.
 
         Raises:
             UnusableInput: The job is of another kind, has not ended or does not exist.
+            UsageError: A condition is wrong.
         """
-        if job is None:
-            return self.standing_attributions()
-        if (kind := self.job(_id(job)).kind) != "identify":
-            raise UnusableInput(f"Job {_id(job)} is a {kind} job. Only identify jobs have attributions.")
-        return (row for row in self.rows(job) if isinstance(row, Attribution))
+        return self.standing_attributions(RowFilter.checked(**conditions), None if job is None else _id(job))
 
-    def export(self, out: BinaryIO, format: Format = "csv", job: Job | str | None = None) -> None:
+    def export(
+        self, out: BinaryIO, format: Format = "csv", job: Job | str | None = None, **conditions: Unpack[Conditions]
+    ) -> None:
         """Write rows with their hands, their provenance and the user's own columns.
 
         Args:
@@ -380,10 +392,11 @@ class BaseArchive(ArchiveInterface):
             format: `csv`, `xlsx`, `jsonl`, `iiif` or `tei`.
             job: An ended job that has rows for each page, or its id. By default, every page that was identified,
                 decided on or given a hand.
+            **conditions: As for `attributions`.
 
         Raises:
             UnusableInput: The job is of another kind, has not ended or does not exist, or there is nothing to export.
-            UsageError: The format is `tei`, and the job finds no hands.
+            UsageError: A condition is wrong. Or the format is `tei`, and the job finds no hands.
 
         Example:
             >>> import io
@@ -392,7 +405,7 @@ class BaseArchive(ArchiveInterface):
             >>> len(file.getvalue().splitlines())
             1
         """
-        self.write_export(out, format, None if job is None else _id(job))
+        self.write_export(out, format, None if job is None else _id(job), RowFilter.checked(**conditions))
 
     def _check_room(self, entries: Iterable[Entry], left_out: Iterable[LeftOut]) -> None:
         """Raise `TooLarge`, before any scan is sent, if the job's request would be refused for its size."""

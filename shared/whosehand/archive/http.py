@@ -31,6 +31,7 @@ from whosehand.records.http_bodies import (
 )
 from whosehand.records.inventory import Hand, KnownPage, Problem, Pruned, Removed, Writer
 from whosehand.records.jobs import Job, Request
+from whosehand.records.lookup import ArchivedPage, RowFilter
 from whosehand.records.rows import ROW_TYPES, Attribution, Kind, Row
 from whosehand.settings import MAX_ROWS_PER_REQUEST
 
@@ -118,11 +119,15 @@ class Client(BaseArchive):
     def rerun(self, job_id: str) -> Job:
         return self._call(Job, "POST", f"{_job_path(job_id)}/rerun")
 
-    def standing_attributions(self) -> list[Attribution]:
-        return self._call(Listing[Attribution], "GET", "/attributions", timeout=_UNHURRIED).items
+    def standing_attributions(self, wanted: RowFilter, job_id: str | None = None) -> list[Attribution]:
+        asked = _given(job=job_id, **wanted.model_dump(mode="json"))
+        return self._call(Listing[Attribution], "GET", "/attributions", params=asked, timeout=_UNHURRIED).items
 
-    def write_export(self, out: BinaryIO, format: Format, job_id: str | None) -> None:
-        asked = _given(format=format, job=job_id)
+    def lookup(self, name: str) -> ArchivedPage:
+        return self._call(ArchivedPage, "GET", "/page", params={"name": name})
+
+    def write_export(self, out: BinaryIO, format: Format, job_id: str | None, wanted: RowFilter) -> None:
+        asked = _given(format=format, job=job_id, **wanted.model_dump(mode="json"))
         out.write(self._exchange("GET", "/export", params=asked, timeout=_UNHURRIED).content)
 
     def report(self, out: BinaryIO, job_id: str, page: str | None = None) -> None:

@@ -8,6 +8,7 @@ from whosehand.records.decisions import Choice, Decision
 from whosehand.records.exported import Format
 from whosehand.records.inventory import Hand, KnownPage, Problem, Pruned, Removed, Writer
 from whosehand.records.jobs import Job, Request
+from whosehand.records.lookup import ArchivedPage, RowFilter
 from whosehand.records.rows import Attribution, Kind, Row
 from whosehand.settings import MAX_ROWS_PER_REQUEST
 
@@ -98,11 +99,25 @@ class ArchiveInterface(ABC):
         """Start a new job that asks an ended one's question of the same pages, with today's references."""
 
     @abstractmethod
-    def standing_attributions(self) -> list[Attribution]:
-        """List what stands for every page that was identified or decided on."""
+    def standing_attributions(self, wanted: RowFilter, job_id: str | None = None) -> list[Attribution]:
+        """List the attributions that meet a filter: an ended job's, or those that stand for the archive's pages."""
 
     @abstractmethod
-    def write_export(self, out: BinaryIO, format: Format, job_id: str | None) -> None:
+    def lookup(self, name: str) -> ArchivedPage:
+        """Fetch one page by its id, source or key, with its hand and the attribution that stands for it.
+
+        Raises:
+            NotFound: There is no such page.
+            UsageError: The name stands for several pages.
+
+        Example:
+            >>> (row,) = archive.identify("examples/questioned/letter-1.png", known="examples/known")
+            >>> archive.lookup(row.id).writer
+            'writer-a'
+        """
+
+    @abstractmethod
+    def write_export(self, out: BinaryIO, format: Format, job_id: str | None, wanted: RowFilter) -> None:
         """Write the export of one ended job, or else of the whole archive, to a binary file that stays open."""
 
     @abstractmethod

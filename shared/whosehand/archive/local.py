@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -18,15 +18,26 @@ from whosehand.archive.upload import check_size
 from whosehand.blobs.folder import FolderStore
 from whosehand.blobs.protocol import scan_key
 from whosehand.catalogue import decisions, hands, jobs, pages, references, reservations, results, standing, writers
-from whosehand.curation import attributions, decide, exporting, maintenance, overlay, removal, storing, volume_hands
+from whosehand.curation import (
+    attributions,
+    decide,
+    exporting,
+    lookup,
+    maintenance,
+    overlay,
+    removal,
+    storing,
+    volume_hands,
+)
 from whosehand.errors import NotFound, NotYet, Unreachable
 from whosehand.pipeline import planning
 from whosehand.pipeline.local import LocalRunner
 from whosehand.pipeline.runner import Runner
 from whosehand.records.decisions import Choice, Decision
-from whosehand.records.exported import Format
+from whosehand.records.exported import EXPORTED_TYPES, Format
 from whosehand.records.inventory import Hand, KnownPage, Problem, Pruned, Removed, Writer
 from whosehand.records.jobs import Job, Request
+from whosehand.records.lookup import ArchivedPage, PageQuery, RowFilter
 from whosehand.records.rows import Attribution, Kind, Row
 from whosehand.settings import MAX_JOB_ENTRIES, MAX_ROWS_PER_REQUEST, cores
 from whosehand.sources.scan_source import ScanSource
@@ -106,19 +117,26 @@ class DirectArchive(BaseArchive):
             new_id = planning.rerun(connection, job_id)
         return self._poll(new_id)
 
-    def standing_attributions(self) -> list[Attribution]:
+    def standing_attributions(self, wanted: RowFilter, job_id: str | None = None) -> list[Attribution]:
         with self._catalogue.snapshot() as connection:
-            return attributions.standing_attributions(connection)
+            if job_id is None:
+                rows: Iterable[Attribution] = attributions.standing_attributions(connection)
+            else:
+                rows = exporting.attributions_of(connection, jobs.get(connection, job_id, lists=False))
+            return list(lookup.picked(connection, rows, Attribution, wanted))
 
-    def write_export(self, out: BinaryIO, format: Format, job_id: str | None) -> None:
+    def lookup(self, name: str) -> ArchivedPage:
+        with self._catalogue.snapshot() as connection:
+            return lookup.page(connection, PageQuery.checked(name=name).name)
+
+    def write_export(self, out: BinaryIO, format: Format, job_id: str | None, wanted: RowFilter) -> None:
         from whosehand.exports.formats import export
 
         with self._catalogue.snapshot() as connection:
-            if job_id is None:
-                export(exporting.of_archive(connection), format, out)
-            else:
-                job = jobs.get(connection, job_id, lists=False)
-                export(exporting.of_job(connection, job), format, out, job.kind)
+            job = None if job_id is None else jobs.get(connection, job_id, lists=False)
+            rows = exporting.of_job(connection, job) if job else exporting.of_archive(connection)
+            kind: Kind = job.kind if job else "identify"
+            export(lookup.picked(connection, rows, EXPORTED_TYPES[kind], wanted), format, out, kind)
 
     def report(self, out: BinaryIO, job_id: str, page: str | None = None) -> None:
         from whosehand.evidence.report import write_report

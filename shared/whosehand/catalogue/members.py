@@ -89,6 +89,14 @@ def last_sent(connection: Connection, keys: Iterable[str]) -> dict[str, float]:
     }
 
 
+def last_entry(connection: Connection, key: str, name: str) -> Entry | None:
+    """Find how a page was described when it was last sent under this id or source."""
+    named = (members.c.name == name) | (members.c.source == name)
+    sent = select(members.c.entry).join(jobs).where(members.c.page_key == key, named)
+    entry = connection.scalar(sent.order_by(jobs.c.created.desc(), members.c.position).limit(1))
+    return None if entry is None else Entry.model_validate_json(entry)
+
+
 def set_questions(connection: Connection, job_id: str, questions: Sequence[Sequence[Member]]) -> None:
     """Note which row answers for each page."""
     _set(connection, job_id, "question", ((page, index) for index, pages in enumerate(questions) for page in pages))

@@ -42,12 +42,24 @@ def of_job(connection: Connection, job: Job) -> Iterator[Exported]:
             f"The rows of {job.kind} are not about single pages, so job {job.id} cannot be exported. "
             f"`whosehand jobs follow {job.id} --format csv` prints them."
         )
-    if job.state == "running":
-        raise NotYet(f"Job {job.id} has not ended. `whosehand jobs follow {job.id}` waits for it.")
+    if job.kind == "identify":
+        return attributions_of(connection, job)
+    _insist_on_end(job)
+    return _with_provenance(connection, job)
+
+
+def attributions_of(connection: Connection, job: Job) -> Iterator[Attribution]:
+    """Give an ended `identify` job's rows, which are fetched as they are used. Raises `UnusableInput` for any other."""
     if job.kind != "identify":
-        return _with_provenance(connection, job)
+        raise UnusableInput(f"Job {job.id} is a {job.kind} job. Only identify jobs have attributions.")
+    _insist_on_end(job)
     stored = ([cast(Attribution, line.row) for line in batch] for batch in job_rows.batches(connection, job))
     return (row for batch in stored for row in apply_decisions(connection, batch))
+
+
+def _insist_on_end(job: Job) -> None:
+    if job.state == "running":
+        raise NotYet(f"Job {job.id} has not ended. `whosehand jobs follow {job.id}` waits for it.")
 
 
 def _with_provenance(connection: Connection, job: Job) -> Iterator[Exported]:
