@@ -1,5 +1,7 @@
 """No file that is dropped may go missing without a word."""
 
+import shutil
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -85,9 +87,72 @@ def test_a_refusal_keeps_the_files_and_a_list_gives_the_ids(page, service, tmp_p
     scan = pages.save(tmp_path / "1.png", pages.page(1, 1))
     (tmp_path / "list.csv").write_text("file,id\n1.png,MS 1\n")
     drop(page, scan, tmp_path / "list.csv")
+    page.locator("[name=kind][value=enrol]").check()
     press(page, "Start")
-    expect(page.get_by_role("alert")).to_contain_text("Type the name of the writer")
+    expect(page.get_by_role("alert")).to_contain_text("The list list.csv names no writer")
     page.get_by_label("The writer's name").fill("writer-a")
     start(page, "enrol")
     assert [reference.id for reference in service.client.references("writer-a")] == ["MS 1"]
+    complaints[:] = [said for said in complaints if "status of 422" not in said]
+
+
+def writers_shown(page, *dropped):
+    page.locator("[name=kind][value=enrol]").check()
+    drop(page, *dropped)
+    return page.locator("#writers li")
+
+
+def test_the_writers_are_shown_before_an_enrolment_starts_and_on_each_row(page, service, tmp_path):
+    for seed, name in enumerate(("Letters", "Will"), 1):
+        pages.save(tmp_path / "Victor Hugo" / name / "1.png", pages.page(2, seed))
+    shown = writers_shown(page, tmp_path / "Victor Hugo")
+    expect(shown).to_have_text(["Letters: 1 scan", "Will: 1 scan"])
+    press(page, "No, they are all by Victor Hugo")
+    expect(shown).to_have_text(["Victor Hugo: 2 scans"])
+    expect(page.locator("#writers p")).to_contain_text("2 folders: Victor Hugo/Letters, Victor Hugo/Will")
+    start(page, "enrol")
+    expect(page.locator("tbody td a")).to_have_text(["Victor Hugo"] * 2)
+    assert len(service.client.references("Victor Hugo")) == 2
+
+
+@pytest.mark.parametrize(
+    ("inside", "writers"),
+    [(("a/1.png", "b/1.png"), ["a: 1 scan", "b: 1 scan"]), (("1.png", "2.png"), ["box: 2 scans"])],
+)
+def test_a_zip_file_in_a_folder_names_writers_if_it_has_subfolders(page, tmp_path, inside, writers):
+    for number, name in enumerate(inside):
+        small(tmp_path / "packed" / name, number)
+    shutil.make_archive(tmp_path / "box" / "scans", "zip", tmp_path / "packed")
+    expect(writers_shown(page, tmp_path / "box")).to_have_text(writers)
+
+
+def test_an_inventory_is_named_as_the_cause_and_no_list_stays_chosen(page, tmp_path):
+    for number, name in enumerate("abc"):
+        small(tmp_path / "known" / name / "1.png", number)
+    (tmp_path / "known" / "inventory.csv").write_text("file,shelf\na/1.png,1\nb/1.png,2\n")
+    shown = writers_shown(page, tmp_path / "known")
+    expect(page.locator("#writers p")).to_contain_text("The list known/inventory.csv names no writer")
+    page.locator("#list").select_option("")
+    expect(shown).to_have_text([f"{name}: 1 scan" for name in "abc"])
+    drop(page, (tmp_path / "known" / "inventory.csv").with_name("a"))
+    expect(page.locator("#summary")).to_contain_text("5 files")
+    expect(page.locator("#list")).to_have_value("")
+
+
+def test_a_list_beside_the_folder_of_its_scans_is_matched_unless_two_folders_fit(page, service, tmp_path, complaints):
+    for number, name in enumerate(("scans/1.png", "scans/2.png", "copies/1.png")):
+        small(tmp_path / name, 220 + number)
+    (tmp_path / "list.csv").write_text("file,id\n1.PNG,MS 9\n")
+    page.locator("[name=kind][value=add]").check()
+    drop(page, tmp_path / "list.csv", tmp_path / "scans", tmp_path / "copies")
+    expect(page.locator("#summary")).to_contain_text("4 files")
+    press(page, "Start")
+    expect(page.get_by_role("alert")).to_contain_text("Its rows fit files in both")
+    press(page, "Clear")
+    drop(page, tmp_path / "list.csv", tmp_path / "scans")
+    expect(page.locator("#summary")).to_contain_text("3 files")
+    start(page, "add")
+    assert [(row.id, bool(row.key)) for row in rows(service)] == [("MS 9", True)]
+    follow(page, "See which, and why")
+    expect(page.locator("tbody th")).to_have_text(["scans/2.png"])
     complaints[:] = [said for said in complaints if "status of 422" not in said]

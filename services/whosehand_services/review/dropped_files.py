@@ -3,10 +3,10 @@
 Scans are uploaded one at a time beforehand, so that each can be tried again. Other files come attached to the form.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from pathlib import Path, PurePosixPath
 from posixpath import normpath
 from shutil import copyfileobj
@@ -25,12 +25,12 @@ from whosehand.sources.connections import Connections
 from whosehand.sources.files import CHUNK_BYTES, Chunks, File, split_suffix
 from whosehand.sources.folders.contents import FolderContents
 from whosehand.sources.folders.disk import disk_file
-from whosehand.sources.folders.folder import Folder, Tree
+from whosehand.sources.folders.folder import Folder, Tree, is_hidden_folder, is_sidecar
 from whosehand.sources.folders.walk import Walk, unwrap
 from whosehand.sources.gather import check_ids
-from whosehand.sources.lists.scan_list import ScanList
 from whosehand.sources.scan_source import ScanSource
 from whosehand.sources.web.downloads import is_web_address
+from whosehand_services.review.dropped_lists import read_list
 
 _NOT_SENT = "The file could not be uploaded. Submit it again."
 _ON_THE_WEB = "It is on the web, and the service fetches no address. Download the scan and submit it."
@@ -52,18 +52,38 @@ def read_dropped(
     """
     with TemporaryDirectory(prefix="whosehand-") as scratch, Connections() as connections:
         files, checksums = _files(archive, uploads, attached, Path(scratch))
-        try:
-            outcomes = list(_read(Tree("", files), list_path, connections, known=known))
-        except ValidationError as error:
-            raise UnusableInput(f"The files cannot be used. {explain(error)}") from error
-        found = [_without_fetching(item) for item in outcomes if isinstance(item, ScanSource)]
-        used = {name for item in found for name in (item.entry.source, normpath(item.entry.source))}
-        left_out = [file for file in outcomes if isinstance(file, LeftOut) and file.source not in used]
-        if not found:
-            example = f" {left_out[0].source}: {left_out[0].reason}" if left_out else ""
-            raise UnusableInput(f"There is no scan among the files. Choose images or PDF files.{example}")
-        check_ids(found)
+        found, left_out = _sorted_out(files, list_path, connections, known=known)
         return _stored(archive, found, checksums), left_out
+
+
+def preview_dropped(
+    archive: DirectArchive, uploads: Sequence[Upload], attached: Sequence[FileStorage], list_path: str
+) -> tuple[list[Entry], list[Entry]]:
+    """Find the entries that `read_dropped` would give with `known`, and without. No scan need be uploaded yet."""
+    with TemporaryDirectory(prefix="whosehand-") as scratch, Connections() as connections:
+        files, _ = _files(archive, uploads, attached, Path(scratch))
+        by_folder, plain = (_sorted_out(files, list_path, connections, known=known)[0] for known in (True, False))
+        return [item.entry for item in by_folder], [item.entry for item in plain]
+
+
+def _sorted_out(
+    files: dict[str, File], list_path: str, connections: Connections, *, known: bool
+) -> tuple[list[ScanSource], list[LeftOut]]:
+    """Sort files into the scans of a job and those that are left out."""
+    try:
+        outcomes = (
+            read_list(files, list_path, connections) if list_path else _walk(Tree("", files), connections, known=known)
+        )
+    except ValidationError as error:
+        raise UnusableInput(f"The files cannot be used. {explain(error)}") from error
+    found = [_without_fetching(item) for item in outcomes if isinstance(item, ScanSource)]
+    used = {name for item in found for name in (item.entry.source, normpath(item.entry.source))}
+    left_out = [file for file in outcomes if isinstance(file, LeftOut) and file.source not in used]
+    if not found:
+        example = f" {left_out[0].source}: {left_out[0].reason}" if left_out else ""
+        raise UnusableInput(f"There is no scan among the files. Choose images or PDF files.{example}")
+    check_ids(found)
+    return found, left_out
 
 
 def _stored(archive: DirectArchive, found: Sequence[ScanSource], checksums: dict[str, str]) -> list[Entry]:
@@ -103,25 +123,37 @@ def _free(path: str, taken: dict[str, File]) -> str:
     return str(wanted) if str(wanted) not in taken else next(name for name in others if name not in taken)
 
 
-def _read(root: Folder, list_path: str, connections: Connections, *, known: bool) -> Iterable[ScanSource | LeftOut]:
-    if list_path:
-        if not (located := root.locate(list_path)):
-            raise UnusableInput(f"The list {list_path} is not among the files. Choose it again.")
-        return [*ScanList(located[1], located[0], connections), *_beside(root, located[0])]
-    files = list(root.listing.files.exact.values())
-    zipped = len(files) == 1 and not root.listing.folders.exact and files[0].suffix == ".zip"
-    stem = split_suffix(files[0].source)[0] if zipped else ""
-    top, beside = unwrap(connections.unzip(files[0]) if zipped else root, stem)
-    return [*beside, *FolderContents(Walk(connections).folder(top, in_zip=zipped), known=known)]
+def _walk(root: Folder, connections: Connections, *, known: bool) -> list[ScanSource | LeftOut]:
+    if zipped := _lone_zip(root, connections):
+        top, beside = unwrap(connections.unzip(zipped), split_suffix(PurePosixPath(zipped.source).name)[0])
+        others = (file for file in _files_below(root) if file is not zipped)
+        beside += [LeftOut(source=file.source, reason="It is not an image.") for file in others]
+    else:
+        top, beside = unwrap(root, "")
+    return [*beside, *FolderContents(Walk(connections).folder(top, in_zip=bool(zipped)), known=known)]
 
 
-def _beside(folder: Folder, listed: Folder) -> Iterable[LeftOut]:
-    """Yield the files that a list does not account for: those outside its own folder."""
-    if folder is not listed:
-        for file in folder.listing.files.exact.values():
-            yield LeftOut(source=file.source, reason="It has no row in the list.")
-        for below in folder.listing.folders.exact.values():
-            yield from _beside(below, listed)
+def _lone_zip(root: Folder, connections: Connections) -> File | None:
+    """Find the ZIP file that holds all the scans, and is to be read in place of what was dropped.
+
+    One that lies in a folder is so only if it has several subfolders. Otherwise that folder may name its writer.
+    """
+    files = (file for file in _files_below(root) if not is_sidecar(PurePosixPath(file.source).name))
+    holders = list(islice((file for file in files if file.suffix == ".zip" or file.is_scan()), 2))
+    if len(holders) != 1 or (zipped := holders[0]).suffix != ".zip" or zipped.source.count("/") > 1:
+        return None
+    if "/" not in zipped.source:
+        return zipped
+    top, _ = unwrap(connections.unzip(zipped), "")
+    return zipped if sum(not is_hidden_folder(name) for name in top.listing.folders.exact) > 1 else None
+
+
+def _files_below(folder: Folder) -> Iterator[File]:
+    waiting = [folder]
+    while waiting:
+        listing = waiting.pop().listing
+        yield from listing.files.exact.values()
+        waiting += listing.folders.exact.values()
 
 
 def _without_fetching(item: ScanSource) -> ScanSource:

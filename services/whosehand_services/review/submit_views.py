@@ -1,14 +1,18 @@
 """Starting jobs: on files from the browser, on stored pages, or on a box drawn on a page."""
 
+from collections import Counter
+from pathlib import PurePosixPath
+from posixpath import commonpath
 from typing import Self
 
 from flask import Blueprint, jsonify, redirect, render_template, request, url_for
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 from werkzeug import Response
+from werkzeug.datastructures import FileStorage
 
 from whosehand.archive.reader import PageFilter
 from whosehand.archive.upload import check_size
-from whosehand.errors import UnusableInput, UsageError
+from whosehand.errors import ReadOnly, UnusableInput, UsageError
 from whosehand.evidence import pictures
 from whosehand.methods.registry import DEFAULT_METHOD
 from whosehand.questions import Question, question_for
@@ -19,7 +23,8 @@ from whosehand.sources.files import IMAGE_SUFFIXES
 from whosehand.sources.gather import without_writer
 from whosehand.sources.lists.scan_list import LIST_SUFFIXES
 from whosehand_services.access import archive, reader
-from whosehand_services.review.dropped_files import Upload, read_dropped
+from whosehand_services.review.auth import visitor
+from whosehand_services.review.dropped_files import Upload, preview_dropped, read_dropped
 from whosehand_services.review.forms import is_from_script, typed_name
 from whosehand_services.uploads import receive
 
@@ -46,6 +51,8 @@ class _Box(Record):
 @blueprint.get("/submit")
 def form() -> str:
     """Show the Submit form. With `stored` in the address, it is about stored pages: see `_stored`."""
+    if not visitor().writable:
+        raise ReadOnly("You signed in with a read-only token, which cannot submit pages.")
     return render_template(
         "submit.html",
         stored=_count() if "stored" in request.args else None,
@@ -67,6 +74,36 @@ def start() -> Response:
     """Start the job that the Submit form asks for."""
     if "stored" in request.args:
         return _begin(_stored())
+    known = _question().labelled and not typed_name("writer")
+    return _begin(*read_dropped(archive(), *_dropped(), known=known))
+
+
+@blueprint.post("/submit/writers")
+def preview_writers() -> dict[str, object]:
+    """Tell whose references the files would become: as they are, and once a name is typed, which stands as null."""
+    by_folder, plain = preview_dropped(archive(), *_dropped())
+    nameless = [PurePosixPath(entry.source) for entry in plain if not entry.writer]
+    return {
+        "untyped": _count_by_writer(by_folder),
+        "typed": _count_by_writer(plain),
+        "folders": list(dict.fromkeys(str(path.parent) for path in nameless)),
+        "top": _shared_folder(nameless),
+    }
+
+
+def _shared_folder(paths: list[PurePosixPath]) -> str | None:
+    """Name the innermost folder, or else ZIP file, that holds all these files. It may be called after their writer."""
+    shared = PurePosixPath(commonpath([path.parent.as_posix().lstrip("/") for path in paths] or [""])).parts
+    folders = [name for name in shared if not name.lower().endswith(".zip")]
+    return folders[-1] if folders else PurePosixPath(shared[0]).stem if shared else None
+
+
+def _count_by_writer(entries: list[Entry]) -> list[tuple[str | None, int]]:
+    return list(Counter(entry.writer for entry in entries).items())
+
+
+def _dropped() -> tuple[list[Upload], list[FileStorage], str]:
+    """Read from the form the scans that it names, the files that are attached, and the path of the chosen list."""
     try:
         uploads = TypeAdapter(list[Upload]).validate_json(request.form.get("uploads") or "[]")
     except ValidationError as error:
@@ -74,8 +111,7 @@ def start() -> Response:
     attached = [file for file in request.files.getlist("files") if file.filename]
     if not uploads and not attached:
         raise UnusableInput("Choose some files first.")
-    known = _question().labelled and not typed_name("writer")
-    return _begin(*read_dropped(archive(), uploads, attached, request.form.get("list", ""), known=known))
+    return uploads, attached, request.form.get("list", "")
 
 
 @blueprint.post("/pages/<key>/box")
@@ -116,6 +152,11 @@ def _with_writers(entries: list[Entry], typed: str | None) -> tuple[list[Entry],
     """Give the name that was typed to the pages to which no list or subfolder gives one."""
     named = [entry.model_copy(update={"writer": entry.writer or typed}) for entry in entries]
     if not any(entry.writer for entry in named):
+        if listed := request.form.get("list"):
+            raise UnusableInput(
+                f"The list {listed} names no writer. If each writer has a subfolder, choose “No list”. "
+                "If one writer wrote all these pages, type the name."
+            )
         raise UnusableInput("Type the name of the writer whose pages these are.")
     return [entry for entry in named if entry.writer], [without_writer(entry) for entry in named if not entry.writer]
 

@@ -1,6 +1,8 @@
 // Collects dropped and chosen files, uploads the scans a few at a time, and then starts the job.
 // Every file is named to the service, so that one that could not be uploaded gets a failed row.
 
+import { WritersPreview } from "./writers_preview.js";
+
 const AT_ONCE = 3;
 const PAUSES = [1, 2, 4, 8]; // seconds, before each further attempt
 const LISTED = 200;
@@ -19,6 +21,9 @@ const megabytes = (bytes) => `${(bytes / 1e6).toLocaleString("en-GB", { maximumF
 let items = [];
 let collecting = 0;
 let sending = false;
+/** The list that the person picked, or "" for none. Until they pick, the likely one is offered. */
+let pickedList = null;
+const preview = new WritersPreview(form);
 
 function list(element, lines) {
   const shown = lines.slice(0, LISTED);
@@ -37,7 +42,8 @@ function complain(message, lines = []) {
 function showChosen() {
   one("#chosen").hidden = !items.length && !collecting;
   one("#summary").textContent = collecting ? "Looking through the folders…" : `${counted(items.length)}, ${megabytes(sizeOf(items))}`;
-  one("#start").disabled = one("#without").disabled = one("#clear").disabled = sending || collecting > 0;
+  one("#clear").disabled = sending || collecting > 0;
+  one("#start").disabled = one("#without").disabled = one("#clear").disabled || preview.waiting;
   list(one("#names"), items.map((item) => item.path).sort(new Intl.Collator("en", { numeric: true }).compare));
 }
 
@@ -45,7 +51,7 @@ function offerLists() {
   const lists = items.filter((item) => isAttached(item) && hasSuffix(item.path, form.dataset.listSuffixes));
   one("#lists").hidden = !lists.length;
   const likely = lists.filter(({ path }) => !/\.txt$/i.test(path)); // most text files are only notes
-  const isChosen = (path) => likely.length === 1 && likely[0].path === path;
+  const isChosen = (path) => path === (pickedList ?? (likely.length === 1 && likely[0].path));
   one("#list").replaceChildren(new Option("No list", ""), ...lists.map(({ path }) => new Option(path, path, false, isChosen(path))));
 }
 
@@ -75,7 +81,25 @@ async function take(gather) {
   collecting -= 1;
   complain("");
   offerLists();
+  await showWriters();
+}
+
+async function showWriters() {
+  const enrols = items.length && form.elements.kind.value === "enrol";
+  const shown = preview.update(enrols ? post(form.dataset.writers, filledForm()) : null);
   showChosen();
+  await shown;
+  showChosen();
+}
+
+/** The form, with the scans by name and the other files attached. */
+function filledForm() {
+  const body = new FormData(form);
+  body.delete("files");
+  for (const item of items.filter(isAttached)) body.append("files", item.file, item.path);
+  const named = items.filter((item) => !isAttached(item));
+  body.set("uploads", JSON.stringify(named.map(({ path, checksum }) => ({ path, checksum }))));
+  return body;
 }
 
 /** Resolves to the status, 0 if there was no answer, and to what the service said. */
@@ -139,12 +163,7 @@ async function start(withoutFailures) {
     const lines = failed.map((item) => `${item.path}: ${item.failure}`);
     return complain(`${counted(failed.length)} could not be uploaded. Nothing has been started yet.`, lines);
   }
-  const body = new FormData(form);
-  body.delete("files");
-  for (const item of items.filter(isAttached)) body.append("files", item.file, item.path);
-  const named = items.filter((item) => !isAttached(item));
-  body.set("uploads", JSON.stringify(named.map(({ path, checksum }) => ({ path, checksum }))));
-  const answer = await post(form.action, body, (event) => showProgress("Starting the job…", event.loaded, event.total));
+  const answer = await post(form.action, filledForm(), (event) => showProgress("Starting the job…", event.loaded, event.total));
   if (!answer.job) return complain(answer.detail);
   items = [];
   location.assign(answer.job);
@@ -152,7 +171,7 @@ async function start(withoutFailures) {
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  if (sending || collecting) return;
+  if (sending || collecting || preview.waiting) return;
   sending = true;
   complain("");
   showChosen();
@@ -172,7 +191,9 @@ for (const input of form.querySelectorAll("[type=file]")) {
   );
 }
 
-one("#clear").addEventListener("click", () => take(() => (items = [])));
+one("#clear").addEventListener("click", () => take(() => ([items, pickedList] = [[], null])));
+one("#list").addEventListener("change", () => (pickedList = one("#list").value));
+form.addEventListener("change", (event) => ["list", "kind"].includes(event.target.name) && showWriters());
 
 // The whole window takes a drop: a near miss would otherwise open the file in place of the form.
 for (const name of ["dragover", "dragleave", "drop"]) {
