@@ -120,6 +120,8 @@ def test_a_long_report_lists_every_page_and_illustrates_the_most_doubtful(archiv
     (article,) = written.xpath("//article")
     for fact in (doubtful.id, doubtful.checksum, doubtful.model, doubtful.references, doubtful.job):
         assert fact in text(article)
+    assert written.xpath("//dt[.='SHA-256']/following-sibling::dd[1]/code/text()").count(rows[0].checksum) == 1
+    assert len(written.find_class("facts")) == len(rows)
     assert "could not be judged" in text(reported(archive, rows.job, rows[1].id))
     with pytest.raises(UnusableInput, match="Only identify"):
         reported(archive, archive.group().job)

@@ -2,6 +2,7 @@
 
 import uuid
 from contextlib import closing
+from urllib.parse import urlencode
 
 import pytest
 from hypothesis import given
@@ -49,6 +50,13 @@ def test_a_search_has_no_wild_cards(visitor):
     assert visitor.http.get("/writers/suggestions?named=WRITER-23").json == ["writer-23"]
     assert visitor.http.get("/writers/suggestions?named=writer_").json == []
     assert visitor.open("/pages?search=M%25f").xpath("//li") == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "count"), [("ms_3.F007", 1), ("MS3 f7", 1), ("3 f", 48), ("ms 3 (f7", 0), ('"\\', 0), ("_", 0)]
+)
+def test_a_search_passes_over_separators_alone(visitor, typed, count):
+    assert len(visitor.open(f"/pages?{urlencode({'search': typed})}").xpath("//li")) == count
 
 
 def test_the_queue_goes_forth_and_back(visitor):

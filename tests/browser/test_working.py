@@ -130,7 +130,8 @@ def test_hands_are_named_merged_and_split(page, service):
     expect(page.locator(".tile")).to_have_count(1)
     assert len(service.client.hands()) == len(before)
     key(page, "u")
-    expect(page.locator(".groups li")).to_have_count(len(before) - 1)
+    expect(page.locator(".tile")).to_have_count(first.pages + second.pages)
+    assert len(service.client.hands()) == len(before) - 1
 
 
 def test_a_volume_is_a_strip_with_letters_and_its_changes(page, tmp_path):

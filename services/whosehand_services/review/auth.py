@@ -40,7 +40,9 @@ def admit_visitor() -> None:
     if changes:
         given = request.headers.get("X-CSRF-Token") or request.form.get("csrf", "")
         if not secret() or not hmac.compare_digest(given.encode(), csrf().encode()):
-            raise Forbidden("The form is out of date, or cookies are blocked. Go back, reload it and try again.")
+            raise Forbidden(
+                "Nothing was saved: the form is out of date, or cookies are blocked. Go back and reload it."
+            )
 
 
 def visitor() -> "Session":

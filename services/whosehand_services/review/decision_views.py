@@ -9,9 +9,10 @@ from pydantic import Field
 from werkzeug import Response
 
 from whosehand.archive.reader import DecisionSummary
-from whosehand.errors import Conflict, UsageError, WhichWriter
+from whosehand.errors import Conflict, NotFound, UnusableInput, UsageError, WhichWriter
 from whosehand.records.base import Record
 from whosehand.records.decisions import Action, Choice, Decision
+from whosehand.standing.writers import folded
 from whosehand_services.access import archive, reader
 from whosehand_services.review.auth import on_this_site, visitor
 from whosehand_services.review.forms import query, typed_name
@@ -28,20 +29,26 @@ _LACKING = {
 }
 
 
-class _Query(Record):
+class _Older(Record):
     before: int | None = Field(default=None, ge=1, le=_MAX_ID)
+
+
+class _JustDecided(Record):
     decided: int | None = Field(default=None, ge=1, le=_MAX_ID)
 
 
 @blueprint.get("/decisions")
 def index() -> str:
-    found = reader().decisions(_AT_A_TIME + 1, query(_Query).before)
+    found = reader().decisions(_AT_A_TIME + 1, query(_Older).before)
     return render_template("decisions.html", decisions=found[:_AT_A_TIME], more=len(found) > _AT_A_TIME)
 
 
 @blueprint.post(f"/decisions/<any({', '.join(get_args(Action))}):action>")
 def decide(action: str) -> Response:
-    choice = _choice(action)
+    try:
+        choice = _choice(action)
+    except (UsageError, UnusableInput) as error:
+        return make_response(render_template("not_decided.html", cause=str(error)), error.status)
     try:
         decision = archive().decide(choice)
     except Conflict as error:
@@ -59,8 +66,9 @@ def decide(action: str) -> Response:
 def undo(decision_id: int) -> Response:
     decision = archive().undo(decision_id, visitor().person)
     came_from = urlsplit(request.form.get("back", "")).path
-    if decision.action == "split" and came_from == url_for("review.hands.show"):
-        return redirect(url_for("review.hands.index", decided=decision.id), 303)  # that hand is no more
+    if decision.action == "split" and came_from == url_for("review.hands.show"):  # that hand is no more
+        home = next((page.hand for page in reader().summaries(decision.pages[:1])), None)
+        return redirect(url_for(f"review.hands.{'show' if home else 'index'}", hand=home, decided=decision.id), 303)
     if decision.action == "rename" and came_from == url_for("review.writers.show"):
         return redirect(url_for("review.writers.show", writer=decision.writer, decided=decision.id), 303)
     return _back(decision)
@@ -109,23 +117,29 @@ def _address_of(choice: Choice) -> str | None:
 
 def just_decided() -> DecisionSummary | None:
     """Fetch the decision that the address names as just made or undone."""
-    if (decision_id := query(_Query).decided) is None:
+    if (decision_id := query(_JustDecided).decided) is None:
         return None
     return next((each for each in reader().decisions(1, decision_id + 1) if each.decision.id == decision_id), None)
 
 
 def last_own() -> DecisionSummary | None:
-    """Find the visitor's latest standing decision on a page, if it is among the archive's latest."""
-    for decision, page in reader().decisions(_AT_A_TIME):
-        if decision.person == visitor().person and not decision.undone and page is not None:
-            return DecisionSummary(decision, page)
-    return None
+    """Find the visitor's latest standing decision on a page."""
+    return reader().last_decision_on_a_page(visitor().person)
 
 
 def _hand(typed: str) -> str:
-    """Spell a hand's name, which may be given by its number alone."""
+    """Find the hand that is meant by its number, or by the name of its writer."""
     number = typed.casefold().removeprefix("hand").strip()
-    return f"Hand {number}" if number.isdecimal() else typed
+    if number.isdecimal():
+        return f"Hand {number.lstrip('0')}"
+    near = reader().hands(_AT_A_TIME, search=typed) if typed.strip() else []
+    named = [hand.hand for hand in near if folded(hand.writer or "") == folded(typed)]
+    others = [hand for hand in named if hand not in request.form.getlist("hand")] or named
+    if not others:
+        raise NotFound(f"No hand is named {typed}. Give a hand's number, or the whole name of its writer.")
+    if len(others) > 1:
+        raise UsageError(f"{' and '.join(others)} are each named {typed}. Give the number of one.")
+    return others[0]
 
 
 def _back(decision: Decision) -> Response:

@@ -7,6 +7,7 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from whosehand.archive.reader import StoredRow
+from whosehand.evidence.report import CANDIDATES_EXPLAINED, illustrated_rows
 from whosehand.exports.formats import Format
 from whosehand.questions import question_for
 from whosehand.records.base import Record
@@ -77,6 +78,21 @@ def report(job_id: str) -> Response:
     return reported(job_id, request.args.get("page"))
 
 
+@blueprint.get("/jobs/<job_id>/report/evidence")
+def report_evidence(job_id: str) -> list[list[str]]:
+    """List the addresses of the evidence for each page that the report illustrates.
+
+    Evidence is kept once it is worked out. A browser that fetches these in turn can so show the report's progress.
+    """
+    return [
+        [
+            url_for("review.pages.why", key=row.key, rank=rank, job=job_id, bare=1)
+            for rank, _ in enumerate(row.candidates[:CANDIDATES_EXPLAINED], 1)
+        ]
+        for row in illustrated_rows(archive().stores, job_id)
+    ]
+
+
 @blueprint.get("/export")
 def export() -> Response:
     wanted = query(_Export)
@@ -96,7 +112,10 @@ def _rows(job: Job) -> dict[str, Any]:
         extras.append(strip_of(job, lines[0].position))
     if layout == "matches":
         extras.append([list(matches) for _, matches in groupby(lines, _page_asked)])
-    return {"lines": lines, "part": part, "outcome": outcome, "layout_name": layout, "extras": extras}
+    if layout == "pages" and question_for(job.kind).labelled:
+        extras.append({page.key: page.writer for page in reader().summaries([line.key for line in lines if line.key])})
+    shown = {"lines": lines, "part": part, "outcome": outcome, "layout_name": layout, "extras": extras}
+    return shown | {"outcomes": reader().outcomes(job)}
 
 
 def _page_asked(line: StoredRow) -> tuple[object, ...]:

@@ -1,7 +1,7 @@
 """What surrounds every view: the front page, the navigation, and errors as pages."""
 
 from importlib.resources import files
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, urlencode, urlsplit
 
 from flask import Blueprint, Response, g, make_response, redirect, render_template, request, url_for
 from werkzeug import Response as AnyResponse
@@ -46,9 +46,17 @@ def as_page(error: Exception) -> AnyResponse:
     """Show an error as a page, or send someone who is not signed in to do so."""
     problem = problem_details(error)
     if problem.status == NotAllowed.status:
-        onward = here() if request.method == "GET" and request.path != "/" else None
-        return redirect(url_for("review.sign_in.form", next=onward), 303)
+        return redirect(_sign_in_address(), 303)
     return make_response(render_template("error.html", problem=problem), problem.status)
+
+
+def _sign_in_address() -> str:
+    """Give the address of the sign-in page, which leads back to where the visitor was and says what was not done."""
+    if request.method == "GET" or request.blueprint == "review.sign_in":
+        return url_for("review.sign_in.form", next=here() if request.method == "GET" and request.path != "/" else None)
+    came_from = urlsplit(request.referrer or "")._replace(scheme="", netloc="").geturl()
+    lost = "decision" if request.endpoint == "review.decisions.decide" else "change"
+    return url_for("review.sign_in.form", next=auth.on_this_site(came_from), lost=lost)
 
 
 def here(**changes: object) -> str:

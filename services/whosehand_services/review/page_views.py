@@ -23,9 +23,7 @@ def index() -> str:
     summaries, part = contact_sheets.sheet_of(
         page_filter, None if page_filter.search else reader().count_pages(page_filter)
     )
-    if by_alias := bool(page_filter.search and not summaries):
-        summaries = reader().summaries(reader().keys_ever_named(page_filter.search, contact_sheets.SIZE))
-    return render_template("pages.html", summaries=summaries, by_alias=by_alias, part=part, search=page_filter.search)
+    return render_template("pages.html", summaries=summaries, part=part, search=page_filter.search)
 
 
 @blueprint.get("/pages/<key>")

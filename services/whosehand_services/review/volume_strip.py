@@ -1,6 +1,7 @@
 """A volume as a strip: its runs of pages, each in one hand."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from string import ascii_uppercase
 from typing import cast
 
@@ -15,17 +16,26 @@ _COLOURS = 8
 
 @dataclass(frozen=True)
 class Run:
-    """Positions `start` up to `stop`, and the id of the page at which the hand changed."""
+    """Positions `start` up to `stop`. The first of them that has writing is `first`, and has the row `row`."""
 
-    hand: str
+    row: Change
+    first: int
     start: int
     stop: int
-    change: str | None
+
+    @property
+    def hand(self) -> str:
+        return self.row.hand or ""
+
+    @property
+    def change(self) -> str | None:
+        """The id of the page at which the hand changed, if it did."""
+        return self.row.id if self.row.change else None
 
     @property
     def part(self) -> int:
-        """The contact sheet on which it starts."""
-        return self.start // contact_sheets.SIZE + 1
+        """The contact sheet on which its writing starts."""
+        return self.first // contact_sheets.SIZE + 1
 
 
 @dataclass(frozen=True)
@@ -49,11 +59,10 @@ def strip_of(job: Job, position: int) -> Strip | None:
         return None
     length, start = reader().end_position(job), position - position % _LONGEST
     stop = min(start + _LONGEST, length)
-    opening, changes = reader().changes_of_hand(job, range(start, stop))
-    starts: dict[int, tuple[str, str | None]] = {start: (opening or "", None)}
-    for line in changes:
-        row = cast(Change, line.row)
-        starts[line.position] = row.hand or "", row.id
-    stops = [*list(starts)[1:], stop]
-    runs = [Run(hand, at, end, change) for (at, (hand, change)), end in zip(starts.items(), stops, strict=True)]
+    if not (lines := reader().runs_of_hand(job, range(start, stop))):
+        return None
+    edges = [start, *(line.position for line in lines[1:]), stop]
+    runs = [
+        Run(cast(Change, line.row), line.position, *span) for line, span in zip(lines, pairwise(edges), strict=True)
+    ]
     return Strip(start, stop, length, runs)

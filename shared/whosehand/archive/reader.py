@@ -1,9 +1,9 @@
 """Reads an archive a screenful at a time, as the review pages show it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection
 
 from whosehand.catalogue import (
     browsing,
@@ -21,11 +21,12 @@ from whosehand.catalogue.browsing import PageFilter, PageSummary
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.job_rows import StoredRow
 from whosehand.curation.overlay import apply_decisions, by_people_alone
+from whosehand.methods.registry import METHODS
 from whosehand.records.decisions import Decision
 from whosehand.records.entries import Entry
 from whosehand.records.inventory import Hand, Writer
 from whosehand.records.jobs import Job
-from whosehand.records.rows import Attribution, Change
+from whosehand.records.rows import Attribution
 from whosehand.standing.pages import Standing
 
 __all__ = ["ArchiveReader", "DecisionSummary", "PageDetails", "PageFilter", "PageSummary", "StoredRow"]
@@ -36,6 +37,8 @@ class DecisionSummary(NamedTuple):
 
     decision: Decision
     page: str | None
+    hand_exists: bool
+    """Whether it is about a hand that is still there to be opened."""
 
 
 class PageDetails(NamedTuple):
@@ -47,8 +50,6 @@ class PageDetails(NamedTuple):
     subject: str
     """The key that decisions are made on. A document is decided on at its first page, but a reference at its own."""
     was_read: bool
-    hand: tuple[str | None, str | None] | None
-    """Its hand, and that hand's writer."""
     standing: list[DecisionSummary]
     """The decisions in force, newest first."""
     said: Standing
@@ -69,11 +70,6 @@ class ArchiveReader:
         """List the pages that pass a filter, in the order of their ids."""
         with self._connect() as connection:
             return page_filter.keys(connection, limit, offset)
-
-    def keys_ever_named(self, name: str, limit: int) -> list[str]:
-        """List the pages that were ever sent under exactly this id or source."""
-        with self._connect() as connection:
-            return browsing.keys_ever_named(connection, name, limit)
 
     def entries(self, keys: Sequence[str]) -> list[Entry]:
         """Give the entries of those pages that exist, in the order asked for."""
@@ -108,7 +104,6 @@ class ArchiveReader:
                 row,
                 subject,
                 browsing.was_read(connection, key),
-                hands.of_pages(connection, [key]).get(key),
                 _summarised(connection, said.decisions[::-1]),
                 said,
             )
@@ -142,10 +137,14 @@ class ArchiveReader:
         with self._connect() as connection:
             return writers.get(connection, name)
 
-    def hands(self, limit: int, offset: int = 0) -> list[Hand]:
-        """List hands, largest first."""
+    def hands(self, limit: int, offset: int = 0, search: str = "") -> list[Hand]:
+        """List hands, largest first, or only those whose number is `search` or whose writer's name holds it."""
         with self._connect() as connection:
-            return hands.listed(connection, limit, offset)
+            return hands.listed(connection, limit, offset, search)
+
+    def count_hands(self, search: str = "") -> int:
+        with self._connect() as connection:
+            return hands.count(connection, search)
 
     def hand(self, name: str) -> Hand:
         with self._connect() as connection:
@@ -155,6 +154,12 @@ class ArchiveReader:
         """List decisions, newest first."""
         with self._connect() as connection:
             return _summarised(connection, decisions.latest(connection, limit, before))
+
+    def last_decision_on_a_page(self, person: str) -> DecisionSummary | None:
+        """Find a person's latest standing decision on a page, however many others have decided since."""
+        with self._connect() as connection:
+            found = decisions.last_on_a_page(connection, person)
+            return _summarised(connection, [found])[0] if found else None
 
     def job(self, job_id: str) -> Job:
         """Give a job without its long lists of unused pages and left-out files."""
@@ -172,26 +177,64 @@ class ArchiveReader:
             return [member.entry for member in members.of_job(connection, job_id) if not member.known]
 
     def rows(self, job: Job, limit: int, offset: int = 0, verdict: str | None = None) -> list[StoredRow]:
-        """List some of a job's rows, or of those under one verdict, with decisions applied."""
+        """List some of a job's rows, or of those that now stand under one verdict, with decisions applied.
+
+        An id that the pages of one file may share is given with its page number.
+        """
         with self._connect() as connection:
-            found = job_rows.listed(connection, job, limit, offset, verdict)
-            rows = apply_decisions(connection, [stored.row for stored in found])
-        return [stored._replace(row=row) for stored, row in zip(found, rows, strict=True)]
+            if verdict and job.kind == "identify":
+                found = job_rows.listed(connection, job, limit, offset, verdict, verdicts=_verdicts(connection, job))
+            else:
+                found = job_rows.listed(connection, job, limit, offset, verdict)
+            return _as_shown(connection, job, found)
+
+    def outcomes(self, job: Job) -> dict[str, int]:
+        """Count a job's pages by outcome. Those of `identify` are counted as they stand after people's decisions."""
+        if job.kind != "identify":
+            return job.account
+        with self._connect() as connection:
+            return job_rows.count_by(connection, job, _verdicts(connection, job))
 
     def end_position(self, job: Job) -> int:
         """Give the position after a job's last row."""
         with self._connect() as connection:
             return job_rows.end_position(connection, job)
 
-    def changes_of_hand(self, job: Job, span: range) -> tuple[str | None, list[StoredRow]]:
-        """Find the hand that a volume is in before some positions, and the changes among them."""
+    def runs_of_hand(self, job: Job, span: range) -> list[StoredRow]:
+        """List, among some positions of a volume, the first row that has a hand and those at which it changes."""
         with self._connect() as connection:
-            earlier = job_rows.last_change(connection, job, span.start)
-            hand = cast(Change, earlier.row).hand if earlier else job_rows.first_hand(connection, job)
-            return hand, job_rows.listed(connection, job, len(span), verdict="change", span=span)
+            if (first := job_rows.first_with_a_hand(connection, job, span)) is None:
+                return []
+            later = range(first.position + 1, span.stop)
+            changes = job_rows.listed(connection, job, len(span), verdict="change", span=later)
+            return _as_shown(connection, job, [first, *changes])
+
+
+def _verdicts(connection: Connection, job: Job) -> ColumnElement[str]:
+    doubted = dict(job_rows.maybe_rejected(connection, job))
+    now = zip(doubted, apply_decisions(connection, list(doubted.values())), strict=True)
+    return job_rows.standing_verdicts([position for position, row in now if row.verdict == "unknown"])
+
+
+def _as_shown(connection: Connection, job: Job, found: Sequence[StoredRow]) -> list[StoredRow]:
+    known = browsing.summaries(connection, (key for each in found for key in (each.key, each.other_key) if key))
+    shown = []
+    for stored, row in zip(found, apply_decisions(connection, [each.row for each in found]), strict=True):
+        is_document = isinstance(row, Attribution) and row.document and METHODS[job.options.method].per_document
+        names = {
+            field: known[key].told_apart(getattr(row, field))
+            for field, key in (("id", stored.key), ("match_id", stored.other_key))
+            if key in known and getattr(row, field, None) and not is_document
+        }
+        shown.append(stored._replace(row=row.model_copy(update=names)))
+    return shown
 
 
 def _summarised(connection: Connection, found: Sequence[Decision]) -> list[DecisionSummary]:
     keys = [None if decision.hands or not decision.pages else decision.pages[0] for decision in found]
-    names = {key: entry.names["id"] for key, entry in pages.entries(connection, filter(None, keys)).items()}
-    return [DecisionSummary(decision, names.get(key or "")) for decision, key in zip(found, keys, strict=True)]
+    names = {key: summary.name for key, summary in browsing.summaries(connection, filter(None, keys)).items()}
+    existing = hands.existing(connection, {decision.hands[0] for decision in found if decision.hands})
+    return [
+        DecisionSummary(decision, names.get(key or ""), not existing.isdisjoint(decision.hands[:1]))
+        for decision, key in zip(found, keys, strict=True)
+    ]

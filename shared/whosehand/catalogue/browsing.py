@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select, tuple_
 
-from whosehand.catalogue import reservations
+from whosehand.catalogue import reservations, searching
 from whosehand.catalogue.database import chunks
-from whosehand.catalogue.ordering import sorts_as
 from whosehand.catalogue.results import IS_LATEST
-from whosehand.catalogue.schema import members, pages, results, signatures
+from whosehand.catalogue.schema import hands, pages, results, scans, signatures
 from whosehand.errors import NotFound
 from whosehand.records.entries import Entry
 from whosehand.records.rows import Attribution
@@ -28,11 +27,23 @@ class PageSummary(NamedTuple):
     hand: str | None
     answer: Attribution | None
     """The machine's latest attribution."""
+    hand_writer: str | None
+    """The name that a person gave its hand."""
+    pages_in_scan: int | None
+
+    @property
+    def name(self) -> str:
+        return self.told_apart(self.entry.names["id"])
+
+    def told_apart(self, page_id: str) -> str:
+        """Add the page's number to an id that the other pages of its file may share."""
+        is_plain = (self.pages_in_scan or 1) == 1 or f"#{self.entry.page}" in page_id
+        return page_id if is_plain else f"{page_id}, page {self.entry.page}"
 
 
 @dataclass(frozen=True)
 class PageFilter:
-    """All pages, or those with some text in their id, of one hand, or that are one writer's references."""
+    """All pages, or those that a search finds, of one hand, or that are one writer's references."""
 
     search: str = ""
     hand: str | None = None
@@ -47,7 +58,7 @@ class PageFilter:
 
     def _conditions(self) -> Iterable[ColumnElement[bool]]:
         if self.search:
-            yield pages.c.sorts_as.contains(sorts_as(self.search), autoescape=True)
+            yield searching.matches(self.search)
         if self.hand is not None:
             yield pages.c.hand == self.hand
         if self.writer is not None:
@@ -55,15 +66,16 @@ class PageFilter:
 
 
 def summaries(connection: Connection, keys: Iterable[str]) -> dict[str, PageSummary]:
-    """The cards of those keys that exist."""
-    columns = pages.c.key, pages.c.entry, pages.c.writer, pages.c.hand, results.c.record
-    found = select(*columns).outerjoin(results, IS_LATEST)
+    """Summarise those pages that exist."""
+    columns = *pages.c["key", "entry", "writer", "hand"], results.c.record, hands.c.writer, scans.c.page_count
+    tables = pages.join(scans).outerjoin(results, IS_LATEST).outerjoin(hands, hands.c.name == pages.c.hand)
+    found = select(*columns).select_from(tables)
     return {
         key: PageSummary(
-            key, Entry.model_validate_json(entry), writer, hand, row and Attribution.model_validate_json(row)
+            key, Entry.model_validate_json(entry), writer, hand, row and Attribution.model_validate_json(row), *rest
         )
         for chunk in chunks(set(keys))
-        for key, entry, writer, hand, row in connection.execute(found.where(pages.c.key.in_(chunk)))
+        for key, entry, writer, hand, row, *rest in connection.execute(found.where(pages.c.key.in_(chunk)))
     }
 
 
@@ -71,13 +83,6 @@ def summary(connection: Connection, key: str) -> PageSummary:
     if not (found := summaries(connection, [key])):
         raise NotFound("The archive has no such page. It may have been removed.")
     return found[key]
-
-
-def keys_ever_named(connection: Connection, name: str, limit: int) -> list[str]:
-    """The pages that were ever sent under exactly this id or source, whatever they are called now."""
-    named = (members.c.name == name) | (members.c.source == name) | (members.c.page_key == name)
-    found = select(members.c.page_key).where(named, members.c.page_key.is_not(None)).distinct()
-    return sorted(connection.scalars(found.limit(limit)))
 
 
 def was_read(connection: Connection, key: str) -> bool:

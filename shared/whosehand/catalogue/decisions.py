@@ -73,6 +73,15 @@ def latest(connection: Connection, limit: int, before: int | None = None) -> lis
     return _select(connection, writers.names(connection), decisions.c.id.in_(newest))[::-1]
 
 
+def last_on_a_page(connection: Connection, person: str) -> Decision | None:
+    """Find a person's latest standing decision on a page."""
+    mentions = decisions.c.choice.contains(json.dumps(person, ensure_ascii=False), autoescape=True)
+    found = select(decisions.c.id, decisions.c.choice).where(decisions.c.page_key.is_not(None), _STANDING, mentions)
+    with connection.execute(found.order_by(decisions.c.id.desc())) as rows:
+        newest = next((row.id for row in rows if json.loads(row.choice)["person"] == person), None)
+    return None if newest is None else get(connection, newest)
+
+
 def newest_id(connection: Connection) -> int:
     """An id that no decision has passed, and that every later one will."""
     return connection.scalar(select(func.max(decisions.c.id))) or 0

@@ -1,10 +1,10 @@
 """Hands: the machine's grouping of pages, and the grouping that results once decisions are applied."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, insert, select, update
 
 from whosehand.catalogue import writers
 from whosehand.catalogue.database import chunks
@@ -58,15 +58,32 @@ def of_pages(connection: Connection, keys: Iterable[str]) -> dict[str, tuple[str
     }
 
 
-def listed(connection: Connection, limit: int | None = None, offset: int = 0) -> list[Hand]:
-    """The hands that have pages, largest first."""
-    found = select(hands).where(hands.c.size > 0).order_by(hands.c.size.desc(), hands.c.number)
+def listed(connection: Connection, limit: int | None = None, offset: int = 0, search: str = "") -> list[Hand]:
+    """The hands that have pages, largest first; or those with a number, or with some text in their writer's name."""
+    found = select(hands).where(*_found_by(search)).order_by(hands.c.size.desc(), hands.c.number)
     rows = connection.execute(found.limit(limit).offset(offset))
     return list(map(_hand, rows))
 
 
 def ever_existed(connection: Connection, name: str) -> bool:
     return connection.scalar(select(hands.c.name).where(hands.c.name == name)) is not None
+
+
+def count(connection: Connection, search: str = "") -> int:
+    return connection.scalar(select(func.count()).select_from(hands).where(*_found_by(search))) or 0
+
+
+def existing(connection: Connection, names: Iterable[str]) -> set[str]:
+    """Find those of these hands that still have pages."""
+    found = select(hands.c.name).where(hands.c.size > 0)
+    return {name for chunk in chunks(names) for name in connection.scalars(found.where(hands.c.name.in_(chunk)))}
+
+
+def _found_by(search: str) -> Iterator[ColumnElement[bool]]:
+    yield hands.c.size > 0
+    if search:
+        number = search.casefold().removeprefix("hand").strip().lstrip("0")
+        yield (hands.c.name == f"Hand {number}") | hands.c.writer.in_(writers.holding(search))
 
 
 def get(connection: Connection, name: str) -> Hand:

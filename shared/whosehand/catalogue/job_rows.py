@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, case, func, select
 
 from whosehand.catalogue.results import IS_LATEST
-from whosehand.catalogue.schema import jobs, members, pages, results
+from whosehand.catalogue.schema import decisions, jobs, members, pages, results
 from whosehand.records.jobs import Job
-from whosehand.records.rows import ROW_TYPES, Attribution, Change, Row
+from whosehand.records.rows import ROW_TYPES, Attribution, Row
 
 _AT_A_TIME = 1_000
 _ALL = range(2**31 - 1)
@@ -26,17 +26,46 @@ class StoredRow(NamedTuple):
 
 
 def listed(
-    connection: Connection, job: Job, limit: int, offset: int = 0, verdict: str | None = None, span: range = _ALL
+    connection: Connection,
+    job: Job,
+    limit: int,
+    offset: int = 0,
+    verdict: str | None = None,
+    span: range = _ALL,
+    verdicts: ColumnElement[str] = results.c.verdict,
 ) -> list[StoredRow]:
-    """Some of the rows at the positions `span`, or of those that are listed under a verdict."""
+    """Some of the rows at the positions `span`, or of those that are listed under a verdict, as `verdicts` gives it."""
     mine = results.c.job_id == job.id
     chosen = select(results.c.position).where(mine, results.c.position.between(span.start, span.stop - 1))
     if verdict:
-        chosen = chosen.where(results.c.verdict == verdict)
+        chosen = chosen.where(verdicts == verdict)
     chosen = chosen.order_by(results.c.position).limit(limit).offset(offset).correlate(None)  # an index alone serves
     found = select(*results.c["position", "record", "page_key", "other_key", "verdict"])
     rows = connection.execute(found.where(mine, results.c.position.in_(chosen)).order_by(results.c.position))
     return [StoredRow(at, ROW_TYPES[job.kind].model_validate_json(record), *rest) for at, record, *rest in rows]
+
+
+def maybe_rejected(connection: Connection, job: Job) -> list[tuple[int, Attribution]]:
+    """List the rows that name a writer for a page which people have decided on, but given no writer."""
+    decided = select(decisions.c.page_key).where(decisions.c.undone.is_(None))
+    nameless = select(pages.c.key).where(pages.c.key.in_(decided), pages.c.named_as.is_(None))
+    found = select(results.c.position, results.c.record).where(
+        results.c.job_id == job.id, results.c.verdict == "identified", results.c.page_key.in_(nameless)
+    )
+    return [(position, Attribution.model_validate_json(record)) for position, record in connection.execute(found)]
+
+
+def standing_verdicts(rejected: Sequence[int]) -> ColumnElement[str]:
+    """Express an attribution's verdict once people have had their say, given the positions that they rejected."""
+    named = select(pages.c.key).where(pages.c.named_as.is_not(None))
+    is_rejected = results.c.position.in_(bindparam("rejected", rejected, literal_execute=True))
+    return case((results.c.page_key.in_(named), "identified"), (is_rejected, "unknown"), else_=results.c.verdict)
+
+
+def count_by(connection: Connection, job: Job, verdicts: ColumnElement[str]) -> dict[str, int]:
+    """Count a job's rows by verdict."""
+    rows = select(verdicts.label("verdict")).where(results.c.job_id == job.id).subquery()
+    return dict(connection.execute(select(rows.c.verdict, func.count()).group_by(rows.c.verdict)).all())
 
 
 def batches(connection: Connection, job: Job) -> Iterator[list[StoredRow]]:
@@ -60,13 +89,6 @@ def end_position(connection: Connection, job: Job) -> int:
     return 0 if last is None else last + 1
 
 
-def last_change(connection: Connection, job: Job, before: int) -> StoredRow | None:
-    """The row at which the hand last changed, before a position."""
-    changes = results.c.job_id == job.id, results.c.verdict == "change", results.c.position < before
-    position = connection.scalar(select(func.max(results.c.position)).where(*changes))
-    return None if position is None else listed(connection, job, 1, span=_ALL[position:])[0]
-
-
 def for_page(connection: Connection, key: str, job_id: str | None = None) -> tuple[int, Attribution] | None:
     """Find the position and row that answer for a page, alone or as part of a document.
 
@@ -86,8 +108,11 @@ def for_page(connection: Connection, key: str, job_id: str | None = None) -> tup
     return None if row is None else (row.position, Attribution.model_validate_json(row.record))
 
 
-def first_hand(connection: Connection, job: Job) -> str | None:
-    """The hand in which a volume begins."""
-    read = select(results.c.record).where(results.c.job_id == job.id, results.c.verdict.is_(None))
-    record = connection.scalar(read.order_by(results.c.position).limit(1))
-    return None if record is None else Change.model_validate_json(record).hand
+def first_with_a_hand(connection: Connection, job: Job, span: range) -> StoredRow | None:
+    """Find the first row of a volume, among some positions, that is neither blank nor failed."""
+    has_hand = results.c.verdict.is_(None) | (results.c.verdict == "change")
+    among = results.c.job_id == job.id, results.c.position.between(span.start, span.stop - 1)
+    position = connection.scalar(
+        select(results.c.position).where(*among, has_hand).order_by(results.c.position).limit(1)
+    )
+    return None if position is None else listed(connection, job, 1, span=_ALL[position:])[0]

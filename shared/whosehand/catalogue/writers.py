@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, Select, delete, func, select
 
 from whosehand.catalogue import volumes
 from whosehand.catalogue.database import chunks, upsert
@@ -63,12 +63,17 @@ def listed(
     references = select(func.count()).where(pages.c.writer == writers.c.name).scalar_subquery()
     found = select(writers.c.name, references).order_by(writers.c.name).limit(limit).offset(offset)
     if search:
-        found = found.where(writers.c.folded.contains(_folded(search), autoescape=True))
+        found = found.where(writers.c.name.in_(holding(search).correlate(None)))
     if not unenrolled:
         found = found.where(select(pages.c.key).where(pages.c.writer == writers.c.name).exists())
     known = names(connection)
     rows = sorted(connection.execute(found))
     return [Writer(writer=name, references=count, authority=known.authority(name)) for name, count in rows]
+
+
+def holding(search: str) -> Select[str]:
+    """Select the names that hold some text, whatever its case, accents and spacing."""
+    return select(writers.c.name).where(writers.c.folded.contains(_folded(search), autoescape=True))
 
 
 def get(connection: Connection, name: str) -> Writer | None:

@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from typing import BinaryIO, cast
 
@@ -23,7 +24,8 @@ from whosehand.records.rows import Attribution
 from whosehand.stores import Stores
 
 MOST_ILLUSTRATED = 20
-"""A longer job has pictures for this many of its pages, the most doubtful. Every page is listed."""
+"""A longer job has pictures for this many of its pages, the most doubtful. Every page has its provenance."""
+CANDIDATES_EXPLAINED = 2
 
 
 @dataclass(frozen=True)
@@ -41,17 +43,13 @@ class _Sheet:
 def write_report(stores: Stores, explainer: Explainer, out: BinaryIO, job_id: str, page: str | None = None) -> None:
     """Report on an `identify` job, or on the one page of it that has this id, source or key."""
     with stores.catalogue.reading() as connection:
-        job = jobs.get(connection, job_id)
-        if job.kind != "identify":
-            raise UnusableInput(f"Job {job.id} is a {job.kind} job. Only identify jobs have attributions to report.")
-        if job.state == "running":
-            raise NotYet(f"Job {job.id} has not ended. Ask for its report once it has.")
+        job = _reportable(connection, job_id)
         chosen = _most_doubtful(connection, job) if page is None else [_one(connection, job, page)]
     context = {
         "job": job,
         "whole": page is None,
         "illustrated": {position for position, _ in chosen},
-        "rows": _rows(stores, job),
+        "rows": partial(_rows, stores, job),
         "sheets": (_sheet(stores, explainer, position, row) for position, row in chosen),
         "title": f"Job {job.id}" if page is None else chosen[0][1].id,
         "release": version("whosehand"),
@@ -59,6 +57,21 @@ def write_report(stores: Stores, explainer: Explainer, out: BinaryIO, job_id: st
     }
     for piece in configure_templates(Environment()).get_template("report.html").generate(context):
         out.write(piece.encode())
+
+
+def illustrated_rows(stores: Stores, job_id: str) -> list[Attribution]:
+    """List the rows that a job's report has pictures for."""
+    with stores.catalogue.reading() as connection:
+        return [row for _, row in _most_doubtful(connection, _reportable(connection, job_id))]
+
+
+def _reportable(connection: Connection, job_id: str) -> Job:
+    job = jobs.get(connection, job_id)
+    if job.kind != "identify":
+        raise UnusableInput(f"Job {job.id} ran {job.kind}. Only identify jobs have attributions to report.")
+    if job.state == "running":
+        raise NotYet(f"Job {job.id} has not ended. Ask for its report once it has.")
+    return job
 
 
 def _one(connection: Connection, job: Job, page: str) -> tuple[int, Attribution]:
@@ -86,7 +99,7 @@ def _most_doubtful(connection: Connection, job: Job) -> list[tuple[int, Attribut
 
 
 def _sheet(stores: Stores, explainer: Explainer, position: int, row: Attribution) -> _Sheet:
-    whys = [explainer.why(position, row, candidate) for candidate in row.candidates[:2]]
+    whys = [explainer.why(position, row, candidate) for candidate in row.candidates[:CANDIDATES_EXPLAINED]]
     try:
         preview, view = (pictures.picture(stores, row.key or "", size) for size in (pictures.PREVIEW, pictures.VIEW))
     except UnusableInput:

@@ -30,6 +30,8 @@ class MethodSpec:
     per_document: bool = False
     """Whether it answers for a whole document rather than for a page."""
 
+    score_meaning: str = ""
+    """A sentence that tells the scale of its scores, if they have a plain one."""
     pairs_shown: int = 6
     """How many pairs of places explain an answer."""
     pair_label: str = ""

@@ -1,4 +1,4 @@
-// What every view has: keys, local times, suggested names, and buttons that wait for ticks.
+// What every view has: keys, local times, suggested names and the way back.
 
 const all = (selector) => [...document.querySelectorAll(selector)];
 const isTyping = (element) => element.matches("select, input:not([type=checkbox], [type=radio])");
@@ -44,13 +44,6 @@ for (const input of all("[data-suggestions]")) {
   };
   input.addEventListener("focus", suggest);
   input.addEventListener("input", suggest);
-}
-
-for (const button of all("[data-needs]")) {
-  const update = () => (button.disabled = button.form.querySelectorAll(":checked").length < button.dataset.needs);
-  button.form.addEventListener("change", update);
-  addEventListener("pageshow", update);
-  update();
 }
 
 for (const button of all("[data-back]")) {

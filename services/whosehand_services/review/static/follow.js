@@ -22,7 +22,7 @@ for (let pause = 300; ; pause = Math.min(pause * 1.3, 2000)) {
   const job = await response.json();
   if (job.state !== "running") break;
   if (job.done < job.total) {
-    count.textContent = `${job.done} of ${job.total} pages read`;
+    count.textContent = `${job.done} of ${job.total} page${job.total === 1 ? "" : "s"} read`;
     Object.assign(bar, { max: job.total, value: job.done });
     outlook.textContent = timeLeft(job) + calm;
   } else {

@@ -1,5 +1,6 @@
 // One page: fetches its evidence, and joins the viewer to its buttons and to the crops.
 
+import { showEvidence } from "./evidence.js";
 import { Viewer } from "./viewer.js";
 
 const one = (selector) => document.querySelector(selector);
@@ -7,16 +8,7 @@ const one = (selector) => document.querySelector(selector);
 async function fetchEvidence(details) {
   if (!details.open || details.dataset.asked) return;
   details.dataset.asked = "yes";
-  const place = details.lastElementChild;
-  const note = place.firstElementChild;
-  const fallback = [...note.childNodes];
-  note.textContent = "Working out the evidence…";
-  let response;
-  while ((response = await fetch(details.dataset.evidence).catch(() => null))?.status === 202) {
-    await new Promise((resolve) => setTimeout(resolve, 700));
-  }
-  if (response?.ok && !response.redirected) place.innerHTML = await response.text();
-  else note.replaceChildren("The evidence could not be fetched. ", ...fallback);
+  await showEvidence(details.lastElementChild, details.dataset.evidence);
 }
 
 /** One at a time, the nearest writer first; then the next page of the queue, so that it is ready. */

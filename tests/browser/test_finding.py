@@ -1,0 +1,200 @@
+"""Finding one's way in an archive that has many jobs and hands, and a file whose pages share one id."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests import pages
+from tests.browser.steps import drag, follow, go, key, press, sign_in
+from tests.serving import served
+from whosehand import Archive, Choice, Client
+from whosehand.catalogue import tokens
+from whosehand.curation.grouping import regroup
+from whosehand.pipeline import planning
+from whosehand.records.entries import Entry
+from whosehand.records.jobs import Request
+from whosehand.synthetic.pages import blank_page
+
+LIST = "file,id,document\nletter.tif,MS_Add_04002_f006r,Égerton 12\n"
+SCRAPS = 13  # each is a hand, and they are more than one sheet holds
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("finding")
+    for name, writer in pages.WRITERS.items():
+        pages.save(folder / "known" / name / "1.png", pages.page(writer, 1))
+    pages.save(folder / "letter.tif", blank_page(1), pages.page(1, 2), pages.page(1, 3))
+    (folder / "list.csv").write_text(LIST, encoding="utf-8")
+    for number in range(SCRAPS):
+        pages.save(folder / "scraps" / f"{number}.png", blank_page(1)[: 8 + number, :8])
+    with Archive(folder / "archive", workers=1) as archive:
+        scraps, rows = archive.add(folder / "scraps"), archive.identify(folder / "list.csv", folder / "known")
+        with archive.stores.catalogue.writing() as connection:
+            hands = {row.key: 0 for row in rows[1:]} | {row.key: number for number, row in enumerate(scraps, 1)}
+            regroup(connection, hands, {})
+            read_only = tokens.create(connection, "reading", False)[1]
+    with served(folder / "archive") as service, Client(service.url, service.token) as service.client:
+        service.rows, service.scraps, service.folder, service.read_only = rows, scraps, folder, read_only
+        yield service
+
+
+@pytest.fixture(autouse=True)
+def _signed_in(page, service):
+    sign_in(page, service)
+    yield
+    for decision in service.client.decisions(100):
+        service.client.undo(decision.id, "reviewer")
+
+
+def decide(service, action, person="colleague", **choice):
+    return service.client.decide(Choice(action=action, person=person, **choice))
+
+
+def search(page, typed):
+    page.get_by_label("Find an id or document").fill(typed)
+    key(page, "Enter")
+    return page.locator(".tile > a")
+
+
+def test_a_page_is_found_by_its_document_or_a_part_of_its_id_and_told_apart_by_its_number(page, service):
+    names = {f"MS_Add_04002_f006r, page {number}" for number in (1, 2, 3)}
+    for typed, found in (("Add 4002", names), ("add. 4002 f6", names), ("égerton 12", names), ("Add 400", set())):
+        assert set(search(page, typed).all_inner_texts()) == found, typed
+    page.goto(f"{service.url}/jobs/{service.rows.job.id}")
+    expect(page.locator("tbody th")).to_have_text(sorted(names))
+
+
+def test_a_jobs_table_can_be_read_on_a_phone(page, service):
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto(f"{service.url}/jobs/{service.rows.job.id}")
+    assert page.locator("tbody th").first.bounding_box()["height"] < 50
+    assert page.evaluate("() => document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_decided_page_moves_to_the_tab_of_its_new_verdict(page, service):
+    blank, named, _ = service.rows
+    assert (blank.verdict, named.verdict) == ("too_little_writing", "identified")
+    decide(service, "name", pages=[blank.key], writer="writer-b")
+    decide(service, "reject", pages=[named.key])
+    page.goto(f"{service.url}/jobs/{service.rows.job.id}")
+    expect(page.locator(".tabs a")).to_have_text(["All 3", "Identified 2", "Unknown 1"])
+    follow(page, "Unknown 1")
+    expect(page.locator("tbody th")).to_have_text([re.compile("page 2")])
+
+
+def test_hands_are_counted_found_and_merged_across_sheets_or_by_name(page, service):
+    decide(service, "name", hands=["Hand 5"], writer="Émile")
+    go(page, "Hands")
+    expect(page.locator("h1")).to_have_text(f"{SCRAPS + 1} hands")
+    page.get_by_label("Tick Hand 2", exact=True).check()
+    follow(page, "Next →")
+    page.get_by_label("Tick Hand 14").check()
+    expect(page.locator(".ticked")).to_contain_text("2 ticked, 1 of them not shown here")
+    press(page, "Merge the ticked hands")
+    expect(page.locator(".tile")).to_have_count(2)
+    page.get_by_label("Another hand's number or name").fill("emile")
+    key(page, "Enter")
+    expect(page.locator(".tile")).to_have_count(3)
+    go(page, "Hands")
+    expect(page.locator(".ticked")).to_be_hidden()
+    page.get_by_label("Find a hand by name or number").fill("emi")
+    key(page, "Enter")
+    expect(page.locator(".groups h2")).to_have_text([re.compile("Émile 3 pages")])
+
+
+def test_a_page_and_its_tile_show_their_named_hand(page, service):
+    decide(service, "name", hands=["Hand 2"], writer="Émile")
+    search(page, "scraps/0")
+    expect(page.locator(".tile")).to_contain_text("Hand 2: Émile")
+    page.locator(".tile > a").click()
+    expect(page.locator(".side h2")).to_have_text("In the hand named Émile")
+
+
+def test_a_split_leaves_no_tick_behind_and_no_dead_link_once_undone(page, service):
+    page.goto(f"{service.url}/hand?hand=Hand+1")
+    page.get_by_role("checkbox").first.check()
+    with page.expect_navigation():
+        press(page, "Split off")
+    split = service.client.decisions()[0]
+    page.go_back()
+    expect(page.get_by_role("button", name="Split off")).to_be_disabled()
+    expect(page.locator("input:checked")).to_have_count(0)
+    decide(service, "name", hands=split.hands, writer="Émile")
+    service.client.undo(split.id, "reviewer")
+    go(page, "Decisions")
+    expect(page.locator("tbody")).to_contain_text(split.hands[0])
+    expect(page.get_by_role("link", name=split.hands[0])).to_have_count(0)
+
+
+def test_a_decision_after_the_sign_in_has_ended_is_said_to_be_lost(page, service):
+    page.goto(address := f"{service.url}/queue/{service.rows[1].key}")
+    page.context.clear_cookies()
+    key(page, "c")
+    expect(page.get_by_role("alert")).to_contain_text("your decision was not saved")
+    page.get_by_label("Your name").fill("reviewer")
+    page.get_by_label("Token").fill(service.token)
+    key(page, "Enter")
+    assert page.url == address
+
+
+def test_undo_in_the_queue_outlasts_the_decisions_of_others_and_gives_notice(page, service):
+    own = decide(service, "confirm", "reviewer", pages=[service.rows[1].key])
+    for _ in range(51):
+        decide(service, "name", "Reviewer", pages=[service.scraps[0].key], writer="writer-b")
+    go(page, "Queue")
+    key(page, "u")
+    expect(page.get_by_role("status").filter(has_text="Undone")).to_contain_text("page 2 confirmed as by writer-a")
+    assert service.client.decisions(1, own.id + 1)[0].undone
+
+
+def test_a_report_shows_its_progress(page, service):
+    page.goto(f"{service.url}/jobs/{service.rows.job.id}")
+    held = []
+    page.route("**/why/*", lambda route: held.append(route), times=1)
+    page.get_by_role("link", name="Report").click()
+    expect(page.locator("#reported")).to_contain_text("page 1 of 2")
+    with page.expect_download() as download:
+        while not held:
+            page.wait_for_timeout(20)
+        held[0].continue_()
+    assert download.value.path().read_text(encoding="utf-8").count("<dt>SHA-256</dt>") == len(service.rows)
+
+
+def test_scores_are_explained_and_the_form_for_a_box_lies_below_the_scan(page, service):
+    page.goto(f"{service.url}/pages/{service.rows[1].key}")
+    expect(page.locator(".side")).to_contain_text("Scores rank the writers for this page")
+    press(page, "Draw a box")
+    drag(page, page.locator(".paper"), (0.1, 0.5), (0.9, 0.95))
+    viewer = page.locator("#viewer").bounding_box()
+    assert page.locator("#box").bounding_box()["y"] >= viewer["y"] + viewer["height"]
+
+
+def test_the_strip_leads_past_a_blank_leaf_to_the_first_page_of_a_hand(page, service):
+    page.goto(f"{service.url}/jobs/{service.client.changes(service.folder / 'list.csv').job.id}")
+    page.locator(".strip a").first.click()
+    expect(page.locator(".tile:target")).to_contain_text("page 2")
+
+
+def test_a_read_only_visitor_is_offered_no_form_to_submit(page, service, complaints):
+    press(page, "Sign out")
+    sign_in(page, service, service.read_only)
+    expect(page.locator("a[href^='/submit']")).to_have_count(0)
+    page.goto(f"{service.url}/submit")
+    expect(page.get_by_role("alert")).to_contain_text("read-only")
+    assert "403" in complaints.pop()
+
+
+def test_older_jobs_are_listed_and_a_cancelled_one_has_not_failed(page, service):
+    with Archive(service.folder / "archive") as archive, archive.stores.catalogue.writing() as connection:
+        for number in range(31):
+            scan = Entry(source=f"{number}.png", checksum=service.rows[0].checksum)
+            planning.cancel(connection, planning.submit(connection, Request(kind="add", scans=[scan])))
+    go(page, "Jobs")
+    expect(page.locator("tbody tr").first).to_contain_text(re.compile(r"Cancelled\s+1 not done"))
+    follow(page, "Older →")
+    expect(page.locator("tbody tr").last).to_contain_text("scraps/0.png")
+    follow(page, "Newest")
+    page.locator("tbody a").first.click()
+    expect(page.locator("tbody .badge")).to_have_text(["Cancelled"])
