@@ -1,12 +1,15 @@
 """Sends exports and reports as files."""
 
+import codecs
 from collections.abc import Callable
 from tempfile import TemporaryFile
-from typing import BinaryIO
+from typing import BinaryIO, TextIO, cast
 
 from flask import Response, send_file
 
 from whosehand.exports.formats import FORMATS, Format
+from whosehand.exports.tables import write_csv
+from whosehand.questions import question_for
 from whosehand.records.lookup import RowFilter
 from whosehand_services.access import archive
 
@@ -16,6 +19,18 @@ def exported(format: Format, job_id: str | None, wanted: RowFilter | None = None
     name = f"whosehand-{job_id or 'all'}{FORMATS[format].suffix}"
     rows = wanted or RowFilter()
     return _sent(lambda file: archive().write_export(file, format, job_id, rows), FORMATS[format].media_type, name)
+
+
+def tabulated(job_id: str) -> Response:
+    """Answer with the table of a job that has no row for each page, and so no export, as a CSV download."""
+    job = archive().job(job_id)
+    header = question_for(job.kind).columns
+    cells = ([getattr(row, name) for name in header] for row in archive().rows(job))
+
+    def write(file: BinaryIO) -> None:
+        write_csv(header, cells, cast(TextIO, codecs.getwriter("utf-8")(file)))
+
+    return _sent(write, FORMATS["csv"].media_type, f"whosehand-{job.id}.csv")
 
 
 def reported(job_id: str, page: str | None) -> Response:

@@ -304,3 +304,13 @@ def test_a_dry_run_reports_and_stores_nothing(archive, scans, tmp_path):
     assert [file.source for file in plan.left_out] == [str(tmp_path / "in/unlisted.png")]
     assert plan.seconds > 0
     assert len(archive.jobs()) == 1
+
+
+def test_compare_takes_stored_pages_by_id_or_key(archive, scans, tmp_path):
+    first, second = archive.add(save(tmp_path / "two.tif", page(1, 1), page(1, 2)))
+    by_file = archive.compare(scans / "known/writer-a/1.png", scans / "known/writer-a/2.png")
+    assert (
+        archive.compare(first.id, second.key) == by_file == archive.compare(scans / "known/writer-a/1.png", second.id)
+    )
+    with pytest.raises(UnusableInput, match="MS 1 does not exist, as a file or as a stored page"):
+        archive.compare(first.id, "MS 1")

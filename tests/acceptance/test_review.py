@@ -136,7 +136,7 @@ def test_the_session_cookie_is_secure_behind_a_proxy_with_tls(archive, visitor, 
 def test_every_view_answers_under_a_strict_policy(app, rows, visitor):
     for address in addresses(app, rows, "GET"):
         response = visitor.http.get(address, follow_redirects=True)
-        assert response.status_code == (404 if address == "/hand" else 200), address
+        assert response.status_code == (404 if address.endswith(("/hand", "/likeness")) else 200), address
         policy = response.headers["Content-Security-Policy"]
         assert "default-src 'none'" in policy
         assert "unsafe" not in policy

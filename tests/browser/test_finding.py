@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import pages
-from tests.browser.steps import drag, follow, go, key, press, sign_in
+from tests.browser.steps import downloaded, drag, ended, exported, follow, go, key, press, sign_in
 from tests.serving import served
 from whosehand import Archive, Choice, Client
 from whosehand.catalogue import tokens
@@ -175,6 +175,76 @@ def test_the_strip_leads_past_a_blank_leaf_to_the_first_page_of_a_hand(page, ser
     page.goto(f"{service.url}/jobs/{service.client.changes(service.folder / 'list.csv').job.id}")
     page.locator(".strip a").first.click()
     expect(page.locator(".tile:target")).to_contain_text("page 2")
+
+
+def test_a_volumes_hands_are_named_and_exported(page, service):
+    page.goto(f"{service.url}/jobs/{service.client.changes(service.folder / 'letter.tif').job.id}")
+    page.get_by_label("Whose is Hand A?").fill("Émile")
+    key(page, "Enter")
+    expect(page.locator(".tile").filter(has_text="Émile")).to_have_count(2)
+    assert [row["writer"] for row in exported(page).values()] == ["", "Émile", "Émile"]
+    follow(page, "Hand A of a volume")
+    page.locator(".tile > a").last.click()
+    expect(page.get_by_role("link", name="Hand A of its volume: Émile")).to_be_visible()
+    go(page, "Hands")
+    assert exported(page)[service.scraps[0].id]["hand"] == "Hand 2"
+
+
+def test_two_pages_from_two_searches_are_compared_side_by_side(page, service):
+    for typed in ("known/writer-a", "known/writer-c"):
+        expect(search(page, typed)).to_have_count(1)
+        expect(page.get_by_role("button", name="Compare two")).to_be_disabled()
+        page.get_by_role("checkbox").check()
+    press(page, "Compare two")
+    ended(page)
+    said = service.client.compare(*(service.client.references(name)[0].key for name in ("writer-a", "writer-c")))
+    expect(page.locator(".verdict")).to_contain_text(said.statement)
+    expect(page.locator(".verdict h2")).to_have_text("The writing speaks for two writers")
+    left, right = (viewer.bounding_box() for viewer in page.locator(".viewer").all())
+    assert (left["y"], left["x"] + left["width"] < right["x"]) == (right["y"], True)
+    page.locator(".crop").first.click()
+    expect(page.locator(".outline:visible")).to_have_count(2)
+    saved = downloaded(page, page.get_by_role("link", name="Export as CSV")).path()
+    assert said.statement in saved.read_text(encoding="utf-8-sig")
+
+
+def test_similar_pages_are_found_from_a_page_and_a_box_and_its_page_link_to_each_other(page, service):
+    page.goto(whole := f"{service.url}/pages/{service.rows[1].key}")
+    press(page, "Find similar")
+    ended(page)
+    expect(page.locator(".tile").nth(1)).to_contain_text(re.compile("page 3|writer-a"))
+    page.goto(whole)
+    press(page, "Draw a box")
+    drag(page, page.locator(".paper"), (0.05, 0.2), (0.95, 0.8))
+    press(page, "Identify it")
+    ended(page)
+    (box,) = service.client.rows(service.client.jobs(1)[0])
+    page.goto(whole)
+    page.get_by_role("link", name=box.id).click()
+    expect(page.locator("h1")).to_contain_text(box.id)
+    follow(page, "MS_Add_04002_f006r, page 2")
+    expect(page.locator(".outline")).to_be_visible()
+    page.goto(f"{service.url}/pages/{service.rows[2].key}")
+    expect(page.get_by_role("link", name=box.id)).to_have_count(0)
+    service.client.remove(box.key)
+
+
+def test_a_writer_is_renamed_linked_and_merged(page, service, complaints):
+    go(page, "Writers")
+    follow(page, "writer-b")
+    for label, typed in (("A new name", "Émile"), ("Address at GND", "https://authority.invalid/1")):
+        page.get_by_label(label).fill(typed)
+        key(page, "Enter")
+    assert ("Émile", "https://authority.invalid/1") in [(w.writer, w.authority) for w in service.client.writers()]
+    page.get_by_label("The same person as").fill("nobody")
+    key(page, "Enter")
+    expect(page.get_by_role("alert")).to_contain_text("no writer called nobody")
+    assert "404" in complaints.pop()
+    page.go_back()
+    page.get_by_label("The same person as").fill("writer-c")
+    key(page, "Enter")
+    expect(page.locator("h1")).to_have_text("writer-c")
+    expect(page.locator(".tile")).to_have_count(2)
 
 
 def test_a_read_only_visitor_is_offered_no_form_to_submit(page, service, complaints):

@@ -76,15 +76,19 @@ def undo(decision_id: int) -> Response:
 
 def _choice(action: str) -> Choice:
     form, keys = request.form, request.form.getlist("page")
-    hands = [] if action == "split" else list(dict.fromkeys(map(_hand, form.getlist("hand"))))
+    typed_hands = [] if action == "split" else form.getlist("hand")
+    hands = typed_hands if "job" in form else list(dict.fromkeys(map(_hand, typed_hands)))
     writer, to = None if action == "split" else form.get("writer") or typed_name("typed"), typed_name("to")
     if {"name": not writer, "merge": len(hands) < 2, "split": not keys, "rename": not to}.get(action):
         raise UsageError(_LACKING[action])
+    if to and "merge" in form and reader().writer(to) is None:
+        raise NotFound(f"There is no writer called {to} to merge into. Choose one of the names that are suggested.")
     return Choice.checked(
         action=action,
         person=visitor().person,
         pages=keys,
         hands=hands,
+        job=form.get("job"),
         writer=writer,
         reference="reference" in form and action != "reject",
         to=to,
@@ -109,6 +113,8 @@ def _answers(choice: Choice, known: Sequence[str]) -> list[tuple[str, dict[str, 
 
 
 def _address_of(choice: Choice) -> str | None:
+    if choice.job:
+        return url_for("review.jobs.show", job_id=choice.job)
     if choice.hands:
         return url_for("review.hands.show", hand=choice.hands[0])
     in_queue = on_this_site(request.form.get("back")).startswith(url_for("review.pages.queue"))

@@ -13,7 +13,7 @@ from whosehand.questions import question_for
 from whosehand.records.base import Record
 from whosehand.records.jobs import Job
 from whosehand_services.access import archive, reader
-from whosehand_services.downloads import exported, reported
+from whosehand_services.downloads import exported, reported, tabulated
 from whosehand_services.review import contact_sheets
 from whosehand_services.review.forms import query
 from whosehand_services.review.paging import Pagination
@@ -99,6 +99,11 @@ def export() -> Response:
     return exported(wanted.format, wanted.job)
 
 
+@blueprint.get("/jobs/<job_id>/table")
+def table(job_id: str) -> Response:
+    return tabulated(job_id)
+
+
 def _rows(job: Job) -> dict[str, Any]:
     """Gather what the template needs to show a part of the rows: all of them, or those with one outcome."""
     outcome, layout = request.args.get("outcome"), question_for(job.kind).layout
@@ -109,7 +114,9 @@ def _rows(job: Job) -> dict[str, Any]:
     lines = part.of(reader().rows(job, *part.window, verdict=outcome))
     extras: list[object] = []
     if layout == "volume" and lines:
-        extras.append(strip_of(job, lines[0].position))
+        extras += [strip_of(job, lines[0].position), archive().hands(job.id)]
+    if layout == "comparison" and lines:
+        extras.append(reader().summaries([key for key in (lines[0].key, lines[0].other_key) if key]))
     if layout == "matches":
         extras.append([list(matches) for _, matches in groupby(lines, _page_asked)])
     if layout == "pages" and question_for(job.kind).labelled:

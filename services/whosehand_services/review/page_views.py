@@ -7,13 +7,14 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from whosehand.archive.reader import PageFilter
-from whosehand.errors import NotFound
+from whosehand.errors import NotFound, UnusableInput
 from whosehand.methods.protocol import Box
 from whosehand_services.access import archive, reader
 from whosehand_services.review import auth, contact_sheets, decision_views
 
 blueprint = Blueprint("pages", __name__)
 
+_MOST_BOXES = 100
 _explaining = threading.BoundedSemaphore(4)  # someone who leafs through the queue must not occupy every thread
 
 
@@ -52,6 +53,26 @@ def why(key: str, rank: int) -> str | Response:
     return render_template("evidence.html" if bare else "why.html", key=key, row=row, why=evidence, place=_place)
 
 
+@blueprint.get("/jobs/<job_id>/likeness")
+def likeness(job_id: str) -> str | Response:
+    """Show the evidence for a comparison of two pages. `bare` is as for `why`."""
+    job = reader().job(job_id)
+    line = next(iter(reader().rows(job, 1)), None)
+    if job.kind != "compare" or not (line and line.key and line.other_key):
+        raise NotFound("This job holds no comparison of two pages.")
+    bare = "bare" in request.args
+    if not _explaining.acquire(blocking=not bare):
+        return Response(status=202)
+    try:
+        pairs, obstacle = archive().explainer.between(job, line.key, line.other_key), ""
+    except UnusableInput as error:
+        pairs, obstacle = [], str(error)
+    finally:
+        _explaining.release()
+    template = "likeness_pairs.html" if bare else "likeness.html"
+    return render_template(template, job=job, pairs=pairs, obstacle=obstacle, place=_place)
+
+
 @blueprint.get("/queue")
 def queue() -> str | Response:
     """Go to the most doubtful page that no colleague has open.
@@ -85,7 +106,10 @@ def _reserve(key: str | None) -> str | None:
 
 
 def _about(key: str) -> dict[str, Any]:
-    return reader().page_details(key, request.args.get("job"))._asdict()
+    details = reader().page_details(key, request.args.get("job"))
+    others = [each for each in reader().on_same_page(details.summary.entry, _MOST_BOXES) if each.key != key]
+    whole = next((each for each in others if not each.entry.region), None)
+    return details._asdict() | {"whole": whole, "boxes": [each for each in others if each.entry.region]}
 
 
 def _place(key: str, box: Box) -> str:

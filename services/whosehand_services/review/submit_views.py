@@ -128,6 +128,15 @@ def start_on_box(key: str) -> Response:
     return _begin([page.model_copy(update=part)])
 
 
+@blueprint.post("/compare")
+def compare() -> Response:
+    """Start a job that compares the two ticked pages."""
+    if len(keys := request.form.getlist("page")) != 2:
+        raise UnusableInput("Tick exactly two pages to compare.")
+    job = archive().start(Request.checked(kind="compare", stored=keys))
+    return redirect(url_for("review.jobs.show", job_id=job.id), 303)
+
+
 def _begin(entries: list[Entry], left_out: list[LeftOut] | None = None) -> Response:
     question, left_out = _question(), left_out or []
     if question.known == "required" and not reader().has_references():

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Literal, TypedDict, TypeVar, Unpack
 
 from whosehand.archive.interface import ArchiveInterface
-from whosehand.archive.job_scans import Source, Sources, find_job_scans
+from whosehand.archive.job_scans import Source, Sources, find_job_scans, split_off_stored
 from whosehand.archive.upload import upload_scans
 from whosehand.errors import UnusableInput, UsageError, WhosehandError
 from whosehand.methods.registry import METHODS
@@ -213,7 +213,7 @@ class BaseArchive(ArchiveInterface):
         """Weigh whether one writer wrote two pages.
 
         Args:
-            a: One page.
+            a: One page. A string that is no file or address is taken for a stored page's id, source or key.
             b: The other. The order does not matter.
 
         Returns:
@@ -221,7 +221,7 @@ class BaseArchive(ArchiveInterface):
 
         Raises:
             UsageError: The sources name more or fewer than two scans.
-            UnusableInput: A scan holds several pages.
+            UnusableInput: A scan holds several pages, or a name stands for no file and no stored page.
 
         Example:
             >>> archive.compare("examples/known/writer-a/page-1.png", "examples/known/writer-a/page-2.png").verdict
@@ -299,7 +299,8 @@ class BaseArchive(ArchiveInterface):
             {'added': 1}
         """
         options = options or Options()
-        with find_job_scans(kind, scans, known) as (asked, given, left_out):
+        scans, stored = split_off_stored(kind, scans)
+        with find_job_scans(kind, scans, known, len(stored)) as (asked, given, left_out):
             if question_for(kind).known == "required" and not given and not self.writers():
                 raise UnusableInput(NO_REFERENCES)  # before hours are spent on sending
             found = [*(_as_sent(item, options, region) for item in asked), *(_as_sent(item, options) for item in given)]
@@ -307,7 +308,12 @@ class BaseArchive(ArchiveInterface):
             self._check_room((item.entry for item in found), left_out)
             entries = upload_scans(found, self.missing, self._put, partial(self._report, "sending"))
         request = Request.checked(
-            kind=kind, scans=entries[: len(asked)], known=entries[len(asked) :], options=options, left_out=left_out
+            kind=kind,
+            scans=entries[: len(asked)],
+            known=entries[len(asked) :],
+            stored=stored,
+            options=options,
+            left_out=left_out,
         )
         return self.start(request)
 

@@ -9,21 +9,39 @@ from whosehand.questions import question_for
 from whosehand.records.entries import LeftOut
 from whosehand.records.rows import Kind
 from whosehand.settings import MAX_JOB_ENTRIES
+from whosehand.sources.files import split_suffix
+from whosehand.sources.folders.disk import printable
 from whosehand.sources.gather import gather
 from whosehand.sources.scan_source import ScanSource
+from whosehand.sources.xml_files import XML_SUFFIXES
 
 Source = str | os.PathLike[str]
 Sources = Source | Iterable[Source] | None
 """Files, folders, lists, ZIP files, manifests or addresses. None stands for the pages that the archive holds."""
 
 
+def split_off_stored(kind: Kind, scans: Sources) -> tuple[Sources, list[str]]:
+    """Divide a pair into sources, and names that are no file or address and so stand for stored pages."""
+    if not question_for(kind).pair or scans is None or isinstance(scans, str | os.PathLike):
+        return scans, []
+    listed = list(scans)
+    stored = [name for name in listed if isinstance(name, str) and not _is_source(name)]
+    return [source for source in listed if source not in stored], list(map(printable, stored))
+
+
+def _is_source(name: str) -> bool:
+    layout = name.rpartition("#")[0]  # as in `layout.xml#r1`
+    names_region = split_suffix(layout)[1] in XML_SUFFIXES and os.path.lexists(layout)
+    return not name or "://" in name or os.path.lexists(name) or names_region
+
+
 @contextmanager
 def find_job_scans(
-    kind: Kind, scans: Sources, known: Sources
+    kind: Kind, scans: Sources, known: Sources, stored: int = 0
 ) -> Iterator[tuple[list[ScanSource], list[ScanSource], list[LeftOut]]]:
     """Find the scans asked about, the known ones and the files left out.
 
-    The scans can be fetched until the block ends.
+    The scans can be fetched until the block ends. `stored` counts the stored pages that the job takes beside them.
     """
     question = question_for(kind)
     with ExitStack() as open_sources:
@@ -42,7 +60,7 @@ def find_job_scans(
                     f"{len(found):,} scans are past the limit of {MAX_JOB_ENTRIES:,} a job. Send them in parts."
                 )
             if question.pair:
-                question.check_pair(len(found))
+                question.check_pair(len(found) + stored)
             return found
 
         asked, given = find(scans, question.labelled), find(known, True)

@@ -89,12 +89,16 @@ class ArchiveReader:
             answers = {key: summary.answer for key, summary in found.items() if summary.answer}
             decided = dict(zip(answers, apply_decisions(connection, list(answers.values())), strict=True))
             decided |= {row.key or "": row for row in by_people_alone(connection, found.keys() - answers.keys())}
-        return [found[key]._replace(answer=decided.get(key)) for key in keys if key in found]
+            named = decisions.on_volume_pages(connection, found)
+        return [
+            found[key]._replace(answer=decided.get(key), volume_naming=named.get(key)) for key in keys if key in found
+        ]
 
     def page_details(self, key: str, job_id: str | None = None) -> PageDetails:
         """Describe a page with its answer from one job, or else its latest."""
         with self._connect() as connection:
             summary = browsing.summary(connection, key)
+            summary = summary._replace(volume_naming=decisions.on_volume_pages(connection, [key]).get(key))
             found = job_rows.for_page(connection, key, job_id)
             row = apply_decisions(connection, [found[1]])[0] if found else None
             subject = row.key if row and row.key and not summary.writer else key
@@ -107,6 +111,12 @@ class ArchiveReader:
                 _summarised(connection, said.decisions[::-1]),
                 said,
             )
+
+    def on_same_page(self, entry: Entry, limit: int) -> list[PageSummary]:
+        """Summarise what is stored of an entry's page: the whole page first, if it is there, and then boxes."""
+        with self._connect() as connection:
+            keys = browsing.on_same_page(connection, entry, limit)
+        return self.summaries(keys)
 
     def answer(self, key: str, job_id: str | None = None) -> tuple[int, Attribution] | None:
         """Find the position and row that answer for a page, in one job or else the latest, with decisions applied."""

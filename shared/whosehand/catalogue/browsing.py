@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, func, or_, select, tuple_
 
 from whosehand.catalogue import reservations, searching
 from whosehand.catalogue.database import chunks
 from whosehand.catalogue.results import IS_LATEST
 from whosehand.catalogue.schema import hands, pages, results, scans, signatures
 from whosehand.errors import NotFound
+from whosehand.records.decisions import Decision
 from whosehand.records.entries import Entry
 from whosehand.records.rows import Attribution
 
@@ -30,6 +31,8 @@ class PageSummary(NamedTuple):
     hand_writer: str | None
     """The name that a person gave its hand."""
     pages_in_scan: int | None
+    volume_naming: Decision | None = None
+    """The decision that named its hand in a volume. Only `ArchiveReader` fills it in."""
 
     @property
     def name(self) -> str:
@@ -83,6 +86,14 @@ def summary(connection: Connection, key: str) -> PageSummary:
     if not (found := summaries(connection, [key])):
         raise NotFound("The archive has no such page. It may have been removed.")
     return found[key]
+
+
+def on_same_page(connection: Connection, entry: Entry, limit: int) -> list[str]:
+    """List what is stored of an entry's page of its scan: the whole page first, if it is there, and then boxes."""
+    numbered = (pages.c.entry.contains(f'"page":{entry.page}{end}') for end in ",}")
+    found = select(pages.c.key).where(pages.c.checksum == entry.checksum, or_(*numbered))
+    order = pages.c.entry.contains('"region":{'), pages.c.sorts_as, pages.c.key
+    return list(connection.scalars(found.order_by(*order).limit(limit)))
 
 
 def was_read(connection: Connection, key: str) -> bool:

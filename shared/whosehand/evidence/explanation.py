@@ -17,6 +17,7 @@ from whosehand.methods.protocol import Box, Method, Page
 from whosehand.methods.registry import METHODS, method_for
 from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.records.entries import Entry
+from whosehand.records.jobs import Job
 from whosehand.records.rows import Attribution, Candidate
 from whosehand.stores import Stores
 
@@ -101,6 +102,30 @@ class Explainer:
         except UnusableInput as error:
             return Explanation(candidate, obstacle=str(error))
         return Explanation(candidate, pairs, patterns, words)
+
+    def between(self, job: Job, first: str, second: str) -> list[Pair]:
+        """Find the places that did most for the likeness of two pages that a job compared, given by their keys.
+
+        Raises:
+            UnusableInput: There is no evidence to be had.
+        """
+        method = method_for(job.options)
+        with self._stores.catalogue.reading() as connection:
+            entries = pages.entries(connection, [first, second])
+            statuses = signatures.statuses(connection, method.version, [first, second])
+        if method.version != job.model or statuses.keys() != {first, second}:
+            raise UnusableInput("An earlier model gave this answer. Run the job again to see the evidence.")
+        case = _Case(method, [Label("other", second, second)], [first], [0], entries)
+
+        def work_out() -> bytes:
+            with self._turn:
+                try:
+                    return json.dumps(self._links(case)[: METHODS[job.options.method].pairs_shown]).encode()
+                finally:
+                    self._cache.close_scan()
+
+        links = json.loads(cached(self._stores, first, ("between", method.version, second), work_out))
+        return self._illustrated([_Link(*link) for link in links], case)
 
     def _case(self, position: int, row: Attribution, candidate: Candidate) -> _Case:
         with self._stores.catalogue.reading() as connection:

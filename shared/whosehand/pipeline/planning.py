@@ -3,15 +3,16 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from natsort import natsorted
 from sqlalchemy import Connection
 
-from whosehand.catalogue import jobs, members, references, results, scans, signatures, tasks
+from whosehand.catalogue import jobs, members, pages, references, results, scans, signatures, tasks
 from whosehand.catalogue.members import Member
 from whosehand.catalogue.tasks import NewTask
 from whosehand.curation.naming import query_spellings
-from whosehand.errors import NotYet, UnusableInput
+from whosehand.errors import NotFound, NotYet, UnusableInput
 from whosehand.pipeline import page_sets
 from whosehand.pipeline.earlier_rows import keeping, number_questions
 from whosehand.pipeline.outcome import Step
@@ -28,7 +29,9 @@ def submit(connection: Connection, request: Request, key: str | None = None) -> 
     """Plan a job, unless the request repeats an earlier one, and return its id."""
     question = question_for(request.kind)
     question.check(request)
-    asked_for = request.model_dump_json(exclude={"options": {"new_writer"}})  # that changes no answer
+    # `new_writer` changes no answer. Without `stored`, a request keeps the fingerprint that it always had.
+    passed_over: dict[str, Any] = {"options": {"new_writer"}} | ({} if request.stored else {"stored": True})
+    asked_for = request.model_dump_json(exclude=passed_over)
     job_id, is_new = jobs.create(connection, request, hashlib.sha256(asked_for.encode()).hexdigest(), key)
     if not is_new:
         return job_id
@@ -39,7 +42,9 @@ def submit(connection: Connection, request: Request, key: str | None = None) -> 
     if question.enrols and not request.options.new_writer:
         labelled = request.scans if question.labelled else request.known
         query_spellings(connection, {entry.writer for entry in labelled if entry.writer})
-    asked = [Member(i, False, entry) for i, entry in enumerate(request.scans)] or _stored(connection, request)
+    asked = [Member(i, False, entry) for i, entry in enumerate(request.scans)]
+    asked += [_named(connection, name, position) for position, name in enumerate(request.stored, len(asked))]
+    asked = asked or _stored(connection, request)
     planned = [*asked, *(Member(len(asked) + i, True, entry) for i, entry in enumerate(request.known))]
     members.add(connection, job_id, planned)
     _create_tasks(connection, job_id, planned)
@@ -129,6 +134,15 @@ def abandon(connection: Connection, job: Job, state: State, reason: str) -> None
 def _to_try_again(member: Member) -> Member:
     """Clear a page's failure. A scan that never arrived stays failed."""
     return replace(member, entry=member.entry.model_copy(update={"failure": None})) if member.entry.checksum else member
+
+
+def _named(connection: Connection, name: str, position: int) -> Member:
+    """Find the stored page that has an id, source or key."""
+    try:
+        key = pages.resolve(connection, name)
+    except NotFound:
+        raise NotFound(f"{name} does not exist, as a file or as a stored page. Check the path or the id.") from None
+    return Member(position, False, pages.get(connection, key), key)
 
 
 def _stored(connection: Connection, request: Request) -> list[Member]:

@@ -126,8 +126,10 @@ class Question:
         if request.options.method != DEFAULT_METHOD and not self.any_method:
             raise UsageError(f"{self.kind} works with the method {DEFAULT_METHOD} only.")
         if self.pair:
-            self.check_pair(len(request.scans))
-        if not request.scans and not self.default_pages:
+            self.check_pair(len(request.scans) + len(request.stored))
+        elif request.stored:
+            raise UsageError(f"{self.kind} takes scans, and no stored pages by name.")
+        elif not request.scans and not self.default_pages:
             raise UsageError(f"{self.kind} needs at least one scan.")
         for entry in (*(request.scans if self.labelled else ()), *request.known):
             if entry.writer is None:

@@ -34,8 +34,9 @@ def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
 QUESTION = Question(
     kind="compare",
     title="Compare two pages",
-    help="Did one writer write both pages?",
+    help="Did one writer write both pages?\n\nEach is a file, or the id of a stored page.",
     pair=True,
     answer=answer,
     columns=("verdict", "likelihood_ratio", "statement"),
+    layout="comparison",
 )

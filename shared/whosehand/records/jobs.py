@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from whosehand.records.base import Record
+from whosehand.records.base import Record, Text
 from whosehand.records.entries import Entry, LeftOut
 from whosehand.records.rows import ROW_TYPES, Kind, PageRow, Stored
 from whosehand.settings import MAX_JOB_ENTRIES
@@ -44,6 +44,9 @@ class Request(Record):
         default=(),
         max_length=MAX_JOB_ENTRIES,
         description="identify: enrol these, and compare with them alone rather than with all the archive's references.",
+    )
+    stored: tuple[Text, ...] = Field(
+        default=(), max_length=2, description="compare: stored pages in place of scans, each by its id, source or key."
     )
     options: Options = Options()
     left_out: tuple[LeftOut, ...] = ()
