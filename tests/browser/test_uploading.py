@@ -107,7 +107,7 @@ def test_the_writers_are_shown_before_an_enrolment_starts_and_on_each_row(page, 
         pages.save(tmp_path / "Victor Hugo" / name / "1.png", pages.page(2, seed))
     shown = writers_shown(page, tmp_path / "Victor Hugo")
     expect(shown).to_have_text(["Letters: 1 scan", "Will: 1 scan"])
-    press(page, "No, they are all by Victor Hugo")
+    press(page, "They are all by one writer, “Victor Hugo”")
     expect(shown).to_have_text(["Victor Hugo: 2 scans"])
     expect(page.locator("#writers p")).to_contain_text("2 folders: Victor Hugo/Letters, Victor Hugo/Will")
     start(page, "enrol")

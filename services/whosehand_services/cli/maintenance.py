@@ -50,7 +50,11 @@ def jobs(action: str, job: str | None, limit: int, format: str, no_wait: bool, *
             show([verbs.cancel(job)], _JOB_COLUMNS, format)
         elif action == "show":
             now = verbs.job(job)
-            state = f"{now.done} of {now.total} pages read" if now.state == "running" else now.error or account(now)
+            state = (
+                f"{now.done} of {now.total} page{'s' * (now.total != 1)} read"
+                if now.state == "running"
+                else now.error or account(now)
+            )
             remarks = [
                 Remark(finding=f"{now.kind} {now.state}", detail=state),
                 *(Remark(finding="not used", source=page.id, detail=page.reason) for page in now.unused),

@@ -37,7 +37,7 @@ export class WritersPreview {
     this.list.replaceChildren(...counts.map(([writer, count]) => line(writer ?? typed, count)));
     const byFolder = !typed && !listed && counts.some(([writer]) => writer);
     this.button.hidden = !(byFolder && answer.top && counts.length > 1);
-    this.button.textContent = `No, they are all by ${answer?.top}`;
+    this.button.textContent = `They are all by one writer, “${answer?.top}”`;
     this.advice.textContent = this.#advice(counts, typed, listed, byFolder);
   }
 
