@@ -17,6 +17,7 @@ _AFAR = 0.15  # all the close-ups of a page together count for this much of one 
 _SUREST = 6.0  # no single look counts for more than these log odds
 _PRINT_ODDS = 0.4  # handwriting gets the benefit of the doubt, since a lost page is the worse mistake
 _SAME_KIND = 2.5  # Gothic type and book hands are close, so a place within these log odds of its page goes with it
+_PRINTED_PAGE = 1.2  # pages of print have log odds of 2 and more, and the neatest hands come close to 1
 _PRINT_AMONG_WRITING = 1.5  # the log odds from which a place is print on a page that is mostly handwritten
 _DOUBTFUL = 1.5  # below these mean log odds of being text, a page may be noise or show-through
 _SHOW_THROUGH = 2.5  # the log odds that it loses if it reads better in a mirror
@@ -103,7 +104,8 @@ def _is_print(log_odds: Floats, letters: Floats) -> Floats:
     some = letters > 0
     page = float(np.quantile(log_odds[some], 0.5, weights=letters[some], method="inverted_cdf"))
     with_page = np.abs(log_odds - page) < _SAME_KIND
-    if page < _PRINT_ODDS:
+    if page < _PRINTED_PAGE:
+        page = min(page, 0)
         with_page |= log_odds < _PRINT_AMONG_WRITING
     return _chance(4 * (np.where(with_page, page, log_odds) - _PRINT_ODDS))
 

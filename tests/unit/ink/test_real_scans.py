@@ -92,3 +92,8 @@ def test_crops_of_three_or_four_letters_keep_their_ink(data):
     words = [row for row in rows(data / "arabic-words" / "pages.csv") if row["file"].endswith("/azan.png")]
     crops = [read(data / "arabic-words" / row["file"]) for row in words]
     assert np.mean([find_ink(grey)[grey < 120].mean() for grey in crops if grey.min() < 120]) > 0.97
+
+
+def test_a_neat_hand_of_separate_letters_is_no_print_at_a_low_resolution(data):
+    grey = cv2.resize(read(data / "iam/168/c04-116.png"), None, fx=0.6, fy=0.6, interpolation=cv2.INTER_AREA)
+    assert find_ink(grey)[grey < 128].mean() > 0.9
