@@ -19,7 +19,7 @@ PUBLISHED = 13, 94
 WINDOWS = {"paper": (9, 13, 17, 21), "best": (13, 21, 33, 49)}
 FIXED = replace(BEST, window=33)
 SCALE = 0.6
-FEW_WRITERS = (1, 2, 5)
+FEW_WRITERS = (1, 2, 5, 10, 20)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from whosehand.errors import PageFailed, TooLittleWriting, UsageError
+from whosehand.matching.confidence import judge
 from whosehand.methods.patterns.division import MOST_WINDOWS
+from whosehand.methods.patterns.evidence import cautious
 from whosehand.methods.patterns.method import Patterns
 from whosehand.methods.patterns.sheet import pattern_sheet
 from whosehand.methods.protocol import Page, Reference, sign
@@ -165,3 +167,10 @@ def test_the_version_changes_with_what_is_stored_and_only_with_that():
 def test_bad_options_say_what_is_allowed(options, message):
     with pytest.raises(UsageError, match=message):
         Patterns(**options)
+
+
+@pytest.mark.parametrize("enrolled", [5, 10, 20])
+def test_a_clear_lead_names_nobody_whose_patterns_fit_as_badly_as_a_wrong_writers(enrolled):
+    log_ratios = np.array([7.0] + [-3.0] * (enrolled - 1))
+    named = [judge(cautious(log_ratios, amount=1400, misfit=misfit))[1] for misfit in (0.5, 1.0)]
+    assert named == [True, False]

@@ -10,6 +10,8 @@ _HALF_COMPANY = 12
 _HALF_AMOUNT = 100  # about half a line of writing
 _CAUTION = 0.9
 _FULL_CAUTION_FROM = 4  # other writers
+_GOOD_FIT = 0.52  # of a wrong writer's typical gap
+_MISFIT_COSTS = {0: 0, 4: 8, 9: 14, 20: 14, 50: 6, 100: 3}  # by the number of other writers
 _CEILING = 12.0
 
 
@@ -37,14 +39,19 @@ def evidence(scores: Floats, gaps: Floats, amount: float, typical_score: float, 
     return rows
 
 
-def cautious(log_ratios: Floats, amount: float) -> Floats:
+def cautious(log_ratios: Floats, amount: float, misfit: float) -> Floats:
     """Calibrated log likelihood ratios, held back where the calibration's pages cannot vouch for them.
 
     Other collections hold more look-alikes than those few volunteers, which inflates a stranger's lead; and a word or
-    two prove little, however well they fit.
+    two prove little, however well they fit. Among writers more varied than the volunteers, a stranger who merely has
+    the same pen or size as one of them leads the rest by far, yet fits that one badly. So a lead is discounted by the
+    `misfit`, the best writer's gap as a share of a wrong writer's typical gap, until the gallery is large enough to
+    hold near rivals.
     """
     others = np.isfinite(log_ratios).sum() - 1
-    return np.minimum(log_ratios - _CAUTION * min(1, others / _FULL_CAUTION_FROM), _CEILING * _trust(amount))
+    cost = np.interp(others, list(_MISFIT_COSTS), list(_MISFIT_COSTS.values()))
+    margin = _CAUTION * min(1, others / _FULL_CAUTION_FROM) + cost * max(0, misfit - _GOOD_FIT)
+    return np.minimum(log_ratios - margin, _CEILING * _trust(amount))
 
 
 def _trust(amount: float) -> float:

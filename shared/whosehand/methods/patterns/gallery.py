@@ -47,8 +47,10 @@ class PatternGallery:
     def rank(self, question: Sequence[Arrays], without: Collection[int] = ()) -> Ranking:
         (signature,) = question
         weighing = self.weigh(signature, without)
-        log_ratios = cautious(self._model.calibration.log_ratios(weighing.evidence), float(signature["amount"]))
-        return Ranking(weighing.writers, weighing.references, *judge(log_ratios, int(weighing.writers.argmax())))
+        best = int(weighing.writers.argmax())
+        misfit = float(weighing.gaps[best] / self._model.typical_gap)
+        log_ratios = cautious(self._model.calibration.log_ratios(weighing.evidence), float(signature["amount"]), misfit)
+        return Ranking(weighing.writers, weighing.references, *judge(log_ratios, best))
 
     def weigh(self, signature: Arrays, without: Collection[int] = ()) -> Weighing:
         """Everything that `rank` rests on, before calibration."""
