@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -169,6 +170,28 @@ def test_scores_are_explained_and_the_form_for_a_box_lies_below_the_scan(page, s
     drag(page, page.locator(".paper"), (0.1, 0.5), (0.9, 0.95))
     viewer = page.locator("#viewer").bounding_box()
     assert page.locator("#box").bounding_box()["y"] >= viewer["y"] + viewer["height"]
+
+
+LAST_DARK_LINE = """(detail) => {
+    const canvas = new OffscreenCanvas(detail.naturalWidth, 1).getContext("2d");
+    canvas.drawImage(detail, 0, 0);
+    const row = canvas.getImageData(0, 0, detail.naturalWidth, 1).data.filter((_, index) => index % 4 === 0);
+    const { x, width } = detail.getBoundingClientRect();
+    return x + (width * (row.findLastIndex((grey) => grey < 50) + 1)) / row.length;
+}"""
+
+
+def test_zooming_reaches_lines_that_only_the_scans_own_pixels_hold(page, service, tmp_path):
+    scan = np.full((2400, 7200), 255, np.uint8)
+    scan[:, 1:3600:2] = 0  # the left half, which is plain grey once it is reduced
+    (row,) = service.client.add(pages.save(tmp_path / "fine.png", scan))
+    page.goto(f"{service.url}/pages/{row.key}")
+    expect(page.get_by_role("button", name="Fit")).to_be_visible()
+    page.locator("#viewer").hover()
+    page.mouse.wheel(0, -1200)
+    expect(page.locator(".detail")).to_be_visible()
+    paper = page.locator(".paper").bounding_box()
+    assert page.locator(".detail").evaluate(LAST_DARK_LINE) == pytest.approx(paper["x"] + paper["width"] / 2, abs=3)
 
 
 def test_the_strip_leads_past_a_blank_leaf_to_the_first_page_of_a_hand(page, service):

@@ -1,8 +1,9 @@
 """What people type and choose, checked."""
 
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from flask import request
+from pydantic import Field, model_validator
 
 from whosehand.errors import UsageError
 from whosehand.records.base import Name, Record, plain_name
@@ -12,6 +13,25 @@ R = TypeVar("R", bound=Record)
 
 class _Typed(Record):
     name: Name
+
+
+class DrawnBox(Record):
+    """A box, in shares of the picture's width and height."""
+
+    x: float = Field(ge=0)
+    y: float = Field(ge=0)
+    width: float = Field(gt=0)
+    height: float = Field(gt=0)
+
+    @model_validator(mode="after")
+    def _is_on_the_page(self) -> Self:
+        if max(self.x + self.width, self.y + self.height) > 1.001:
+            raise ValueError("The box must lie on the page")
+        return self
+
+    @property
+    def shares(self) -> tuple[float, float, float, float]:
+        return self.x, self.y, self.width, self.height
 
 
 def typed_name(field: str) -> str | None:

@@ -10,6 +10,7 @@ from whosehand.evidence import pictures
 from whosehand.methods.registry import method_for
 from whosehand.records.jobs import Options
 from whosehand_services.access import archive, reader
+from whosehand_services.review.forms import DrawnBox, query
 
 blueprint = Blueprint("pictures", __name__)
 
@@ -33,6 +34,13 @@ def specimen(key: str) -> Response:
 @blueprint.get("/pages/<key>/scan")
 def scan(key: str) -> Response:
     return _jpeg(key, pictures.VIEW)
+
+
+@blueprint.get("/pages/<key>/detail")
+def detail(key: str) -> Response:
+    """Serve the box that the address names, from the scan's own pixels."""
+    shares = query(DrawnBox).shares
+    return _sent(key, "detail", "image/jpeg", lambda: pictures.detail(archive().stores, key, shares))
 
 
 @blueprint.get("/pages/<key>/ink")

@@ -3,10 +3,9 @@
 from collections import Counter
 from pathlib import PurePosixPath
 from posixpath import commonpath
-from typing import Self
 
 from flask import Blueprint, jsonify, redirect, render_template, request, url_for
-from pydantic import Field, TypeAdapter, ValidationError, model_validator
+from pydantic import TypeAdapter, ValidationError
 from werkzeug import Response
 from werkzeug.datastructures import FileStorage
 
@@ -16,7 +15,7 @@ from whosehand.errors import ReadOnly, UnusableInput, UsageError
 from whosehand.evidence import pictures
 from whosehand.methods.registry import DEFAULT_METHOD
 from whosehand.questions import Question, question_for
-from whosehand.records.base import Record, explain
+from whosehand.records.base import explain
 from whosehand.records.entries import Entry, LeftOut
 from whosehand.records.jobs import Options, Request
 from whosehand.sources.files import IMAGE_SUFFIXES
@@ -25,27 +24,12 @@ from whosehand.sources.lists.scan_list import LIST_SUFFIXES
 from whosehand_services.access import archive, reader
 from whosehand_services.review.auth import visitor
 from whosehand_services.review.dropped_files import Upload, preview_dropped, read_dropped
-from whosehand_services.review.forms import is_from_script, typed_name
+from whosehand_services.review.forms import DrawnBox, is_from_script, typed_name
 from whosehand_services.uploads import receive
 
 blueprint = Blueprint("submit", __name__)
 
 _FILTER_FIELDS = ("search", "hand", "writer")
-
-
-class _Box(Record):
-    """Shares of the picture's width and height."""
-
-    x: float = Field(ge=0)
-    y: float = Field(ge=0)
-    width: float = Field(gt=0)
-    height: float = Field(gt=0)
-
-    @model_validator(mode="after")
-    def _is_on_the_page(self) -> Self:
-        if max(self.x + self.width, self.y + self.height) > 1.001:
-            raise ValueError("The box must lie on the page")
-        return self
 
 
 @blueprint.get("/submit")
@@ -119,8 +103,8 @@ def start_on_box(key: str) -> Response:
     """Start a job on a box that was drawn on a page."""
     if not request.form.get("width"):
         raise UnusableInput("Draw a box on the page first.")
-    box = _Box.checked(**{side: request.form.get(side) for side in _Box.model_fields})
-    region = pictures.region(archive().stores, key, (box.x, box.y, box.width, box.height))
+    box = DrawnBox.checked(**{side: request.form.get(side) for side in DrawnBox.model_fields})
+    region = pictures.region(archive().stores, key, box.shares)
     page = reader().summary(key).entry
     name = f"{page.names['id']}@{region.x:g},{region.y:g},{region.width:g},{region.height:g}"
     canvas = page.canvas if page.canvas and not page.canvas.part else None

@@ -98,6 +98,14 @@ def region(stores: Stores, key: str, shares: Sequence[float]) -> Region:
     return small.region((x * columns, y * rows, width * columns, height * rows))
 
 
+def detail(stores: Stores, key: str, shares: Sequence[float]) -> bytes:
+    """Cut a box, given as for `region`, from the scan itself, as JPEG. One no larger than a view has every pixel.
+
+    It is not kept, since no two are alike.
+    """
+    return _saved(Image.fromarray(_read(stores, key, VIEW, region(stores, key, shares)).pixels), "JPEG", quality=92)
+
+
 def inline(jpeg: bytes) -> str:
     """Write a picture as a `data:` address."""
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
@@ -126,10 +134,10 @@ def _page(stores: Stores, key: str) -> Page:
         return page_of(scan, entry)[0]
 
 
-def _read(stores: Stores, key: str, longest: int) -> Picture:
+def _read(stores: Stores, key: str, longest: int, part: Region | None = None) -> Picture:
     entry = _entry(stores, key)
     with _decoding, stores.blobs.open(scan_key(entry.checksum or "")) as file, open_scan(file) as scan:
-        return scan.read(entry.page or 1, entry.region, colour=True, longest=longest)
+        return scan.read(entry.page or 1, part or entry.region, colour=True, longest=longest)
 
 
 def _busiest(pixels: NDArray[np.uint8], side: int) -> tuple[int, int]:

@@ -1,6 +1,8 @@
 // Zoom and pan on a scan, with one outlined box. Boxes are [x, y, width, height] in the picture's pixels.
 
-const MOST_ZOOM = 8;
+import { Detail } from "./detail.js";
+
+const MOST_ZOOM = 8; // pixels of the screen to one of the scan
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
@@ -11,12 +13,14 @@ export class Viewer {
   #corner = null;
   #box = null;
   #fitted = true;
+  #detail = null;
 
   constructor(element, width, height) {
     Object.assign(this, { element, width, height });
     this.stage = element.querySelector(".stage");
     this.outline = element.querySelector(".outline");
     Object.assign(this.stage.style, { width: `${width}px`, height: `${height}px` });
+    if (element.dataset.detail) this.#detail = new Detail(element.querySelector(".paper"), element.dataset.detail);
     this.fit();
     new ResizeObserver(() => (this.#fitted ? this.fit() : this.#paint())).observe(element);
     element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
@@ -33,7 +37,7 @@ export class Viewer {
   }
 
   zoom(factor, [x, y] = [this.element.clientWidth / 2, this.element.clientHeight / 2]) {
-    const applied = clamp(this.scale * factor, this.#least, MOST_ZOOM) / this.scale;
+    const applied = clamp(this.scale * factor, this.#least, MOST_ZOOM * (this.#detail?.density ?? 1)) / this.scale;
     this.#place(this.scale * applied, x - (x - this.left) * applied, y - (y - this.top) * applied);
   }
 
@@ -74,11 +78,18 @@ export class Viewer {
 
   #paint() {
     this.stage.style.transform = `translate(${this.left}px, ${this.top}px) scale(${this.scale})`;
+    this.#detail?.want(this.scale * devicePixelRatio > 1 && this.scale > this.#least ? this.#inSight() : null);
     this.outline.hidden = !this.#box;
     if (!this.#box) return;
     const [x, y, width, height] = this.#box.map((side) => side * this.scale);
     const sides = { left: this.left + x, top: this.top + y, width, height };
     for (const [name, pixels] of Object.entries(sides)) this.outline.style[name] = `${pixels}px`;
+  }
+
+  #inSight() {
+    const [left, top] = this.#onPicture([0, 0]).map(Math.floor);
+    const [right, bottom] = this.#onPicture([this.element.clientWidth, this.element.clientHeight]).map(Math.ceil);
+    return right > left && bottom > top ? [left, top, right - left, bottom - top] : null;
   }
 
   #at(event) {
