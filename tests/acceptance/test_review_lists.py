@@ -69,6 +69,16 @@ def test_the_queue_goes_forth_and_back(visitor):
 def test_a_long_volume_is_shown_in_stretches_that_join_up(visitor):
     first, second = (visitor.open(f"/jobs/changes?part={part}").xpath("//svg//title/text()") for part in (20, 21))
     assert (first[-1], second[0]) == ("Hand B: pages 951 to 960", "Hand B: pages 961 to 1000")
+    (address,) = visitor.open("/jobs/changes").xpath("//a[.='Show the names of the hands']/@href")
+    assert visitor.open(address).xpath("//input[@name='hand']/@value") == ["Hand A", "Hand B", "Hand C"]
+
+
+def test_the_tabs_of_a_job_count_the_rows_that_they_list(visitor):
+    tabs = visitor.open("/jobs/identify").xpath("//*[@class='tabs']/a")
+    everything, *counts = (int(tab.findtext("span")) for tab in tabs)
+    assert everything == sum(counts) == 1_080
+    last = visitor.open(f"{tabs[-1].get('href')}&part={(counts[-1] - 1) // 48 + 1}")
+    assert len(last.xpath("//tbody/tr")) == (counts[-1] - 1) % 48 + 1
 
 
 @given(st.integers(0, 10**9), st.integers(0, 10**9), st.integers(0, 4))

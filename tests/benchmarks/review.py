@@ -86,6 +86,8 @@ def _page(number, count, rng):
     page = {"key": key, "checksum": entry.checksum, **described(entry), "decided": decided}
     page["hand"] = f"Hand {1 if number % 2 else number // 2 % (HANDS - 1) + 2}"
     page["writer"] = page["named_as"] = f"writer-{number // 10 % max(12, count // 50)}" if is_reference else None
+    if decided:
+        page["named_as"] = "writer-0"
     position = number - number // 10 - 1
     answer = (None,) * 3 if is_reference else ("identify", position, 1 - abs(2 * confidence - 1))
     yield schema.pages, page | dict(zip(("answer_job", "answer_position", "doubt"), answer, strict=True))

@@ -83,6 +83,9 @@ def test_a_decided_page_moves_to_the_tab_of_its_new_verdict(page, service):
     expect(page.locator(".tabs a")).to_have_text(["All 3", "Identified 2", "Unknown 1"])
     follow(page, "Unknown 1")
     expect(page.locator("tbody th")).to_have_text([re.compile("page 2")])
+    service.client.wait(service.client.rerun(service.rows.job.id))  # its rows are no longer the latest
+    page.reload()
+    expect(page.locator(".tabs a")).to_have_text(["All 3", "Identified 2", "Unknown 1"])
 
 
 def test_hands_are_counted_found_and_merged_across_sheets_or_by_name(page, service):

@@ -114,7 +114,9 @@ def _rows(job: Job) -> dict[str, Any]:
     lines = part.of(reader().rows(job, *part.window, verdict=outcome))
     extras: list[object] = []
     if layout == "volume" and lines:
-        extras += [strip_of(job, lines[0].position), archive().hands(job.id)]
+        strip = strip_of(job, lines[0].position)
+        with_hands = strip and (strip.is_whole or "hands" in request.args)  # listing them reads every row
+        extras += [strip, archive().hands(job.id) if with_hands else None]
     if layout == "comparison" and lines:
         extras.append(reader().summaries([key for key in (lines[0].key, lines[0].other_key) if key]))
     if layout == "matches":

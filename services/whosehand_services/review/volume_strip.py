@@ -48,6 +48,10 @@ class Strip:
     """That of the whole volume."""
     runs: list[Run]
 
+    @property
+    def is_whole(self) -> bool:
+        return self.stop - self.start == self.length
+
     @staticmethod
     def colour(hand: str) -> int:
         return max(0, ascii_uppercase.find(hand[-1])) % _COLOURS

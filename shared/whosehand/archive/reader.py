@@ -57,7 +57,7 @@ class PageDetails(NamedTuple):
 
 
 class ArchiveReader:
-    """The queries behind the review pages. None changes anything, and a list costs no more than the part asked for."""
+    """The queries behind the review pages. None changes anything, and a list loads no more than the part asked for."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._connect = catalogue.reading
@@ -223,7 +223,7 @@ class ArchiveReader:
 def _verdicts(connection: Connection, job: Job) -> ColumnElement[str]:
     doubted = dict(job_rows.maybe_rejected(connection, job))
     now = zip(doubted, apply_decisions(connection, list(doubted.values())), strict=True)
-    return job_rows.standing_verdicts([position for position, row in now if row.verdict == "unknown"])
+    return job_rows.standing_verdicts(job, [position for position, row in now if row.verdict == "unknown"])
 
 
 def _as_shown(connection: Connection, job: Job, found: Sequence[StoredRow]) -> list[StoredRow]:

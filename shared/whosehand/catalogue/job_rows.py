@@ -46,20 +46,30 @@ def listed(
 
 
 def maybe_rejected(connection: Connection, job: Job) -> list[tuple[int, Attribution]]:
-    """List the rows that name a writer for a page which people have decided on, but given no writer."""
+    """List the rows that name a writer for a page which people have decided on, but given no writer.
+
+    A page's latest answer is not among them: the page's own columns tell whether that one was rejected.
+    """
     decided = select(decisions.c.page_key).where(decisions.c.undone.is_(None))
-    nameless = select(pages.c.key).where(pages.c.key.in_(decided), pages.c.named_as.is_(None))
-    found = select(results.c.position, results.c.record).where(
-        results.c.job_id == job.id, results.c.verdict == "identified", results.c.page_key.in_(nameless)
-    )
-    return [(position, Attribution.model_validate_json(record)) for position, record in connection.execute(found)]
+    answered_elsewhere = pages.c.answer_job.is_distinct_from(job.id)
+    nameless = select(pages.c.key).where(pages.c.key.in_(decided), pages.c.named_as.is_(None), answered_elsewhere)
+    found = select(*results.c["job_id", "verdict", "position", "record"]).where(results.c.page_key.in_(nameless))
+    # The job is picked here, as in `for_page`.
+    mine = (row for row in connection.execute(found).all() if (row.job_id, row.verdict) == (job.id, "identified"))
+    return [(row.position, Attribution.model_validate_json(row.record)) for row in mine]
 
 
-def standing_verdicts(rejected: Sequence[int]) -> ColumnElement[str]:
-    """Express an attribution's verdict once people have had their say, given the positions that they rejected."""
-    named = select(pages.c.key).where(pages.c.named_as.is_not(None))
+def standing_verdicts(job: Job, rejected: Sequence[int]) -> ColumnElement[str]:
+    """Express an attribution's verdict once people have had their say.
+
+    Args:
+        rejected: The positions, among those of `maybe_rejected`, whose writer was rejected.
+    """
+    was_named = results.c.verdict == "identified"
+    is_named = results.c.page_key.in_(select(pages.c.key).where(pages.c.named_as.is_not(None)))
+    settled = results.c.page_key.in_(select(pages.c.key).where(pages.c.decided, pages.c.answer_job == job.id))
     is_rejected = results.c.position.in_(bindparam("rejected", rejected, literal_execute=True))
-    return case((results.c.page_key.in_(named), "identified"), (is_rejected, "unknown"), else_=results.c.verdict)
+    return case((is_named, "identified"), (was_named & (settled | is_rejected), "unknown"), else_=results.c.verdict)
 
 
 def count_by(connection: Connection, job: Job, verdicts: ColumnElement[str]) -> dict[str, int]:

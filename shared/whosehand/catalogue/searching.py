@@ -31,11 +31,11 @@ def matches(typed: str) -> ColumnElement[bool]:
 
 def _holds(column: ColumnElement[str], parts: list[str], after: str = "") -> ColumnElement[bool]:
     """Match a pattern that SQLite and PostgreSQL read alike. Plain comparisons first spare most rows that cost."""
-    plain = [part.lstrip("0") for part in parts if part.isascii()] + ['"document":'] * bool(after)
+    plain = sorted({part.lstrip("0") for part in parts if part.isascii()}, key=len, reverse=True)[:2]
     pattern = f"[{_SEPARATORS}]*".join(
         f"(?<![0-9])0*{part.lstrip('0') or 0}(?![0-9])" if re.match("[0-9]", part) else re.escape(part)
         for part in parts
     )
-    return and_(
-        *(column.icontains(part, autoescape=True) for part in plain), column.regexp_match(f"(?i){after}{pattern}")
-    )
+    has_field = [column.contains('"document":')] if after else []
+    has_parts = (column.icontains(part, autoescape=True) for part in plain)
+    return and_(*has_field, *has_parts, column.regexp_match(f"(?i){after}{pattern}"))
