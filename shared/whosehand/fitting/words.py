@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.errors import TooLittleWriting
-from whosehand.ink.handwriting import find_ink
+from whosehand.ink.handwriting import find_handwriting
 from whosehand.ink.segmentation import find_words
 from whosehand.matching.confidence import Trial, fit
 from whosehand.methods import words
@@ -49,7 +49,9 @@ Copies = tuple[Page, Page]
 
 def repeated_words(grey: NDArray[np.uint8]) -> Copies | None:
     """The words that come twice in the sentence, or None if the page does not open with it."""
-    boxes = [word.box for line in find_words(find_ink(grey)) for word in line][: len(LETTERS) + 20]
+    found = find_handwriting(grey)
+    grey = found.turn.upright(grey)
+    boxes = [word.box for line in find_words(found.upright) for word in line][: len(LETTERS) + 20]
     places = locate(boxes)
     pairs = [(str(one), places[one], places[other]) for one, other in _TWICE if one in places and other in places]
     if len(pairs) < 3:
