@@ -1,6 +1,7 @@
 """Labelled sets of real scans, changed copies of their pages, and their `strokes` signatures."""
 
 import csv
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -20,6 +21,11 @@ class Labelled:
     path: Path
     writer: str
     document: str
+
+
+def held_back(writer: str) -> bool:
+    """Whether a writer is in the third that was kept out of sight while settings were chosen."""
+    return hashlib.sha256(writer.encode()).digest()[1] % 3 == 0
 
 
 def pages_of(folder: Path) -> list[Labelled]:
@@ -65,6 +71,18 @@ def thicker(grey):
     return cv2.erode(grey, np.ones((2, 2), np.uint8))
 
 
+def turned_left(grey):
+    return cv2.rotate(grey, cv2.ROTATE_90_COUNTERCLOCKWISE)
+
+
+def upside_down(grey):
+    return cv2.rotate(grey, cv2.ROTATE_180)
+
+
+def turned_right(grey):
+    return cv2.rotate(grey, cv2.ROTATE_90_CLOCKWISE)
+
+
 def two_lines(grey):
     """The top of a clean 300 dpi paragraph, down to the emptiest row between its second and third lines."""
     from scipy.ndimage import gaussian_filter1d
@@ -89,7 +107,7 @@ def gallery_of(pages: list[Labelled]):
     return Strokes().gallery([Reference(page.writer, page.document, found) for page, found in signed if found])
 
 
-def named_rightly(references: list[Labelled], questions: list[Labelled], change: Callable = unchanged) -> np.ndarray:
+def nearest_is_right(references: list[Labelled], questions: list[Labelled], change: Callable = unchanged) -> np.ndarray:
     """For each question, whether the nearest writer is its own. A refused page counts as wrong."""
     gallery = gallery_of(references)
     signed = [(page, signature_of(page, change)) for page in questions]

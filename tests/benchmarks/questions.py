@@ -1,124 +1,17 @@
-"""Confidence, comparing, grouping and changes on real scans: `python -m tests.benchmarks.questions [PART ...]`."""
+"""Comparing, grouping and changes on real scans: `python -m tests.benchmarks.questions`."""
 
-import argparse
-import pickle
-from functools import cache
 from itertools import combinations
-from pathlib import Path
 
-import cv2
 import numpy as np
 
 from tests.benchmarks.labelled import pages_of, read
+from tests.benchmarks.signed_sets import by_writer, run_parts
 from tests.conftest import DATA
-from whosehand.errors import TooLittleWriting
 from whosehand.evaluation.measures import calibration_error
-from whosehand.methods.protocol import Page, Reference, sign
+from whosehand.methods.protocol import Page
 from whosehand.methods.strokes import questions
-from whosehand.methods.strokes.method import Strokes
 
-SETS = ("iam", "archive")
-
-
-def scans(name):
-    return ((page, read(page.path)) for page in pages_of(DATA / name))
-
-
-def disguise(grey, rng):
-    """Crop up to 15% from each side, and rescale by 0.6 to 1.3."""
-    top, bottom, left, right = (rng.uniform(0, 0.15, 4) * np.repeat(grey.shape, 2)).astype(int)
-    zoom = rng.uniform(0.6, 1.3)
-    cropped = grey[top : grey.shape[0] - bottom, left : grey.shape[1] - right]
-    return cv2.resize(cropped, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-
-
-class Pages:
-    """The signed pages of each set. One with too little writing has the signature None."""
-
-    def __init__(self, folder):
-        self.folder, self.load = folder, cache(self._load)
-
-    def _load(self, name, disguised=False):
-        kept = self.folder and self.folder / f"{name}-{disguised}-{Strokes().version}.pickle"
-        if kept and kept.exists():
-            return pickle.loads(kept.read_bytes())
-        rng, pages = np.random.default_rng(0), []
-        for page, grey in scans(name):
-            try:
-                signature = sign(Strokes(), Page(disguise(grey, rng) if disguised else grey))
-            except TooLittleWriting:
-                signature = None
-            pages.append(Reference(page.writer, page.document, signature))
-        if kept:
-            kept.write_bytes(pickle.dumps(pages))
-        return pages
-
-    def readable(self, name, disguised=False):
-        return [page for page in self.load(name, disguised) if page.signature]
-
-
-def by_writer(pages):
-    writers = {}
-    for page in pages:
-        writers.setdefault(page.writer, []).append(page)
-    return writers
-
-
-def answers(references, asked):
-    """Rows of: whether the writer is enrolled, whether the nearest is right, the confidence, whether it was named."""
-    gallery = Strokes().gallery([page for page in references if page.signature])
-    enrolled = {page.writer for page in references}
-    for page in asked:
-        if page.signature is None:
-            yield page.writer in enrolled, False, 0, False
-        else:
-            ranking = gallery.rank([page.signature])
-            right = gallery.writers[ranking.writers.argmax()] == page.writer
-            yield page.writer in enrolled, right, ranking.confidence, ranking.identified
-
-
-def report(label, rows):
-    known, right, confidence, named = map(np.array, zip(*rows, strict=True))
-    print(
-        f"{label}: nearest right {right[known].mean():.1%}, named rightly {(named & right)[known].mean():.1%}, "
-        f"wrongly {(named & ~right)[known].mean():.1%} of {known.sum()}; "
-        f"strangers named {named[~known].mean():.1%} of {(~known).sum()}; "
-        f"calibration error {calibration_error(confidence, right):.3f}"
-    )
-
-
-def naming(pages):
-    """Each writer's first page is enrolled. Small galleries take every writer in turn, with those listed next."""
-    for name in SETS:
-        writers, strangers = list(by_writer(pages.load(name)).values()), pages.load(f"{name}-strangers")
-        others = [page for own in writers for page in own[1:]]
-        report(f"{name}, all writers", answers([own[0] for own in writers], others + strangers))
-        rng = np.random.default_rng(0)
-        for size in (1, 2, 5):
-            rows = []
-            for start in range(len(writers)):
-                chosen = [writers[(start + step) % len(writers)] for step in range(size)]
-                names = {own[0].writer for own in chosen}
-                known = [page for own in chosen for page in own[1:]]
-                unknown = strangers + [page for page in others if page.writer not in names]
-                drawn = [unknown[index] for index in rng.permutation(len(unknown))[: len(known)]]
-                if any(own[0].signature for own in chosen):
-                    rows += answers([own[0] for own in chosen], known + drawn)
-            report(f"{name}, {size} enrolled", rows)
-
-
-def lone_writers(pages):
-    """One or two writers of `arabic` are enrolled. A stranger's first page has the same text as the references."""
-    writers = list(by_writer(pages.readable("arabic")).values())
-    for size in (1, 2):
-        for label, theirs in (("other text", slice(1, None)), ("the same text", slice(1))):
-            rows = []
-            for start in range(len(writers)):
-                turned = writers[start:] + writers[:start]
-                asked = [page for own in turned[:size] for page in own[1:]]
-                asked += [page for own in turned[size:] for page in own[theirs]]
-                rows += answers([own[0] for own in turned[:size]], asked)
-            report(f"arabic, {size} enrolled, strangers with {label}", rows)
+SETS = ("iam", "archive", "books")
 
 
 def equal_error_rate(same, different):
@@ -130,7 +23,7 @@ def equal_error_rate(same, different):
 
 
 def comparing(pages):
-    for name in SETS:
+    for name in filter(pages.load, SETS):
         pairs = list(combinations(pages.readable(name), 2))
         same = np.array([a.writer == b.writer for a, b in pairs])
         rows = [questions.compare(a.signature, b.signature) for a, b in pairs]
@@ -150,13 +43,26 @@ def adjusted_rand_index(truth, found):
 
 
 def grouping(pages):
-    for name in SETS:
+    for name in filter(pages.load, SETS):
         readable = pages.readable(name)
         hands, writers = questions.group([page.signature for page in readable]), [page.writer for page in readable]
         print(
             f"{name}: adjusted Rand index {adjusted_rand_index(writers, hands):.3f}; "
             f"{hands.max() + 1} hands for {len(set(writers))} writers"
         )
+
+
+def same_hand(pages):
+    hands = questions.group([page.signature for page in pages])
+    return hands[:, None] == hands
+
+
+def unrelated_pages(pages):
+    """How many pairs of pages are grouped otherwise once the pages of `iam-strangers` are added."""
+    for name in ("archive", "volume", "years"):
+        own = pages.readable(name)
+        before, after = same_hand(own), same_hand(own + pages.readable("iam-strangers"))[: len(own), : len(own)]
+        print(f"{name}: {(before != after).sum() // 2} of {(before.sum() - len(own)) // 2} pairs in one hand change")
 
 
 def register(writers, rng):
@@ -170,17 +76,35 @@ def register(writers, rng):
 
 def changes(pages):
     writers, rng = list(by_writer(pages.readable("archive", True)).values()), np.random.default_rng(0)
-    true, found = [], []
+    true, confidences = [], []
     for _ in range(100):
         volume = register(writers, rng)
         names = np.array([page.writer for page in volume])
         true += list(names[1:] != names[:-1])
-        found += list(np.diff(questions.runs([page.signature for page in volume])) != 0)
-    hits = np.sum(np.array(true) & found)
+        confidences += list(questions.runs([page.signature for page in volume]).confidences[1:])
+    true, confidences = np.array(true), np.array(confidences)
+    found = np.isfinite(confidences)
+    hits = np.sum(true & found)
     print(
-        f"archive, 100 registers: F1 {2 * hits / (sum(true) + sum(found)):.3f}, "
-        f"precision {hits / sum(found):.3f}, recall {hits / sum(true):.3f}"
+        f"archive, 100 registers: F1 {2 * hits / (true.sum() + found.sum()):.3f}, precision {hits / found.sum():.3f}, "
+        f"recall {hits / true.sum():.3f}; calibration error {calibration_error(confidences[found], true[found]):.3f}"
     )
+    leaves = [(own, other[0]) for own in writers if len(own) > 2 for other in writers if other is not own]
+    alone = [
+        np.isfinite(questions.runs([page.signature for page in (*own[:2], leaf, *own[2:])]).confidences[2:4]).all()
+        for own, leaf in leaves
+    ]
+    print(f"archive: a single leaf by another writer is a run of its own in {sum(alone)} of {len(alone)} tries")
+
+
+def volumes(pages):
+    zola = [page for page in pages.readable("archive") if page.writer == "zola"]
+    for name, volume in {"volume": pages.readable("volume"), "versos": pages.readable("versos"), "zola": zola}.items():
+        if volume:
+            runs = questions.runs([page.signature for page in volume])
+            changed = np.flatnonzero(np.isfinite(runs.confidences))
+            places = [f"{volume[at].name} ({runs.confidences[at]:.2f})" for at in changed]
+            print(f"{name}: {runs.hands.max() + 1} hands, changing at {', '.join(places) or 'no page'}")
 
 
 def splice(upper, lower):
@@ -190,7 +114,7 @@ def splice(upper, lower):
 
 
 def second_hands(_):
-    greys = [grey for _, grey in scans("iam")]
+    greys = [read(page.path) for page in pages_of(DATA / "iam")]
     single = [questions.second_hand(Page(grey)) is not None for grey in greys[1::2]]
     firsts = [greys[::2][index] for index in np.random.default_rng(0).permutation(len(greys) // 2)]
     misses = []
@@ -204,17 +128,5 @@ def second_hands(_):
     )
 
 
-def main():
-    parts = {part.__name__: part for part in (naming, lone_writers, comparing, grouping, changes, second_hands)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default, all")
-    parser.add_argument("--cache", type=Path, help="a folder in which to keep signatures between runs")
-    options = parser.parse_args()
-    pages = Pages(options.cache)
-    for name in options.parts or parts:
-        print(f"# {name}")
-        parts[name](pages)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, comparing, grouping, unrelated_pages, changes, volumes, second_hands)

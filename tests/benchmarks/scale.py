@@ -47,6 +47,7 @@ class Signatures(Sequence):
             "texture": self.textures[hand % len(self.textures)].copy(),
             "agreement": np.array(0.5, np.float32),
             "amount": np.array(400, np.float32),
+            "crowding": np.array(0.18, np.float32),
         }
 
 

@@ -1,6 +1,6 @@
 """Accuracy and robustness of `strokes` on real scans: python -m tests.benchmarks.strokes_accuracy [SECTION...]
 
-Settings were chosen on every other writer of each set, so each figure is also given for the remaining writers.
+Each figure is also given for the third of the writers that was held back while settings were chosen.
 """
 
 import sys
@@ -10,19 +10,19 @@ import cv2
 import numpy as np
 
 from tests.benchmarks import labelled
-from tests.benchmarks.labelled import first_and_rest, named_rightly, pages_of, retrieval, signature_of
+from tests.benchmarks.labelled import first_and_rest, nearest_is_right, pages_of, retrieval, signature_of
 from tests.conftest import DATA
 from whosehand.methods.strokes.collection import Collection
 from whosehand.synthetic import damage
 
 SPOILT = [labelled.smaller, labelled.larger, labelled.skewed, labelled.compressed, labelled.thicker]
+TURNED = [labelled.turned_left, labelled.upside_down, labelled.turned_right]
 
 
 def report(what, values, pages):
-    writers = np.array([page.writer for page in pages])
-    other = np.isin(writers, np.unique(writers)[1::2])
-    whole, half = (100 * np.nanmean(part) for part in (values, values[other]))
-    print(f"| {what} | {whole:.1f} | {half:.1f} | {np.isfinite(values).sum()} |", flush=True)
+    unseen = np.array([labelled.held_back(page.writer) for page in pages])
+    whole, third = (100 * np.nanmean(part) for part in (values, values[unseen]))
+    print(f"| {what} | {whole:.1f} | {third:.1f} | {np.isfinite(values).sum()} |", flush=True)
 
 
 def report_retrieval(what, pages, signatures=None):
@@ -35,12 +35,14 @@ def report_retrieval(what, pages, signatures=None):
 
 
 def one_reference():
-    for name, changes in {"iam": [*SPOILT, labelled.two_lines], "archive": SPOILT, "arabic": []}.items():
+    for name, changes in {"iam": [*SPOILT, labelled.two_lines], "archive": [*SPOILT, *TURNED], "arabic": []}.items():
         references, questions = first_and_rest(pages_of(DATA / name))
         for change in [labelled.unchanged, *changes]:
-            report(f"{name}, one reference, {change.__name__}", named_rightly(references, questions, change), questions)
+            report(
+                f"{name}, one reference, {change.__name__}", nearest_is_right(references, questions, change), questions
+            )
     forms = pages_of(DATA / "iam-forms")
-    report("iam-forms against iam", named_rightly(first_and_rest(pages_of(DATA / "iam"))[0], forms), forms)
+    report("iam-forms against iam", nearest_is_right(first_and_rest(pages_of(DATA / "iam"))[0], forms), forms)
 
 
 def similar():
@@ -113,7 +115,7 @@ def shared_clutter():
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    print("| What | All writers, % | Writers not tuned on, % | Pages |\n|---|---|---|---|")
+    print("| What | All writers, % | Held-back writers, % | Pages |\n|---|---|---|---|")
     for section in (one_reference, similar, dominant_writer, across_documents, shared_clutter):
         if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
             section()

@@ -1,91 +1,96 @@
-"""Refit the calibration that ships with `strokes`: `python -m whosehand.fitting.calibration DATA`.
+"""Calibrate `strokes` on mock archives: a few writers are enrolled, and both they and strangers are asked about."""
 
-Only the `copiste` set in DATA is read (BAnQ, Copiste d'un jour, CC BY 4.0); the other pages are synthetic.
-"""
-
-import argparse
-import csv
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import asdict
-from itertools import islice
-from pathlib import Path
+from dataclasses import dataclass
+from functools import cached_property
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from whosehand.errors import TooLittleWriting
-from whosehand.fitting.specimens import Mask, collections, written_area
+from whosehand.fitting.documents import Document
+from whosehand.fitting.specimens import Specimen
 from whosehand.matching.candidates import Candidates
 from whosehand.matching.confidence import Calibrations, Trial, fit
-from whosehand.matching.profiles import Profiles
-from whosehand.methods.strokes.calibration import FILE, Shipped, profiles
-from whosehand.methods.strokes.descriptors import describe_ink
-from whosehand.methods.strokes.method import Strokes
+from whosehand.matching.profiles import Profiles, Vectors
+from whosehand.methods.strokes.calibration import profiles
+from whosehand.methods.strokes.model import Model
 
-Collection = Sequence[Profiles]
-"""The pieces by each writer."""
+_MODERN = "cursive", "copiste"
+_KINDS = (
+    (6, "as written", ("corpus",)),
+    (4, "as written", _MODERN),
+    (3, "as written", ("corpus", "drawn", *_MODERN)),
+    (4, "flat", _MODERN),
+    (3, "backhand", _MODERN),
+    (2, "sideways", _MODERN),
+    (1, "as written", ("fonts",)),
+    (2, "flat", ("formula",)),
+    (1, "as written", ("formula",)),
+)
+"""The kinds of archive: how often each is drawn, its script, and where its writers come from."""
 
-_GALLERIES = {1: 1500, 2: 800, 5: 400, 15: 200, 48: 150}  # how many to draw, by their number of writers
+_GALLERIES = {1: 4000, 2: 3000, 5: 2000, 15: 1000, 48: 700}  # how many to draw, by their number of writers
+_SCHOOLS = {1: 1.0, 2: 0.4}
+"""The share of archives whose writers are those most like one another. More rivals would show that by themselves."""
 _QUESTIONS = 12
+_FEWEST_STRANGERS = 4
 
 
-def read(folder: Path) -> list[list[Mask]]:
-    """The handwriting on each writer's pages."""
-    pages = defaultdict(list)
-    with (folder / "pages.csv").open(encoding="utf-8", newline="") as listing:
-        for row in csv.DictReader(listing):
-            grey = cv2.imread(str(folder / row["file"]), cv2.IMREAD_GRAYSCALE)
-            pages[row["writer"]].append(written_area(np.asarray(grey, np.uint8)))
-    return list(pages.values())
+@dataclass(frozen=True)
+class Collection:
+    """Writers who may meet in one archive, with the pieces by each."""
+
+    share: int
+    writers: list[Profiles]
+
+    @cached_property
+    def likeness(self) -> Vectors:
+        """How alike each two writers are."""
+        means = np.array([own.vectors.mean(axis=0) for own in self.writers])
+        return means @ means.T
 
 
-def sign_pieces(pieces: Sequence[NDArray[np.bool_]]) -> Profiles:
-    """The profiles of those pieces that hold enough writing."""
-    signatures = []
-    for ink in pieces:
-        with suppress(TooLittleWriting):
-            signatures.append(describe_ink(ink).signature())
-    return profiles(signatures)
+def collections_of(specimens: Sequence[Specimen], documents: Sequence[Document], model: Model) -> Iterator[Collection]:
+    """Sign specimens with a model that was not fitted on them, and sort them into each kind of archive."""
+    signed = profiles(
+        model.signatures(np.array([each.halves for each in specimens]), [each.amount for each in specimens])
+    )
+    for share, script, sources in _KINDS:
+        pieces = defaultdict(list)
+        for index, specimen in enumerate(specimens):
+            if specimen.script == script and documents[specimen.document].collection in sources:
+                pieces[specimen.document].append(index)
+        if len(pieces) > _FEWEST_STRANGERS:
+            yield Collection(share, [signed[own] for own in pieces.values()])
 
 
-def fit_calibrations(signed: Sequence[Collection], rng: np.random.Generator) -> Calibrations:
+def fit_calibrations(collections: Sequence[Collection], rng: np.random.Generator) -> Calibrations:
     """One calibration for each size of gallery."""
-    return {
-        size: fit([trial for _ in range(count) for trial in _trials(signed, size, rng)])
-        for size, count in _GALLERIES.items()
-    }
+    shares = np.array([collection.share for collection in collections])
+    calibrations = {}
+    for size, count in _GALLERIES.items():
+        drawn = rng.choice(len(collections), count, p=shares / shares.sum())
+        calibrations[size] = fit([trial for index in drawn for trial in _trials(collections[index], size, rng)])
+    return calibrations
 
 
-def _trials(signed: Sequence[Collection], size: int, rng: np.random.Generator) -> Iterator[Trial]:
-    """Enrol one piece by each of `size` writers, from one collection or a mix of three, and ask about other pieces."""
-    sources = rng.choice(len(signed), rng.choice([1, 1, 3]), replace=False)
-    drawn = (signed[rng.choice(sources)][writer] for writer in rng.permutation(len(signed[0])))
-    writers = [own[rng.permutation(len(own))] for own in islice(drawn, size + _QUESTIONS)]
+def _trials(collection: Collection, size: int, rng: np.random.Generator) -> Iterator[Trial]:
+    """Enrol the longer of two pieces by each of up to `size` writers, and ask about other pieces."""
+    order = rng.permutation(len(collection.writers))
+    if rng.random() < _SCHOOLS.get(size, 0):
+        order = np.argsort(-collection.likeness[order[0]])
+    drawn = (collection.writers[index] for index in rng.permutation(order[: size + _QUESTIONS]))
+    writers = [own[rng.permutation(len(own))[:4]] for own in drawn]
+    size = min(size, len(writers) - _FEWEST_STRANGERS)
+    enrolled = [int(own.quality[:2, 1].argmax()) for own in writers[:size]]
     references = Profiles(
-        np.array([own.vectors[0] for own in writers[:size]]), np.array([own.quality[0] for own in writers[:size]])
+        np.array([own.vectors[piece] for own, piece in zip(writers, enrolled, strict=False)]),
+        np.array([own.quality[piece] for own, piece in zip(writers, enrolled, strict=False)]),
     )
     candidates = Candidates(references, np.arange(size))
     for truth, own in enumerate(writers[: min(size, _QUESTIONS)]):
-        for piece in range(1, len(own)):
-            yield Trial(candidates.evidence(own[[piece]]), truth)
+        for piece in range(len(own)):
+            if piece != enrolled[truth]:
+                yield Trial(candidates.evidence(own[[piece]]), truth)
     for stranger in writers[size:]:
         yield Trial(candidates.evidence(stranger[[0]]), None)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Refit the calibration of strokes, in place.")
-    parser.add_argument("data", type=Path, help="the folder that holds copiste/")
-    pages = read(parser.parse_args().data / "copiste")
-    rng = np.random.default_rng(0)
-    signed = [[sign_pieces(pieces) for pieces in collection] for collection in collections(pages, rng)]
-    calibrations = fit_calibrations(signed, rng)
-    fitted = Shipped(Strokes().version, len(pages), calibrations)
-    Path(str(FILE)).write_text(json.dumps(asdict(fitted), indent=2) + "\n", encoding="utf-8")
-
-
-if __name__ == "__main__":
-    main()

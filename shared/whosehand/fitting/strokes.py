@@ -1,70 +1,63 @@
-"""Refit the model that ships with `strokes`: `python -m whosehand.fitting.strokes DATA`.
+"""Refit the model and the calibration of `strokes`: `python -m whosehand.fitting.strokes DATA CLONES WORK`.
 
-Only the `copiste` set in DATA is read (BAnQ, Copiste d'un jour, CC BY 4.0), and not its writers' names.
-Refit the calibration afterwards.
+It takes about ten minutes on one core. Run again with the same WORK, it goes on from where it was stopped.
 """
 
-import argparse
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.vq import kmeans2
 
-from whosehand.fitting.variants import Image, Original, variant
-from whosehand.matching.profiles import Vectors
-from whosehand.matching.whitening import principal_axes, unit
-from whosehand.methods.strokes import gradients
-from whosehand.methods.strokes.geometry import standardise
-from whosehand.methods.strokes.model import FILE, Model
-from whosehand.methods.strokes.pooling import Codebook, temper
+from whosehand.fitting import variants
+from whosehand.fitting.arguments import parse_folders
+from whosehand.fitting.calibration import Collection, collections_of, fit_calibrations
+from whosehand.fitting.corpus import open_pages
+from whosehand.fitting.documents import FOLDS, Document, kept, read_documents
+from whosehand.fitting.projection import fit_codebook, fit_projection, pooled_pairs
+from whosehand.fitting.specimens import Specimen, make_specimens
+from whosehand.matching.confidence import Calibrations
+from whosehand.matching.whitening import unit
+from whosehand.methods.strokes import calibration, model
+from whosehand.methods.strokes.method import Strokes
+from whosehand.methods.strokes.model import Model
 from whosehand.methods.strokes.texture import REACH, texture
 
-_CENTRES = 64
-_CODE_LENGTH = 36
-_VECTOR_LENGTH = 1536
-_WHITENING = 1.4  # past 1, which is plain whitening: the rare ways in which hands differ tell them apart best
+_PAIRS = 9000
 _FERNS = 16
 _PROBES = 8
-_BACKGROUND = 64
-_VARIANTS = 5000
+_TEXTURES = 64
 
 
-def fit(originals: Sequence[Original], variants: int, rng: np.random.Generator) -> Model:
-    """Fit every part on that many variants of the originals."""
-    sources = [originals[index % len(originals)] for index in range(variants)]
-    few = [variant(original, rng) for original in sources[: 1 + variants // 10]]
-    codebook = fit_codebook(np.hstack([rng.choice(_descriptors(ink), 150, axis=1) for ink in few]), rng)
+def fit(documents: Sequence[Document], pairs: int, work: Path) -> tuple[Model, Calibrations]:
+    """Fit a model on so many `pairs` of redrawn pieces, and calibrate it. Each stage is kept in `work`.
 
-    def sums(inks: Iterable[Image]) -> Vectors:
-        return temper(np.array([codebook.pool(codebook.code(_descriptors(ink))) for ink in inks]))
+    A model tells the hands that it was fitted on apart too well. So the calibration comes from further models, each
+    fitted without one fold of the documents and asked about that fold alone.
+    """
+    seeded = np.random.default_rng
+    codebook = kept(work / "codebook.pickle", lambda: fit_codebook(documents, seeded(0)))
+    sums, sources = kept(work / "pairs.pickle", lambda: pooled_pairs(documents, codebook, pairs, seeded(1)))
+    specimens = kept(work / "specimens.pickle", lambda: make_specimens(documents, codebook, seeded(2)))
+    folds, ferns = np.array([document.fold for document in documents]), draw_ferns(seeded(3))
+    textures = _textures(documents, ferns, seeded(4))
 
-    rows = sums(variant(original, rng) for original in sources)
-    mean = rows.mean(axis=0)
-    squares, axes = principal_axes(rows - mean, _VECTOR_LENGTH)
-    spreads = np.sqrt(squares / squares.mean())
-    ferns, background = draw_ferns(rng), few[:_BACKGROUND]
-    projection = axes / spreads[:, None] ** _WHITENING
-    vectors = unit((sums(background) - mean) @ projection.T)
-    textures = np.array([texture(ink, ferns) for ink in background])
-    return Model(codebook, mean, projection, spreads, ferns, vectors, textures)
+    def without(fold: int) -> Model:
+        mean, projection = fit_projection(sums[folds[sources] != fold])
+        steps, spreads = np.abs(projection).max(axis=1) / 127, 1 / np.linalg.norm(projection, axis=1)
+        axes = np.round(projection / steps[:, None]).astype(np.int8)
+        bare = Model(codebook, mean, axes, steps, spreads / spreads.mean(), ferns, np.empty(0, np.float32), textures)
+        known = [each for each in specimens if folds[each.document] != fold]
+        return replace(bare, background_vectors=_background(bare, known, documents))
 
-
-def fit_codebook(descriptors: Vectors, rng: np.random.Generator) -> Codebook:
-    """From descriptors of shape (scales, points, 72)."""
-    scales = []
-    for rows in descriptors:
-        squares, axes = principal_axes(rows - rows.mean(axis=0), _CODE_LENGTH)
-        axes = axes.T / squares**0.35
-        origin = rows.mean(axis=0, keepdims=True) @ axes
-        centres, _ = kmeans2(unit(rows @ axes - origin), _CENTRES, iter=20, minit="points", rng=rng)
-        scales.append((axes, origin, centres, centres))
-    codebook = Codebook(*map(np.array, zip(*scales, strict=True)))
-    coded = codebook.code(descriptors)
-    return replace(codebook, means=coded.shares @ coded.codes / coded.shares.sum(axis=2, keepdims=True))
+    collections: list[Collection] = []
+    for fold in range(FOLDS):
+        asked = [each for each in specimens if folds[each.document] == fold]
+        collections += collections_of(asked, documents, kept(work / f"fold-{fold}.pickle", partial(without, fold)))
+    return kept(work / "model.pickle", partial(without, FOLDS)), fit_calibrations(collections, seeded(5))
 
 
 def draw_ferns(rng: np.random.Generator) -> NDArray[np.int8]:
@@ -75,19 +68,29 @@ def draw_ferns(rng: np.random.Generator) -> NDArray[np.int8]:
     return np.array([rng.choice(grid, _PROBES, replace=False, p=each / each.sum()) for each in chances], np.int8)
 
 
-def _descriptors(ink: Image) -> Vectors:
-    return gradients.describe(standardise(ink).cover)[1]
+def _textures(documents: Sequence[Document], ferns: NDArray[np.int8], rng: np.random.Generator) -> NDArray[np.float32]:
+    pages = (documents[index].pages[0] for index in rng.integers(len(documents), size=_TEXTURES))
+    enlarged = variants.AS_WRITTEN / 1.4  # to the size of ordinary writing at 300 dpi
+    return np.array([texture(variants.other_pen(page.cut(page.places[0], enlarged), rng), ferns) for page in pages])
+
+
+def _background(bare: Model, specimens: Sequence[Specimen], documents: Sequence[Document]) -> NDArray[np.float32]:
+    """The mean vector of each real document as it was written."""
+    plain = [each for each in specimens if each.script == "as written" and documents[each.document].real]
+    vectors = bare.vectors(np.array([each.halves.sum(axis=0) for each in plain]))
+    owners = np.array([each.document for each in plain])
+    return unit(np.array([vectors[owners == owner].mean(axis=0) for owner in np.unique(owners)]))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds copiste/")
-    scans = sorted((parser.parse_args().data / "copiste").glob("*/*.jpg"))
-    if not scans:
-        parser.error("there are no scans in copiste/ in that folder")
-    rng = np.random.default_rng(0)
-    originals = [Original.of(np.asarray(cv2.imread(str(scan), cv2.IMREAD_GRAYSCALE), np.uint8), rng) for scan in scans]
-    fit(originals, _VARIANTS, rng).save(FILE)
+    folders = parse_folders(__doc__)
+    pages = open_pages(folders.data, folders.clones)
+    documents = kept(folders.work / "documents.pickle", lambda: read_documents(pages, folders.fonts))
+    fitted, calibrations = fit(documents, _PAIRS, folders.work)
+    fitted.save(model.FILE)
+    real = sum(document.real for document in documents)
+    shipped = calibration.Shipped(Strokes().version, real, calibrations)
+    Path(str(calibration.FILE)).write_text(json.dumps(asdict(shipped), indent=2) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -6,63 +6,78 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from whosehand.ink.contrast import contrast_of
-from whosehand.ink.handwriting import find_ink
-from whosehand.methods.strokes.geometry import pitch
+from whosehand.fitting.lettering import smooth_noise
+from whosehand.methods.strokes.geometry import writing_size
 
 Image = NDArray[np.uint8]
+Shape = NDArray[np.float64]
+"""A 2 x 2 map from a redrawn page back to its original."""
 
-_PITCH = 19  # that of ordinary writing at 300 dpi
-_SIZE = np.array([1152, 576])
+AS_WRITTEN: Shape = np.eye(2)
+
+_SIZE = 14  # that of all originals
 
 
 @dataclass(frozen=True)
 class Original:
-    """The handwriting of a page (255 is full ink), its pitch, and the x and y of places where it is dense."""
+    """The handwriting of a page at one size (255 is full ink), and the x and y of places where it is dense."""
 
-    darkness: Image
-    pitch: float
+    cover: Image
     places: NDArray[np.intp]
 
     @classmethod
-    def of(cls, grey: Image, rng: np.random.Generator) -> "Original":
-        ink, contrast = find_ink(grey).view(np.uint8), contrast_of(grey)
-        darkness = cv2.convertScaleAbs(contrast.darkness, alpha=255 / contrast.stroke.darkness)
-        coarse = cv2.resize(ink * np.uint8(255), None, fx=1 / 16, fy=1 / 16, interpolation=cv2.INTER_AREA)
-        density = np.asarray(cv2.blur(coarse, (61, 31), borderType=cv2.BORDER_CONSTANT), np.float64).ravel() ** 4
-        y, x = np.divmod(rng.choice(density.size, 256, p=density / density.sum()), coarse.shape[1])
-        near_ink = cv2.dilate(ink, np.ones((3, 3), np.uint8))
-        return cls(np.asarray(darkness * near_ink, np.uint8), pitch(ink), 16 * np.column_stack([x, y]))
+    def of(cls, ink: NDArray[np.bool_]) -> "Original":
+        left, top, width, height = cv2.boundingRect(ink.view(np.uint8))
+        cropped = np.pad(ink[top : top + height, left : left + width], 2 * _SIZE).view(np.uint8)
+        zoom = _SIZE / writing_size(cropped)
+        way = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
+        cover = np.asarray(cv2.resize(cropped * np.uint8(255), None, fx=zoom, fy=zoom, interpolation=way), np.uint8)
+        coarse = cv2.resize(cover, None, fx=1 / _SIZE, fy=1 / _SIZE, interpolation=cv2.INTER_AREA).astype(np.float64)
+        density = np.asarray(coarse * cv2.blur(coarse, (41, 25), borderType=cv2.BORDER_CONSTANT)).ravel()
+        chosen = np.random.default_rng(0).choice(density.size, 64, p=density / density.sum())
+        return cls(cover, _SIZE * np.column_stack(np.divmod(chosen, coarse.shape[1])[::-1]))
+
+    def cut(self, centre: NDArray[np.intp], shape: Shape = AS_WRITTEN, extent: tuple[int, int] = (50, 31)) -> Image:
+        """The writing round `centre` in another shape. `extent` is the width and height, in sizes of the writing."""
+        size = _SIZE * np.array(extent)
+        matrix = np.column_stack([shape, centre - shape @ size / 2])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return np.asarray(cv2.warpAffine(self.cover, matrix, size.tolist(), flags=flags), np.uint8)
 
 
-def variant(original: Original, rng: np.random.Generator) -> Image:
-    """A few lines of the original as a mask (1 is ink), in a new hand and at a new resolution."""
-    ink = _redraw(original, rng)
-    while ink.mean() < 0.01:  # a faint line did not survive the scan
-        ink = _redraw(original, rng)
-    return ink
+def leaning(slant: float, log_stretch: float) -> Shape:
+    return np.array([[1, slant], [0, np.exp(log_stretch)]])
 
 
-def _redraw(original: Original, rng: np.random.Generator) -> Image:
-    mirror = np.diag(rng.choice([-1, 1], 2, p=[0.3, 0.7]))[:: rng.choice([-1, 1], p=[0.1, 0.9])]
-    slant, stretch, zoom = rng.uniform(-1, 1, 3) * [0.5, 0.3, 0.25]
-    stretch += rng.choice([0, -0.5, 0.5], p=[0.6, 0.2, 0.2])  # towards a tall book hand, or a flat script
-    backward = mirror @ [[1, slant], [0, np.exp(stretch)]] * np.exp(zoom) * original.pitch / _PITCH
-    matrix = np.column_stack([backward, rng.choice(original.places) - backward @ _SIZE / 2])
-    drawn = cv2.warpAffine(original.darkness, matrix, _SIZE.tolist(), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-
-    resolution = 1 if rng.random() < 0.4 else rng.uniform(0.35, 1)
-    written = cv2.GaussianBlur(cv2.dilate(drawn, _nib(rng)), (5, 5), max(rng.uniform(0.3, 1.1), 0.35 / resolution))
-    scanned = np.asarray(cv2.resize(written, None, fx=resolution, fy=resolution))
-    return (scanned > 255 * rng.uniform(0.2, 0.55) * (0.75 + 0.25 * resolution)).view(np.uint8)
+def other_hand(rng: np.random.Generator) -> Shape:
+    """A change so large that the result counts as another writer's."""
+    return np.diag(rng.choice([-1, 1], 2, p=[0.25, 0.75])) @ leaning(rng.normal(0, 0.25), rng.normal(0, 0.2))
 
 
-def _nib(rng: np.random.Generator) -> Image:
-    """Fine or thick; round, or broad and held at an angle."""
-    edge, angle = np.zeros((17, 17), np.uint8), rng.uniform(0, np.pi)
-    breadth = rng.uniform(1, 5) * (rng.random() < 0.4)
-    x, y = round(breadth * np.cos(angle)), round(breadth * np.sin(angle))
-    cv2.line(edge, (8 - x, 8 - y), (8 + x, 8 + y), 1)
-    width = int(rng.choice([1, 2, 3, 4, 5, 6], p=[0.2, 0.25, 0.2, 0.15, 0.1, 0.1]))
-    tip = cv2.getStructuringElement(cv2.MORPH_ELLIPSE if width > 3 else cv2.MORPH_RECT, (width, width))
-    return np.asarray(cv2.dilate(edge, tip), np.uint8)
+def other_day(rng: np.random.Generator, much: float = 1) -> Shape:
+    """A change of slant and proportion such as one writer shows."""
+    return leaning(rng.normal(0, 0.1 * much), rng.normal(0, 0.08 * much))
+
+
+def hurried(cover: Image, rng: np.random.Generator, much: float) -> Image:
+    """The same letters, less carefully formed."""
+    places = np.indices(cover.shape, np.float32)
+    y, x = (axis + np.float32(much) * smooth_noise(cover.shape, _SIZE, rng) for axis in places)
+    return np.asarray(cv2.remap(cover, x, y, cv2.INTER_LINEAR), np.uint8)
+
+
+def other_pen(cover: Image, rng: np.random.Generator) -> Image:
+    """A mask (1 is ink) of the writing from a finer, heavier or broad pen, scanned at another resolution."""
+    if rng.random() < 0.3:
+        nib, angle, breadth = np.zeros((9, 9), np.uint8), rng.uniform(0, np.pi), rng.uniform(0.6, 2.2)
+        x, y = round(breadth * np.cos(angle)), round(breadth * np.sin(angle))
+        cover = np.asarray(cv2.dilate(cover, cv2.line(nib, (4 - x, 4 - y), (4 + x, 4 + y), (1,))), np.uint8)
+    soft = np.asarray(cv2.GaussianBlur(cover, (0, 0), rng.uniform(0.5, 1.3)), np.uint8)
+    dark = np.percentile(np.append(soft[::3, ::3][soft[::3, ::3] > 40], 255), 75)
+    if (resolution := rng.uniform(0.45, 1.55)) < 1:
+        soft = np.asarray(cv2.resize(soft, None, fx=resolution, fy=resolution), np.uint8)
+    return (soft > int(dark * rng.uniform(0.22, 0.72))).view(np.uint8)
+
+
+def same_pen(cover: Image) -> Image:
+    return (cover > 127).view(np.uint8)

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from whosehand.matching.confidence import Calibrations, Floats, interpolate
-from whosehand.matching.profiles import RIVALS, Labels, Profiles, Vectors, crowding, discounted, evidence, spread
+from whosehand.matching.confidence import Calibrations, Floats
+from whosehand.matching.profiles import RIVALS, Crowd, Labels, Profiles, Vectors, crowding, evidence, spread, weighed
 
 STRANGER_ODDS = 1 / 3
 """Where many writers are known, one page in four is expected to be by none of them."""
 
 _COHORT = 256
+_FREE_TRIES = 3  # a writer with more references than this pays for having so many chances of a lucky match
+_USUAL_SPREAD = 0.04  # the standard deviation of strangers' similarities, which counts as six rivals' worth
+_USUAL_WEIGHT = 6
 
 
 @dataclass(frozen=True)
@@ -23,71 +26,96 @@ class Scores:
     """The log likelihood ratio of each writer."""
     references: Floats
     """The log likelihood ratio of each reference."""
-    cosines: Floats
-    """The plain cosine with each reference."""
+    writer_similarities: Floats
+    """The similarity of each writer's best reference, or of all of them together if that is higher."""
+    similarities: Floats
+    """The similarity of each reference."""
+
+
+@dataclass(frozen=True)
+class _Writers:
+    """Each writer's references as one long page, and how the other writers crowd round it."""
+
+    similarities: Vectors
+    quality: Floats
+    crowded: Floats
 
 
 class Candidates:
     """References, and the writer of each as a label that counts from 0 without a gap.
 
-    A match counts for less where other writers crowd round the question or round the reference, as those of one
-    script or one school do. A reference's crowding is measured on at most `_COHORT` writers.
+    A writer is matched by their best reference, so a poor one costs them nothing, or by all their references together,
+    so that short ones add up. A match counts for less where other writers crowd round the question or round the
+    writer, as those of one script or one school do. A writer's crowding is measured on at most `_COHORT` others.
     """
 
     def __init__(self, references: Profiles, labels: Labels) -> None:
         self.references, self.labels = references, labels
         self.count = int(labels.max()) + 1
+        self._alone = np.array_equal(labels, np.arange(self.count))  # then no second copy of the vectors is needed
+        self._writers = references if self._alone else references.joined(labels)
         self._cohort = spread(self.count, _COHORT)
-        self._rivals = references.vectors @ references.pooled(labels).vectors[self._cohort].T
-        self._rivals[labels[:, None] == self._cohort] = -np.inf
+        self._rivals = self._writers.vectors @ self._writers.vectors[self._cohort].T
+        self._rivals[self._cohort, np.arange(len(self._cohort))] = -np.inf
         self._crowding = crowding(self._rivals)
-        self._bar = np.sort(self._rivals, axis=1)[:, -RIVALS:].min(axis=1)  # rivals below it do not count
 
     def evidence(self, question: Profiles) -> Floats:
-        """Shape (references, 4), for one page."""
-        return self._evidence(question, self.references.vectors @ question.vectors[0], np.ones(len(self.labels), bool))
+        """The evidence for each reference, of shape (references, 7), for one page."""
+        return self._match(question, np.ones(len(self.labels), bool))[0]
 
     def score(self, calibrations: Calibrations, question: Profiles, without: Collection[int] = ()) -> Scores:
         """Score one page as if the references at the indices `without` were absent."""
         shown = np.ones(len(self.labels), bool)
         shown[list(without)] = False
-        similarity = self.references.vectors @ question.vectors[0]
-        writers = max(int(np.count_nonzero(np.bincount(self.labels, shown))), 1)
-        ratios = interpolate(calibrations, writers).log_ratios(self._evidence(question, similarity, shown))
-        ratios = discounted(ratios, (question.quality + self.references.quality) / 2, rivals=writers - 1)
-        references = np.where(shown, ratios, -np.inf)
-        cosines = np.where(shown, similarity * np.sqrt(question.reliability * self.references.reliability), -np.inf)
-        return Scores(self.by_writer(references), references, cosines)
-
-    def by_writer(self, log_ratios: Floats) -> Floats:
-        """A writer's ratio is the mean of their references' ratios, so having many gives no advantage by itself."""
-        sizes = np.bincount(self.labels, np.isfinite(log_ratios))
-        with np.errstate(divide="ignore"):
-            return np.log(np.bincount(self.labels, np.exp(log_ratios)) / np.maximum(sizes, 1))
-
-    def _evidence(self, question: Profiles, similarity: Vectors, shown: NDArray[np.bool_]) -> Floats:
         sizes = np.bincount(self.labels, shown)
-        by_writer = np.full(self.count, -np.inf)
-        np.divide(np.bincount(self.labels, similarity * shown), sizes, out=by_writer, where=sizes > 0)
-        crowded = _crowding_of_others(by_writer)[self.labels] + self._crowding_among(shown)
-        return evidence(similarity, crowded / 2, (question.quality + self.references.quality) / 2)
+        enrolled = max(int(np.count_nonzero(sizes)), 1)
+        singly, together, best = self._match(question, shown)
+        references = weighed(calibrations, enrolled, singly)
+        luck = np.log(np.maximum(sizes / _FREE_TRIES, 1))
+        writers = np.maximum(self.best_by_writer(references) - luck, weighed(calibrations, enrolled, together))
+        return Scores(writers, references, best, singly[:, 0])
 
-    def _crowding_among(self, shown: NDArray[np.bool_]) -> Floats:
-        """Each reference's crowding, with every writer's mean taken over their shown references alone."""
-        if shown.all():
-            return self._crowding
-        columns = np.flatnonzero(np.isin(self._cohort, self.labels[~shown]))
-        fresh = np.full((len(shown), len(columns)), -np.inf, np.float32)
-        for place, writer in enumerate(self._cohort[columns]):
-            own = self.labels == writer
-            if (own & shown).any():
-                mean = self.references.vectors[own & shown].mean(axis=0)
-                fresh[~own, place] = (self.references.vectors @ mean)[~own]
-        changed = np.maximum(fresh, self._rivals[:, columns]).max(axis=1, initial=-np.inf) >= self._bar
-        rivals, crowded = self._rivals[changed], self._crowding.copy()
-        rivals[:, columns] = fresh[changed]
-        crowded[changed] = crowding(rivals)
-        return crowded
+    def best_by_writer(self, scores: NDArray[np.floating]) -> Floats:
+        """The highest of each writer's references' scores."""
+        best = np.full(self.count, -np.inf)
+        np.maximum.at(best, self.labels, scores.astype(np.float64))
+        return best
+
+    def _match(self, question: Profiles, shown: NDArray[np.bool_]) -> tuple[Floats, Floats, Floats]:
+        """The evidence for each reference and for each writer's references together, and each writer's best match."""
+        similarities = self.references.vectors @ question.vectors[0]
+        together = similarities.copy() if self._alone else self._writers.vectors @ question.vectors[0]
+        writers = _Writers(together, self._writers.quality, self._crowding)
+        if not shown.all():
+            similarities[~shown] = -np.inf
+            writers = self._hiding(writers, shown, question)
+        best = np.maximum(self.best_by_writer(similarities), writers.similarities)
+        crowded, sharpness = _crowding_of_others(best), _sharpness(best)
+
+        def rows(similarity: Vectors, quality: Floats, own: Labels | slice) -> Floats:
+            crowd = Crowd(crowded[own], writers.crowded[own], sharpness[own])
+            return evidence(similarity, (question.quality + quality) / 2, crowd)
+
+        singly = rows(similarities, self.references.quality, self.labels)
+        return singly, rows(writers.similarities, writers.quality, slice(None)), best
+
+    def _hiding(self, writers: _Writers, shown: NDArray[np.bool_], question: Profiles) -> _Writers:
+        """The writers as they would be with their shown references alone."""
+        changed = np.unique(self.labels[~shown])
+        rest = np.flatnonzero(shown & np.isin(self.labels, changed))
+        left, labels = np.unique(self.labels[rest], return_inverse=True)
+        fresh = self.references[rest].joined(labels)
+        similarities, quality, rivals = writers.similarities, writers.quality.copy(), self._rivals.copy()
+        similarities[changed] = -np.inf
+        similarities[left], quality[left] = fresh.vectors @ question.vectors[0], fresh.quality
+
+        cohort, renewed = self._writers.vectors[self._cohort], np.isin(self._cohort, left)
+        cohort[renewed] = fresh.vectors[np.searchsorted(left, self._cohort[renewed])]
+        rivals[:, renewed] = self._writers.vectors @ cohort[renewed].T
+        rivals[left] = fresh.vectors @ cohort.T
+        rivals[:, np.isneginf(similarities[self._cohort])] = -np.inf
+        rivals[self._cohort, np.arange(len(self._cohort))] = -np.inf
+        return _Writers(similarities, quality, crowding(rivals))
 
 
 def _crowding_of_others(by_writer: Floats) -> Floats:
@@ -96,3 +124,13 @@ def _crowding_of_others(by_writer: Floats) -> Floats:
     crowded = np.full(len(by_writer), crowding(by_writer[nearest]))
     crowded[nearest] = crowding(np.where(np.eye(len(nearest), dtype=bool), -np.inf, by_writer[nearest]))
     return crowded
+
+
+def _sharpness(by_writer: Floats) -> Floats:
+    """For each writer, how much a lead over the others is worth: more, the less they vary; 0 if there are none."""
+    present = np.isfinite(by_writer)
+    values, others = np.where(present, by_writer, 0), int(present.sum()) - 1
+    if others < 1:
+        return np.zeros(len(by_writer))
+    squares = np.maximum(values @ values - values**2 - (values.sum() - values) ** 2 / others, 0)
+    return _USUAL_SPREAD / np.sqrt((squares + _USUAL_WEIGHT * _USUAL_SPREAD**2) / (others + _USUAL_WEIGHT))

@@ -5,7 +5,7 @@ import numpy as np
 from whosehand.records.rows import Comparison
 
 LARGEST_RATIO = 1000
-"""The calibration rests on about 2,000 pairs of different writers, so nothing rarer can have been measured."""
+"""The calibration rests on a few thousand pairs of comparable hands, so nothing rarer can have been measured."""
 
 _DECISIVE = 10
 
@@ -15,8 +15,8 @@ def comparison(log_ratio: float, writers: int) -> Comparison:
     strength = float(f"{np.exp(min(abs(log_ratio), np.log(LARGEST_RATIO))):.2g}")
     ratio = float(np.exp(np.clip(log_ratio, -np.log(LARGEST_RATIO), np.log(LARGEST_RATIO))))
     caveat = (
-        f"This rests on {writers} modern writers, and is not the probability that one person wrote both: hands "
-        "trained alike can look closer, and one hand can change with age, pen or script."
+        f"This rests on {writers} medieval to modern hands, and is not the probability that one person wrote both: "
+        "hands trained alike can look closer, and one hand can change with age, pen or script."
     )
     if 1 / _DECISIVE < ratio < _DECISIVE:
         finding = "The writing does not clearly speak for one writer or for two."

@@ -20,7 +20,7 @@ _SUFFIX = re.compile(r"(?<=[^/])\.[A-Za-z][A-Za-z0-9]{1,3}$")
 
 def copies_among(pages: Profiles, page: Profiles) -> Labels:
     """Give the indices of those of `pages` that are other scans of one `page`, the closest first."""
-    cosines = pages.vectors @ page.vectors[0] * np.sqrt(pages.reliability * page.reliability)
+    cosines = pages.vectors @ page.vectors[0]
     distances = (1 - cosines) / (1 - np.maximum(pages.reliability, page.reliability))
     close = np.flatnonzero(distances < _COPY)
     return close[np.argsort(distances[close], kind="stable")]

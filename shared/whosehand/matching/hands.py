@@ -2,61 +2,73 @@
 
 import numpy as np
 
-from whosehand.matching.candidates import STRANGER_ODDS
-from whosehand.matching.confidence import Calibration, Calibrations, Floats, interpolate, strangers
+from whosehand.matching.confidence import Calibrations, Floats, interpolate
 from whosehand.matching.linkage import agglomerate
 from whosehand.matching.profiles import Labels, Profiles, Vectors, crowding, similarity_needed, spread
 
-_CERTAIN = np.log(1000)
-_OWN_CROWD = np.log(100)  # a crowd that matches so well is taken for the same hand's other pages
+_TWO_PAGES = np.log(8)  # these four are mean log likelihood ratios between the pages of two groups
+_CLEAR = np.log(20)
+_VERY_CLEAR = np.log(100)
+_CERTAIN = np.log(300)
+_IN_A_CROWD = 2  # times the similarity of the next nearest groups
+_OWN_GROUPS = 2  # a group's nearest few may be more pages of its own hand, and are no part of its crowd
+_LEAST = 0.18  # a similarity that one pair of strangers in a hundred reaches
+_STEADINESS = 0.9
 _COHORT = 2000
 _BLOCK = 2048
-_ROUNDS = 3
+_ROUNDS = 5
 
 
-def find_hands(pages: Profiles, calibrations: Calibrations, drift: float = np.inf) -> Labels:
+def find_hands(pages: Profiles, calibrations: Calibrations) -> Labels:
     """A label for each page, counting from 0 in order of appearance.
 
-    Near-certain matches join first. The groups so far then stand in for the writers when crowding is measured, and
-    two groups join if their pages, on average, more likely share a writer than not. That is repeated as they improve.
-    Groups stay apart if their similarity is more than `drift` below that of the pages within them.
+    Near-certain matches join first. Two groups then join if their pages, on average, speak for one writer, which
+    unrelated pages do not change. More is asked where several other groups come almost as close, and where both
+    groups hold one of the `bars`. That is repeated as the groups improve.
     """
     if not len(pages):
         return np.zeros(0, np.intp)
     labels = agglomerate(pages.vectors.copy(), _alone(pages, calibrations, _CERTAIN) / 2, np.ones(len(pages), np.intp))
     for _ in range(_ROUNDS):
-        hands, sizes = pages.pooled(labels), np.bincount(labels)
-        calibration, crowded = surroundings(hands.vectors, calibrations)
-        needed = similarity_needed(calibration, np.log(strangers(len(hands), STRANGER_ODDS)), crowded, hands.quality)
-        own = _alone(hands, calibrations, _OWN_CROWD)
-        needed = np.where(crowded > own, own, np.minimum(needed, _alone(hands, calibrations, _CERTAIN)))
-        joined = agglomerate(hands.vectors, np.maximum(needed, _cohesion(pages, hands, labels) - drift) / 2, sizes)
+        hands, sizes = pages.averaged(labels), np.bincount(labels)
+        least, own = bars(hands, sizes, calibrations)
+        # A crowd may be the same hand's other pages, so a clear match is enough, unless many groups had a try at it.
+        most = _alone(hands, calibrations, float(np.clip(np.log(len(hands) / 4), _CLEAR, _CERTAIN)))
+        needed = np.clip(_IN_A_CROWD * _crowding_among(hands.vectors), least, most)
+        joined = agglomerate(hands.vectors, needed / 2, sizes, own)
         labels = joined[labels]
         if joined.max() + 1 == len(hands):
             break
     return labels
 
 
-def surroundings(hands: Vectors, calibrations: Calibrations) -> tuple[Calibration, Floats]:
-    """The calibration for matching one hand with the others, and each one's crowding, leaving out its best match."""
+def bars(hands: Profiles, sizes: Labels, calibrations: Calibrations) -> tuple[Floats, Floats]:
+    """For averaged groups: the least similarity at which each joins another, and two bars that count if both hold them.
+
+    The first bar is that of a lone page, since two of them may match by chance. The second is that of a steady hand.
+    Many pages that are all alike show how little their writer varies, and two such groups that are less like each other
+    than that are scribes who were trained alike, unless they match very clearly.
+    """
+    lone = np.where(sizes == 1, _alone(hands, calibrations, _TWO_PAGES), -np.inf)
+    within = np.einsum("ij,ij->i", hands.vectors, hands.vectors) - 1 / sizes  # its pairs' mean, times 1 - 1 / size
+    steady = np.minimum(_STEADINESS * within, _alone(hands, calibrations, _VERY_CLEAR))
+    return np.maximum(_alone(hands, calibrations, 0), _LEAST), np.column_stack([lone, steady])
+
+
+def _crowding_among(hands: Vectors) -> Floats:
+    """How the other hands crowd round each one, leaving out its best matches."""
     cohort = spread(len(hands), _COHORT)
     rivals, crowded = hands[cohort], np.empty(len(hands))
     for start in range(0, len(hands), _BLOCK):
         rows = np.arange(start, min(start + _BLOCK, len(hands)))
         similarities = hands[rows] @ rivals.T
         similarities[rows[:, None] == cohort] = -np.inf
-        similarities[rows - start, similarities.argmax(axis=1)] = -np.inf
+        for _ in range(_OWN_GROUPS):
+            similarities[rows - start, similarities.argmax(axis=1)] = -np.inf
         crowded[rows] = crowding(similarities)
-    return interpolate(calibrations, max(len(hands) - 1, 1)), crowded
+    return crowded
 
 
 def _alone(pages: Profiles, calibrations: Calibrations, log_ratio: float) -> Floats:
     """The similarity at which pages reach a log ratio, regardless of the other pages."""
-    return similarity_needed(interpolate(calibrations, 1), log_ratio, np.zeros(len(pages)), pages.quality)
-
-
-def _cohesion(pages: Profiles, hands: Profiles, labels: Labels) -> Floats:
-    """The mean similarity of different pages within each group; 0 for a page alone."""
-    sizes = np.bincount(labels)
-    total = np.einsum("ij,ij->i", hands.vectors, hands.vectors) * sizes**2 - np.bincount(labels, 1 / pages.reliability)
-    return np.where(sizes > 1, np.minimum(total / np.maximum(sizes * (sizes - 1), 1), 1), 0)
+    return similarity_needed(interpolate(calibrations, 1), log_ratio, pages.quality)

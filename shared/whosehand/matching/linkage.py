@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from whosehand.matching.confidence import Floats
 from whosehand.matching.profiles import Labels, Vectors
 
 _PARTNERS = 12
 _BLOCK = 2048
 _LEVELS = 24
+_NO_BAR = -1e9  # finite, so that the bars of two groups can be averaged
 
 
 def renumber(labels: NDArray[np.integer]) -> Labels:
@@ -18,13 +20,17 @@ def renumber(labels: NDArray[np.integer]) -> Labels:
     return np.argsort(np.argsort(firsts))[inverse]
 
 
-def agglomerate(vectors: Vectors, handicaps: NDArray[np.floating], sizes: NDArray[np.integer]) -> Labels:
+def agglomerate(
+    vectors: Vectors, handicaps: NDArray[np.floating], sizes: NDArray[np.integer], bars: Floats | None = None
+) -> Labels:
     """Join groups, the best pair first, for as long as the mean score between their members is above zero.
 
     Row i stands for `sizes[i]` members, and scores `vectors[i] @ vectors[j] - handicaps[i] - handicaps[j]` with row j.
-    The mean score between two groups is then that of their mean rows. `vectors` is overwritten.
+    The mean score between two groups is then that of their mean rows. Two groups also stay apart if the product of
+    their vectors is below the values of both in any column of `bars`. `vectors` is overwritten.
     """
-    groups = _Groups(vectors, handicaps.astype(np.float32), sizes.copy())
+    held = np.empty((len(sizes), 0)) if bars is None else np.maximum(bars, _NO_BAR)
+    groups = _Groups(vectors, handicaps.astype(np.float32), sizes.copy(), held.astype(np.float32))
     unsettled = np.arange(len(vectors))
     while len(unsettled) > 1:
         pairs, scores, full = _promising_pairs(groups, unsettled)
@@ -39,8 +45,8 @@ def agglomerate(vectors: Vectors, handicaps: NDArray[np.floating], sizes: NDArra
 class _Groups:
     """A union-find forest whose roots hold their group's mean row."""
 
-    def __init__(self, vectors: Vectors, handicaps: Vectors, sizes: NDArray[np.integer]) -> None:
-        self.vectors, self.handicaps, self._sizes = vectors, handicaps, sizes
+    def __init__(self, vectors: Vectors, handicaps: Vectors, sizes: NDArray[np.integer], bars: Vectors) -> None:
+        self.vectors, self.handicaps, self._sizes, self._bars = vectors, handicaps, sizes, bars
         self._parents = list(range(len(vectors)))
 
     def root(self, row: int) -> int:
@@ -51,22 +57,23 @@ class _Groups:
         return row
 
     def join_along(self, pairs: Labels, scores: NDArray[np.floating]) -> None:
-        """Lower a bar in steps to zero. A pair whose last known score clears it is scored afresh, and may join."""
-        for bar in np.linspace(scores.max(initial=0), 0, _LEVELS):
-            due = np.flatnonzero(scores >= bar)
+        """Lower a level in steps to zero. A pair whose last known score clears it is scored afresh, and may join."""
+        for level in np.linspace(scores.max(initial=0), 0, _LEVELS):
+            due = np.flatnonzero(scores >= level)
             for index in due[np.argsort(-scores[due], kind="stable")]:
                 a, b = self.root(int(pairs[index, 0])), self.root(int(pairs[index, 1]))
                 if a == b:
                     scores[index] = -np.inf
                     continue
-                scores[index] = self.vectors[a] @ self.vectors[b] - self.handicaps[a] - self.handicaps[b]
-                if scores[index] >= bar:
+                product = self.vectors[a] @ self.vectors[b]
+                scores[index] = product - self.handicaps[a] - self.handicaps[b]
+                if scores[index] >= level and (product >= np.minimum(self._bars[a], self._bars[b])).all():
                     self._join(a, b)
 
     def _join(self, a: int, b: int) -> None:
         self._parents[b] = a
         self._sizes[a] += self._sizes[b]
-        for values in (self.vectors, self.handicaps):
+        for values in (self.vectors, self.handicaps, self._bars):
             values[a] += (values[b] - values[a]) * float(self._sizes[b] / self._sizes[a])
 
 

@@ -1,4 +1,4 @@
-"""Pages as vectors whose dot products mean the same for a line as for a full page, and the evidence drawn from them."""
+"""Pages as vectors, with what is known of how far each can be trusted, and the evidence drawn from a pair of them."""
 
 from dataclasses import dataclass
 
@@ -13,47 +13,54 @@ Labels = NDArray[np.intp]
 RIVALS = 3
 """How many of the nearest other writers make up a page's crowding."""
 
-_AMPLE = 600  # letters; the calibration has seen few longer pieces
-_SHORT = 160  # letters
-_SHORT_DOUBT = 4.0  # in log ratio, each time that a short sample is shorter by a factor of e
-_MARGIN = 0.2  # keeps closeness finite: similarities near 1 differ by noise alone
+_AMPLE = 1000  # letters; the calibration has seen few longer pieces
+_CLEAN_PAGES = 7.4, 2.15  # the slope and offset of the logarithm of their letters, against their reliability
+_LEAST_ROOM = 0.15
+_SHORT = 130  # letters; with a lone writer, the ratio for a shorter sample shrinks in step with its length
+_CHANCE = 0.08  # a similarity that one pair of strangers in ten reaches
+_STEEPEST = 35  # the log ratio that a unit of similarity is worth among many writers
 
 
 @dataclass(frozen=True)
 class Profiles:
-    """One row for each page.
-
-    A page's *reliability*, from 0 to 1, is the cosine to expect between it and as much other text from the same
-    sitting. Its vector has the length 1 / sqrt(reliability). So a dot product, here called a *similarity*, estimates
-    the cosine that two hands would have if there were no end of either (Spearman's correction for attenuation).
-    """
+    """One row for each page. The dot product of two vectors, their cosine, is the pages' *similarity*."""
 
     vectors: Vectors
     quality: Floats
-    """Two columns: the reliability, and the logarithm of the amount of writing. A script that is far from all that the
-    model has seen makes a page more reliable than its length explains, and makes strangers look alike."""
+    """Three columns. The *reliability*, from 0 to 1, is the similarity to expect between the page and as much other
+    text from the same sitting. Then comes the logarithm of the amount of writing: a page that is more reliable than
+    its length explains is in an unfamiliar script, in which strangers look alike. The last is how close the real
+    hands of the shipped background come to the page, which shows how well its script is known."""
 
     @classmethod
-    def of(cls, units: Vectors, agreement: ArrayLike, amount: ArrayLike) -> "Profiles":
-        """From rows of length one, which are overwritten, the cosine between each page's halves, and its letters."""
-        halves = np.clip(agreement, 0.15, 0.995).astype(np.float64)
+    def of(cls, vectors: Vectors, agreement: ArrayLike, amount: ArrayLike, background: ArrayLike) -> "Profiles":
+        """From rows of length one, the cosine between each page's halves, its letters and its background's crowding."""
+        halves = np.clip(agreement, 0.1, 0.995).astype(np.float64)
         reliability = 2 * halves / (1 + halves)  # Spearman and Brown: from half of the text to all of it
-        units /= np.sqrt(reliability, dtype=np.float32)[:, None]
-        return cls(units, np.column_stack([reliability, np.log(np.clip(amount, 1, _AMPLE))]))
+        # Stains add to the count of letters, so a page counts for no more than a clean one that is as reliable.
+        log_amount = np.minimum(np.log(np.clip(amount, 1, _AMPLE)), np.polyval(_CLEAN_PAGES, reliability))
+        return cls(vectors, np.column_stack([reliability, log_amount, background]))
 
     @property
     def reliability(self) -> Floats:
         return self.quality[:, 0]
 
-    def pooled(self, labels: Labels) -> "Profiles":
+    def averaged(self, labels: Labels) -> "Profiles":
         """One row for each group: its dot product with another is the mean similarity of their pages."""
         sizes = np.bincount(labels)
         quality = np.column_stack([np.bincount(labels, column) / sizes for column in self.quality.T])
-        sums = np.zeros((len(sizes), self.vectors.shape[1]), np.float32)
-        for label, vector in zip(labels, self.vectors, strict=True):
-            sums[label] += vector
-        sums /= sizes[:, None]
-        return Profiles(sums, quality)
+        return Profiles(self._sums(labels, 1 / sizes[labels]), quality)
+
+    def joined(self, labels: Labels) -> "Profiles":
+        """One row for each group, as if its pages were one long page. A longer page counts for more."""
+        amounts = np.exp(self.quality[:, 1])
+        sums = self._sums(labels, np.sqrt(amounts))
+        squares = np.maximum(np.einsum("ij,ij->i", sums, sums), 1e-9)
+        sums /= np.sqrt(squares)[:, None]
+        reliability = np.clip(1 - np.bincount(labels, amounts * (1 - self.reliability)) / squares, 0, 1)
+        totals = np.bincount(labels, amounts)
+        background = np.bincount(labels, amounts * self.quality[:, 2]) / totals
+        return Profiles(sums, np.column_stack([reliability, np.log(np.minimum(totals, _AMPLE)), background]))
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -61,10 +68,11 @@ class Profiles:
     def __getitem__(self, rows: slice | Labels | list[int]) -> "Profiles":
         return Profiles(self.vectors[rows], self.quality[rows])
 
-
-def closeness(similarity: ArrayLike) -> Floats:
-    """A similarity on the scale on which evidence adds up: a step counts for more the nearer it is to 1."""
-    return -np.log(1 + _MARGIN - np.minimum(similarity, 1), dtype=np.float64)
+    def _sums(self, labels: Labels, weights: Floats) -> Vectors:
+        sums = np.zeros((labels.max(initial=-1) + 1, self.vectors.shape[1]), np.float32)
+        for label, weight, vector in zip(labels.tolist(), weights.tolist(), self.vectors, strict=True):
+            sums[label] += weight * vector
+        return sums
 
 
 def crowding(similarities: NDArray[np.floating]) -> Floats:
@@ -74,31 +82,51 @@ def crowding(similarities: NDArray[np.floating]) -> Floats:
     return np.where(present, nearest, 0).sum(axis=-1, dtype=np.float64) / np.maximum(present.sum(axis=-1), 1)
 
 
-def evidence(similarity: ArrayLike, crowded: ArrayLike, quality: Floats) -> Floats:
-    """Shape (..., 4), from the similarity of pairs of pages and each pair's mean crowding and mean quality."""
-    return np.stack(np.broadcast_arrays(closeness(similarity), closeness(crowded), *quality.T), axis=-1)
+@dataclass(frozen=True)
+class Crowd:
+    """The other writers round pairs of pages. By default there are none."""
+
+    round_question: ArrayLike = 0
+    round_reference: ArrayLike = 0
+    sharpness: ArrayLike = 0
+    """What a lead over them is worth: 1 if they vary as much as strangers usually do, and more if they vary less."""
+
+
+def evidence(similarity: ArrayLike, quality: Floats, crowd: Crowd | None = None) -> Floats:
+    """The numbers that a calibration weighs, of shape (..., 7), for pairs of pages and the mean quality of each pair.
+
+    The lead over the crowd counts twice: as it is, and as a share of the most that so much writing could lead by.
+    """
+    crowd = crowd or Crowd()
+    lead = np.subtract(np.where(np.isfinite(similarity), similarity, 0), crowd.round_question) * crowd.sharpness
+    room = np.maximum(np.subtract(quality[..., 0], crowd.round_question), _LEAST_ROOM)
+    return np.stack(np.broadcast_arrays(similarity, crowd.round_reference, lead, lead / room, *quality.T), axis=-1)
+
+
+def weighed(calibrations: Calibrations, writers: int, rows: Floats) -> Floats:
+    """The log likelihood ratio of each row of `evidence`, with so many `writers` enrolled.
+
+    A linear calibration expects little of two poor pages, and would be satisfied with what chance gives. So the ratio
+    is also held to what the similarity could be worth at best. And strangers who write the same few words of an
+    unfamiliar script are closer than any that it was fitted on, which nothing shows if there is no rival.
+    """
+    log_ratios = np.minimum(interpolate(calibrations, writers).log_ratios(rows), _STEEPEST * (rows[..., 0] - _CHANCE))
+    doubt = np.maximum(np.log(_SHORT) - rows[..., -2], 0) * (writers == 1)
+    return log_ratios - np.clip(log_ratios, 0, doubt)
 
 
 def log_ratio_alone(calibrations: Calibrations, pair: Profiles) -> float:
     """The log likelihood ratio for two pages when there are no other writers to compare them with."""
-    rows = evidence(pair.vectors[0] @ pair.vectors[1], 0, pair.quality.mean(axis=0))
-    return float(interpolate(calibrations, 1).log_ratios(rows))
+    rows = evidence(pair.vectors[0] @ pair.vectors[1], pair.quality.mean(axis=0))
+    return float(weighed(calibrations, 1, rows))
 
 
-def discounted(log_ratios: ArrayLike, quality: Floats, rivals: int) -> Floats:
-    """Discount evidence for one writer, down to none, where the samples are short and few rivals show the crowd.
-
-    A few words of a script that the calibration has not seen look alike whoever wrote them.
-    """
-    unseen = max(1 - rivals / RIVALS, 0)
-    doubt = _SHORT_DOUBT * unseen**2 * np.maximum(np.log(_SHORT) - quality[..., 1], 0)
-    return np.asarray(log_ratios) - np.clip(log_ratios, 0, doubt)
-
-
-def similarity_needed(calibration: Calibration, log_ratio: float, crowded: Floats, quality: Floats) -> Floats:
+def similarity_needed(
+    calibration: Calibration, log_ratio: float, quality: Floats, crowd: Crowd | None = None
+) -> Floats:
     """The similarity at which pairs of pages reach a log likelihood ratio."""
-    shortfall = log_ratio - calibration.log_ratios(evidence(_MARGIN, crowded, quality))
-    return 1 + _MARGIN - np.exp(-shortfall / calibration.weights[0])
+    at_zero, at_one = (calibration.log_ratios(evidence(similarity, quality, crowd)) for similarity in (0, 1))
+    return np.maximum((log_ratio - at_zero) / (at_one - at_zero), _CHANCE + log_ratio / _STEEPEST)
 
 
 def spread(count: int, most: int) -> Labels:

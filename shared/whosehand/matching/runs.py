@@ -1,40 +1,52 @@
 """Runs of one hand through an ordered volume."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from whosehand.matching.confidence import Calibrations
-from whosehand.matching.hands import find_hands, surroundings
+from whosehand.matching.confidence import MOST_CONFIDENT, Calibrations, Floats, interpolate
+from whosehand.matching.hands import bars, find_hands
 from whosehand.matching.linkage import renumber
-from whosehand.matching.profiles import Labels, Profiles, evidence
+from whosehand.matching.profiles import Labels, Profiles
 
-_DRIFT = 0.25  # within one volume, paper and scanner explain no more of a difference than this
-_MOST_STAYING = 4.0  # odds; more would swallow a single leaf in another hand
+_GOING_ON = np.log(2)  # a hand tends to go on from one page to the next, which lowers the bar for a lone page
 
 
-def find_runs(pages: Profiles, calibrations: Calibrations) -> Labels:
-    """A hand for each page, counting from 0 in order of appearance. A hand that returns keeps its label.
+@dataclass(frozen=True)
+class Runs:
+    """A value for each page of a volume."""
 
-    The pages are first grouped as if they had no order. A page left alone then joins the likelier of its neighbours,
-    if the evidence allows it at the odds of a hand going on from one page to the next, as the volume shows them.
+    hands: Labels
+    """Counting from 0 in order of appearance. A hand that returns keeps its label."""
+    confidences: Floats
+    """Where the hand differs from that of the page before, the probability that the writer does; elsewhere NaN."""
+
+
+def find_runs(pages: Profiles, calibrations: Calibrations) -> Runs:
+    """Divide ordered pages into runs of one hand.
+
+    The pages are grouped as if they had no order. A page left alone, such as a stained one or one on which the hand
+    changes, then joins the likelier of its neighbours, but only if its writing speaks for that hand.
     """
-    hands = find_hands(pages, calibrations, _DRIFT)
-    changes = np.flatnonzero(np.diff(hands))
-    if not len(changes):
-        return hands
-    pooled, before, after = pages.pooled(hands), hands[changes], hands[changes + 1]
-    calibration, crowded = surroundings(pooled.vectors, calibrations)
-    rows = evidence(
-        [pooled.vectors[a] @ pooled.vectors[b] for a, b in zip(before, after, strict=True)],
-        (crowded[before] + crowded[after]) / 2,
-        (pooled.quality[before] + pooled.quality[after]) / 2,
-    )
-    log_odds = calibration.log_ratios(rows) + np.log(
-        min((len(pages) - len(changes)) / (len(changes) + 1), _MOST_STAYING)
-    )
+    hands = find_hands(pages, calibrations)
+    changes, log_odds = _changes(pages, hands, calibrations)
     sizes = np.bincount(hands)
-    for change in changes[np.argsort(-log_odds, kind="stable")[: np.count_nonzero(log_odds > 0)]]:
-        for page, neighbour in ((change, change + 1), (change + 1, change)):
+    for change in changes[np.argsort(log_odds, kind="stable")[: np.count_nonzero(log_odds < _GOING_ON)]]:
+        for page, neighbour in ((change, change - 1), (change - 1, change)):
             if sizes[hands[page]] == 1:
                 hands[page] = hands[neighbour]
                 sizes[hands[page]] += 1
-    return renumber(hands)
+    hands, confidences = renumber(hands), np.full(len(hands), np.nan)
+    changes, log_odds = _changes(pages, hands, calibrations)
+    confidences[changes] = np.minimum(1 / (1 + np.exp(-log_odds)), MOST_CONFIDENT)
+    return Runs(hands, confidences)
+
+
+def _changes(pages: Profiles, hands: Labels, calibrations: Calibrations) -> tuple[Labels, Floats]:
+    """The pages at which the hand changes, and the log odds for two writers: by how much the hands fail to join."""
+    changes, averaged = 1 + np.flatnonzero(np.diff(hands)), pages.averaged(hands)
+    least, own = bars(averaged, np.bincount(hands), calibrations)
+    pairs = np.array([hands[changes - 1], hands[changes]])
+    similarities = np.array([averaged.vectors[one] @ averaged.vectors[other] for one, other in pairs.T])
+    shortfall = np.maximum(least[pairs].mean(axis=0), own[pairs].min(axis=0).max(axis=1)) - similarities
+    return changes, interpolate(calibrations, 1).weights[0] * shortfall

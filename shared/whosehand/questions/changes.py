@@ -25,16 +25,19 @@ def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
     from whosehand.records.rows import Change
 
     keys = [key for _, key in job_pages.signed]
-    labels = [int(label) for label in questions.runs(cache.signatures(job_pages.version, keys))] if keys else []
+    found = questions.runs(cache.signatures(job_pages.version, keys))
+    labels = found.hands.tolist()
     letters = {label: _letters(index) for index, label in enumerate(dict.fromkeys(labels))}
     seconds = iter(cache.signatures(_SECOND_HAND.version(job_pages.version), keys))
-    runs = zip(labels, [*labels[:1], *labels], strict=False)
+    runs = zip(labels, [*labels[:1], *labels], found.confidences.tolist(), strict=False)
 
     def change(member: Member) -> Iterator[Result]:
-        (label, before), second = next(runs), next(seconds)
+        (label, before, confidence), second = next(runs), next(seconds)
         region = Region(**{name: value.tolist() for name, value in second.items()}) if second else None
         hand = f"Hand {letters[label]}"
-        row = Change(**member.names, hand=hand, change=label != before, second_hand=region, key=member.key)
+        row = Change(**member.names, hand=hand, second_hand=region, key=member.key)
+        if label != before:
+            row = row.model_copy(update={"change": True, "confidence": round(confidence, 3)})
         yield Result(row, member.key, verdict="change" if row.change else None)
 
     return job_pages.close(job_pages.each(change))
@@ -67,6 +70,6 @@ QUESTION = Question(
     default_pages=PageSet.ALL,
     analyses=(_SECOND_HAND,),
     answer=answer,
-    columns=(*PAGE_COLUMNS, "hand", "change", "second_hand", "reason", "turned", "writer"),
+    columns=(*PAGE_COLUMNS, "hand", "change", "second_hand", "reason", "turned", "writer", "confidence"),
     layout="volume",
 )

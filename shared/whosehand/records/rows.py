@@ -104,6 +104,8 @@ class Change(PageRow):
 
     hand: str | None = None
     change: bool = False
+    confidence: float | None = None
+    """Where the hand changes, the probability that the writer does."""
     second_hand: Region | None = None
     reason: str = ""
     key: str | None = None

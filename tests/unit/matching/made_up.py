@@ -6,7 +6,7 @@ from whosehand.matching.profiles import Profiles
 from whosehand.methods.strokes.calibration import shipped
 
 CALIBRATIONS = shipped().calibrations
-LENGTH = 256
+LENGTH = 1024
 
 
 def direction(*seed):
@@ -15,7 +15,7 @@ def direction(*seed):
 
 
 def pages(writers, *, seed=0, script=0.2, drift=0.04, reliability=0.8):
-    """Strangers have a similarity of about `script`, and one writer's pages of about 1 - `drift`."""
+    """As a share of `reliability`, strangers have a similarity of about `script`, and one writer of 1 - `drift`."""
     rows = []
     for index, writer in enumerate(writers):
         hand = np.sqrt(script) * direction(0) + np.sqrt(1 - script - drift) * direction(1, writer)
@@ -23,4 +23,6 @@ def pages(writers, *, seed=0, script=0.2, drift=0.04, reliability=0.8):
         rows.append(np.sqrt(reliability) * hand + np.sqrt(1 - reliability) * direction(3, seed, index))
     units = np.array(rows, np.float32).reshape(-1, LENGTH)
     units /= np.linalg.norm(units, axis=1, keepdims=True)
-    return Profiles.of(units, np.full(len(units), reliability / (2 - reliability)), np.full(len(units), 400))
+    return Profiles.of(
+        units, np.full(len(units), reliability / (2 - reliability)), *np.full((len(units), 2), [400, 0.18]).T
+    )

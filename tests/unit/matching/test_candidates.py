@@ -8,6 +8,7 @@ from whosehand.matching.adaptation import LEAST_WRITERS, Adaptation
 from whosehand.matching.candidates import Candidates
 from whosehand.matching.confidence import judge
 from whosehand.matching.linkage import renumber
+from whosehand.matching.profiles import Profiles
 
 
 def enrol(writers, **options):
@@ -38,6 +39,27 @@ def test_having_many_references_gives_no_advantage():
     assert winners.count(0) < 15
 
 
+def with_more(candidates, extra, label):
+    both = Profiles(*(np.vstack([vars(part)[name] for part in (candidates.references, extra)]) for name in vars(extra)))
+    return Candidates(both, np.append(candidates.labels, label))
+
+
+@pytest.mark.parametrize("count", [1, 5, 30])
+@pytest.mark.parametrize("poor", [{"drift": 0.75}, {"reliability": 0.2}], ids=["another pen", "short"])
+def test_a_poor_reference_neither_costs_its_writer_a_page_nor_wins_another(count, poor):
+    good = enrol(range(count))
+    spoilt = with_more(good, pages([0], seed=5, **poor), 0)
+    assert ask(spoilt, 0, drift=0.4)[0] > ask(good, 0, drift=0.4)[0] - 0.3
+    assert [ask(spoilt, writer).argmax() for writer in range(count)] == list(range(count))
+    assert not any(judge(ask(spoilt, stranger, **poor))[1] for stranger in range(2000, 2030))
+
+
+def test_short_references_add_up():
+    short = {"reliability": 0.3, "drift": 0.3}
+    one, five = (ask(enrol([0] * count + [1, 2, 3], **short), 0, **short)[0] for count in (1, 5))
+    assert five > one + 1
+
+
 @given(st.lists(st.tuples(st.integers(0, 6), st.booleans()), min_size=1, max_size=20))
 def test_hidden_references_lend_nothing(rows):
     writers, hidden = np.array([(0, False), *rows]).T
@@ -45,7 +67,8 @@ def test_hidden_references_lend_nothing(rows):
     masked = Candidates(references, renumber(writers)).score(CALIBRATIONS, question, np.flatnonzero(hidden))
     rebuilt = Candidates(references[shown], renumber(writers[shown])).score(CALIBRATIONS, question)
     assert masked.references[shown] == pytest.approx(rebuilt.references, abs=1e-3)
-    assert np.isneginf([masked.references[hidden == 1], masked.cosines[hidden == 1]]).all()
+    assert np.sort(masked.writers[np.isfinite(masked.writers)]) == pytest.approx(np.sort(rebuilt.writers), abs=1e-3)
+    assert np.isneginf([masked.references[hidden == 1], masked.similarities[hidden == 1]]).all()
 
 
 def test_hiding_everything_gives_no_name():
@@ -58,8 +81,8 @@ def adapted(writers, documents, **options):
 
 
 def test_labelled_pages_teach_that_hands_here_vary_more():
-    candidates, adaptation = adapted(list(range(30)) * 3, range(90), drift=0.45)
-    known, strangers = ([ask(candidates, w, w + 1, drift=0.45) for w in range(at, at + 30)] for at in (0, 100))
+    candidates, adaptation = adapted(list(range(30)) * 3, range(90), drift=0.65)
+    known, strangers = ([ask(candidates, w, w + 1, drift=0.65) for w in range(at, at + 30)] for at in (0, 100))
     assert sum(judge(ratios)[1] for ratios in known) < 15
     assert sum(judge(adaptation.correct(ratios))[1] for ratios in known) > 22
     assert sum(judge(adaptation.correct(ratios))[1] for ratios in strangers) <= 1

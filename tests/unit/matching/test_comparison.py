@@ -20,4 +20,4 @@ def test_the_ratio_is_capped_and_put_into_words(ratio, verdict, words):
     assert row.verdict == verdict
     assert row.likelihood_ratio == pytest.approx(np.clip(ratio, 0.001, 1000))
     assert words in row.statement
-    assert "64 modern writers" in row.statement
+    assert "64 medieval to modern hands" in row.statement

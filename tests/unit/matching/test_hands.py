@@ -2,9 +2,15 @@ import numpy as np
 import pytest
 
 from tests.unit.matching.made_up import CALIBRATIONS, pages
-from whosehand.matching.hands import find_hands
+from whosehand.matching.hands import bars, find_hands
 from whosehand.matching.linkage import renumber
+from whosehand.matching.profiles import Profiles
 from whosehand.matching.runs import find_runs
+
+
+def hands_in_runs(volume, calibrations):
+    return find_runs(volume, calibrations).hands
+
 
 COLLECTIONS = {
     "nothing": [],
@@ -19,7 +25,7 @@ COLLECTIONS = {
 }
 
 
-@pytest.mark.parametrize("find", [find_hands, find_runs])
+@pytest.mark.parametrize("find", [find_hands, hands_in_runs])
 @pytest.mark.parametrize("options", [{}, {"drift": 0.15}, {"script": 0.3}], ids=str)
 @pytest.mark.parametrize("name", COLLECTIONS)
 def test_hands_are_found_whatever_the_collection(find, options, name):
@@ -36,16 +42,32 @@ def test_the_order_of_pages_does_not_change_the_groups():
 
 def test_a_poor_page_stays_in_its_run_though_it_would_not_join_a_group():
     volume = pages([0] * 9 + [1] * 9 + [2] * 9)
-    volume.vectors[4] = pages([0], seed=1, drift=0.75, script=0.0).vectors[0]
+    hand = volume.vectors[[0, 1, 2, 3, 5, 6, 7, 8]].mean(axis=0)
+    just_short = bars(volume[[4]], np.array([1]), CALIBRATIONS)[0][0] - 0.015
+    volume.vectors[4] = hand * just_short / (hand @ hand)
     assert find_hands(volume, CALIBRATIONS).max() == 3
-    assert find_runs(volume, CALIBRATIONS).tolist() == [0] * 9 + [1] * 9 + [2] * 9
+    assert hands_in_runs(volume, CALIBRATIONS).tolist() == [0] * 9 + [1] * 9 + [2] * 9
 
 
 def test_two_close_but_steady_hands_in_one_volume_are_told_apart():
     writers = [0] * 6 + [1] * 6 + [0] * 3
-    assert find_runs(pages(writers, script=0.6), CALIBRATIONS).tolist() == writers
+    assert hands_in_runs(pages(writers, script=0.6), CALIBRATIONS).tolist() == writers
 
 
 def test_a_single_leaf_by_a_stranger_is_a_run_of_its_own():
     writers = [0] * 30 + [1] + [0] * 30
-    assert find_runs(pages(writers, script=0.1), CALIBRATIONS).tolist() == writers
+    assert hands_in_runs(pages(writers, script=0.1), CALIBRATIONS).tolist() == writers
+
+
+def test_pages_in_other_scripts_leave_the_groups_as_they_were():
+    rng = np.random.default_rng(0)
+    own, unrelated = pages(rng.integers(8, size=24), drift=0.45), pages(range(100, 300), seed=1, script=0)
+    both = Profiles(np.vstack([own.vectors, unrelated.vectors]), np.vstack([own.quality, unrelated.quality]))
+    assert find_hands(both, CALIBRATIONS)[:24].tolist() == find_hands(own, CALIBRATIONS).tolist()
+
+
+def test_each_change_has_a_confidence_which_is_lower_between_close_hands():
+    writers = [0] * 6 + [1] * 6
+    apart, close = (find_runs(pages(writers, script=script), CALIBRATIONS).confidences for script in (0.1, 0.55))
+    assert np.flatnonzero(np.isfinite(apart)).tolist() == np.flatnonzero(np.isfinite(close)).tolist() == [6]
+    assert 0.5 < close[6] < apart[6] - 0.02

@@ -38,6 +38,15 @@ def test_the_size_of_a_block_changes_nothing(monkeypatch, block):
     assert group(vectors, 0.55).tolist() == whole.tolist()
 
 
+def test_groups_stay_apart_only_if_both_hold_a_higher_bar():
+    vectors, handicaps, sizes = np.array([[1, 0], [0.6, 0.8]], np.float32), np.full(2, 0.2), np.array([5, 5])
+    both, one = (
+        agglomerate(vectors.copy(), handicaps, sizes, bars).tolist()
+        for bars in np.array([[[0.7], [0.8]], [[0.7], [0.5]]])
+    )
+    assert (both, one) == ([0, 1], [0, 0])
+
+
 def test_a_row_weighs_as_many_as_it_stands_for():
     vectors = np.array([[1, 0], [0.9, 0.44], [0.3, 0.95]], np.float32)
     heavy_first, heavy_second = (

@@ -25,7 +25,7 @@ def references(writers, seeds=(1,)):
 
 
 def test_the_calibration_was_fitted_for_this_model():
-    assert shipped().model == Strokes().version, "run python -m whosehand.fitting.calibration DATA"
+    assert shipped().model == Strokes().version, "run python -m whosehand.fitting.strokes DATA CLONES WORK"
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])
@@ -42,6 +42,20 @@ def test_two_writers_with_the_same_reference_give_no_name():
     ranking = gallery.rank([signed(1, 2)])
     assert not ranking.identified
     assert ranking.confidence <= 0.5
+
+
+def test_a_score_is_the_same_likeness_whether_or_not_a_name_is_given():
+    named = Strokes().gallery(references([1, 3])).rank([signed(1, 2)])
+    unnamed = Strokes().gallery([*references([1, 3]), Reference("writer-9", "copy", signed(1, 1))]).rank([signed(1, 2)])
+    assert (named.identified, unnamed.identified) == (True, False)
+    assert unnamed.writers[:2] == pytest.approx(named.writers, abs=0.03)
+    assert (np.abs(named.writers) <= 1).all()
+
+
+def test_several_short_pages_together_give_more_confidence_than_any_alone():
+    gallery = Strokes().gallery(references([1, 3, 4]))
+    scraps = [sign(Strokes(), Page(write_page(1, 2, text=text))) for text in ("my hand", "your seal", "the town")]
+    assert gallery.rank(scraps).confidence > max(gallery.rank([scrap]).confidence for scrap in scraps)
 
 
 def test_a_word_or_two_gives_less_confidence_than_a_page():
@@ -61,7 +75,7 @@ def test_comparing_does_not_depend_on_the_order():
     assert questions.compare(signed(4, 1), signed(1, 1)) == other
 
 
-@pytest.mark.parametrize("question", [questions.group, questions.runs])
+@pytest.mark.parametrize("question", [questions.group, lambda volume: questions.runs(volume).hands])
 def test_two_close_hands_and_a_third_are_told_apart(question):
     volume = [signed(*leaf) for leaf in [(1, 1), (1, 2), (2, 1), (2, 2), (3, 1), (1, 3)]]
     assert question(volume).tolist() == [0, 0, 1, 1, 2, 0]

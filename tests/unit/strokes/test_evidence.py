@@ -39,3 +39,13 @@ def test_crops_hold_ink_lie_on_the_page_and_come_weightiest_first(text):
         crop = grey[y : y + height, x : x + width]
         assert crop.shape == (height, width)
         assert (crop < 150).mean() > 0.02
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_the_crops_of_a_turned_page_lie_on_its_writing_in_the_scan(quarters):
+    turned = np.ascontiguousarray(np.rot90(np.pad(page(0, 1), ((0, 700), (0, 500)), "maximum"), quarters))
+    pairs = likenesses(Page(turned), Page(page(0, 0)))
+    assert pairs
+    for x, y, width, height in (pair.here for pair in pairs):
+        assert (width < height) == (quarters != 2)
+        assert (turned[y : y + height, x : x + width] < 150).mean() > 0.02

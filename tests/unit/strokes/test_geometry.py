@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.unit.strokes.pages import ink
-from whosehand.methods.strokes.geometry import pitch, skew, slant, standardise
+from whosehand.methods.strokes.geometry import pitch, skew, slant, standardise, stroke_height, writing_size
 
 
 def fence(period, width, lean=0.0):
@@ -32,11 +32,33 @@ def test_skew_is_the_fall_of_lines(degrees):
     )
 
 
+@given(st.integers(4, 60), st.integers(1, 4))
+def test_stroke_height_is_that_of_upright_strokes(height, width):
+    strokes = np.tile(np.pad(np.ones((height + 1, width), np.uint8), 4), (3, 9))
+    assert stroke_height(strokes) == pytest.approx(height)
+
+
+@given(st.floats(0.7, 3))
+def test_the_size_of_writing_goes_with_the_resolution(zoom):
+    mask = ink(1, 0).view(np.uint8)
+    zoomed = (cv2.resize(mask * np.uint8(255), None, fx=zoom, fy=zoom) > 127).view(np.uint8)
+    assert writing_size(zoomed) == pytest.approx(zoom * writing_size(mask), rel=0.08)
+
+
+def test_a_very_full_page_is_sampled_from_top_to_bottom_and_counted_whole():
+    mask = np.tile(ink(1, 0).view(np.uint8), (8, 1))
+    whole, sampled = standardise(mask), standardise(mask, 2_000_000)
+    assert sampled.cover.size < 0.5 * whole.cover.size
+    assert np.ptp(sampled.rows) > 0.7 * len(mask)
+    assert sampled.amount == whole.amount
+
+
+@pytest.mark.parametrize("most_pixels", [np.inf, 400_000])
 @pytest.mark.parametrize("zoom", [1, 3])
-def test_standardised_ink_maps_back_onto_the_page(zoom):
+def test_standardised_ink_maps_back_onto_the_page(zoom, most_pixels):
     turn = cv2.getRotationMatrix2D((0, 0), -4, zoom) + np.array([[0, 0, 200], [0, 0, 50]])
     mask = cv2.warpAffine(ink(1, 0).view(np.uint8), turn, (1300 * zoom, 800 * zoom))
-    standard = standardise(mask)
+    standard = standardise(mask, most_pixels)
     y, x = np.nonzero(standard.cover > 200)
-    x, y = np.round(standard.to_page @ [x, y, np.ones_like(x)]).astype(int)
+    x, y = np.round(standard.on_page(np.column_stack([x, y]))).astype(int).T
     assert cv2.dilate(mask, np.ones((3, 3), np.uint8))[y, x].mean() > 0.98

@@ -11,19 +11,18 @@ import numpy as np
 from whosehand.matching.confidence import Calibration, Calibrations
 from whosehand.matching.profiles import Profiles
 from whosehand.methods.protocol import Arrays
-from whosehand.methods.strokes import model
 
 FILE = files(__package__) / "calibration.json"
 
 
 @dataclass(frozen=True)
 class Shipped:
-    """What `python -m whosehand.fitting.calibration` fitted."""
+    """What `python -m whosehand.fitting.strokes` fitted."""
 
     model: str
     """The version of the method that it was fitted for."""
     writers: int
-    """How many writers it rests on."""
+    """How many real manuscripts and writers it rests on."""
     calibrations: Calibrations
 
 
@@ -39,8 +38,11 @@ def shipped() -> Shipped:
 
 def profiles(signatures: Sequence[Arrays]) -> Profiles:
     """One row for each signature, which depends on no other. The sequence is read once, in order."""
-    vectors = np.empty((len(signatures), len(model.shipped().spreads)), np.float32)
-    agreement, amount = np.empty((2, len(signatures)))
+    vectors = np.empty((0, 0), np.float32)
+    scalars = np.empty((len(signatures), 3))
     for row, signature in enumerate(signatures):
-        vectors[row], agreement[row], amount[row] = signature["vector"], signature["agreement"], signature["amount"]
-    return Profiles.of(vectors, agreement, amount)
+        if not row:
+            vectors = np.empty((len(signatures), len(signature["vector"])), np.float32)
+        vectors[row] = signature["vector"]
+        scalars[row] = signature["agreement"], signature["amount"], signature["crowding"]
+    return Profiles.of(vectors, *scalars.T)

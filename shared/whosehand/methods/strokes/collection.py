@@ -5,6 +5,7 @@ from itertools import islice
 
 import numpy as np
 
+from whosehand.matching.confidence import Floats
 from whosehand.matching.neighbours import Neighbours
 from whosehand.matching.profiles import Labels, Vectors, spread
 from whosehand.matching.whitening import Whitening
@@ -16,8 +17,8 @@ _AXES = 1024
 _BLOCK = 1024
 _BACKGROUND = 8  # how many pages the shipped background counts for
 _LEARNT_AT = 50  # pages at which the collection is trusted half
-_ONE_HAND = 0.5  # vectors with a higher cosine are taken to be of one hand
-_EVEN_AMOUNT = 400  # letters on a page at which their shapes count for as much as the texture of the line
+_ONE_HAND = 0.33  # vectors with a higher cosine are taken to be of one hand
+_EVEN_AMOUNT = 300  # letters on a page at which their shapes count for as much as the texture of the line
 
 
 class Collection:
@@ -34,13 +35,11 @@ class Collection:
 
         # A hand with many pages counts as a few, or it would be whitened away like a script.
         weights = np.minimum(1, 4 / np.maximum((vectors @ vectors.T > _ONE_HAND).sum(axis=1), 1))
-        known = len(model.background_vectors)
-        weights = np.append(weights, [_BACKGROUND / known] * known).astype(np.float32)
         # The shipped whitening gives way to the collection's own, as far as there are pages to learn that from.
-        learnt = float(weights.sum() / (weights.sum() + _LEARNT_AT))
+        learnt = float(1 - _LEARNT_AT / (weights.sum() + _BACKGROUND + _LEARNT_AT))
         unwhitened = model.spreads**learnt
-        shapes = Whitening.of(np.vstack([vectors, model.background_vectors]) * unwhitened, weights, 1, _AXES)
-        lines = Whitening.of(np.vstack([textures, model.background_textures]), weights, 0.35, _AXES)
+        shapes = _whitening(vectors * unwhitened, weights, model.background_vectors * unwhitened, 1.5)
+        lines = _whitening(textures, weights, model.background_textures, 0.15)
         amount = float(np.median(_stacked(sample, "amount")))
         share = amount / (amount + learnt**2 * _EVEN_AMOUNT)
 
@@ -59,6 +58,11 @@ class Collection:
         Both arrays have the shape (len(indices), min(top, pages - 1)).
         """
         return self._neighbours.find(indices, top, rerank)
+
+
+def _whitening(rows: Vectors, weights: Floats, background: Vectors, shrinkage: float) -> Whitening:
+    padded = np.append(weights, [_BACKGROUND / len(background)] * len(background)).astype(np.float32)
+    return Whitening.of(np.vstack([rows, background]), padded, shrinkage, _AXES)
 
 
 def _stacked(signatures: Iterable[Arrays], name: str) -> Vectors:

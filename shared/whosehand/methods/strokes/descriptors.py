@@ -7,47 +7,54 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.errors import TooLittleWriting
+from whosehand.matching.profiles import Vectors
 from whosehand.methods.protocol import Arrays
 from whosehand.methods.strokes import gradients
 from whosehand.methods.strokes.geometry import standardise
 from whosehand.methods.strokes.model import shipped
-from whosehand.methods.strokes.pooling import Coded
+from whosehand.methods.strokes.pooling import Codebook, Coded
 
-_LEAST_AMOUNT = 3
-_SQUARE = 20  # pitches: the side of the squares of a chequerboard that parts a page into two halves
+_LEAST_AMOUNT = 1.5
+_MOST_PIXELS = 2_200_000  # of standardised writing: some 1,500 letters, past which a signature hardly improves
+_SQUARE = 20  # sizes: the side of the squares of a chequerboard that parts a page into two halves
 
 
 @dataclass(frozen=True)
 class Descriptors:
     """What the method takes from the shapes of the letters on one page."""
 
+    codebook: Codebook
     coded: Coded
     points: NDArray[np.float64]
-    """x and y of each point, in pixels of the page."""
-    pitch: float
-    """Pixels from one stroke to the next: about half a letter's width."""
+    """x and y of each point, in pixels of the upright page."""
+    size: float
+    """That of the writing, in pixels: about half a letter's width."""
     amount: float
     """How much writing the page holds, roughly in letters, whatever the resolution."""
 
+    def halves(self, subset: NDArray[Any] | slice = slice(None)) -> Vectors:
+        """The pooled sums of two interleaved halves of the page, or of the points that `subset` picks."""
+        coded = self.coded[subset]
+        places = self.points[subset] - self.points[subset].min(axis=0)
+        black = (places // min(_SQUARE * self.size, 1 + places.max() / 2)).sum(axis=1) % 2 == 0
+        half = self.codebook.pool(coded[black])
+        return np.stack([half, self.codebook.pool(coded) - half])
+
     def signature(self, subset: NDArray[Any] | slice = slice(None)) -> Arrays:
         """The signature, less its texture, of the page or of the points that `subset` picks (a mask or indices)."""
-        model, chosen = shipped(), np.arange(len(self.points))[subset]
-        places = self.points[chosen] - self.points[chosen].min(axis=0)
-        black = (places // min(_SQUARE * self.pitch, 1 + places.max() / 2)).sum(axis=1) % 2 == 0
-        one, other = (model.codebook.pool(self.coded[chosen[half]]) for half in (black, ~black))
-        whole, one, other = model.vectors(np.stack([one + other, one, other]))
-        return {
-            "vector": whole.astype(np.float16),
-            "agreement": np.array(one @ other, np.float32),
-            "amount": np.array(self.amount * len(chosen) / len(self.points), np.float32),
-        }
+        amount = self.amount * len(self.points[subset]) / len(self.points)
+        return shipped().signatures(self.halves(subset)[None], [amount])[0]
 
 
-def describe_ink(ink: NDArray[np.bool_]) -> Descriptors:
-    """Describe the handwriting in a mask (True is ink). Raises `TooLittleWriting`."""
-    standard = standardise(ink.view(np.uint8)) if ink.any() else None
-    if standard is None or standard.amount < _LEAST_AMOUNT:
+def describe_ink(ink: NDArray[np.bool_], codebook: Codebook | None = None, *, whole: bool = False) -> Descriptors:
+    """Describe the upright handwriting in a mask (True is ink), by default with the shipped codebook.
+
+    Of a very full page only some bands of lines are described, unless the `whole` is asked for.
+    Raises `TooLittleWriting`.
+    """
+    standard = standardise(ink.view(np.uint8), np.inf if whole else _MOST_PIXELS) if ink.any() else None
+    if standard is None or standard.amount < _LEAST_AMOUNT or not standard.cover.any():
         raise TooLittleWriting("The page holds no more than a letter or two.")
     points, descriptors = gradients.describe(standard.cover)
-    on_page = points @ standard.to_page[:, :2].T + standard.to_page[:, 2]
-    return Descriptors(shipped().codebook.code(descriptors), on_page, standard.pitch, standard.amount)
+    codebook = codebook or shipped().codebook
+    return Descriptors(codebook, codebook.code(descriptors), standard.on_page(points), standard.size, standard.amount)

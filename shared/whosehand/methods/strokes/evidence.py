@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from whosehand.ink.handwriting import find_ink
+from whosehand.ink.handwriting import find_handwriting
 from whosehand.matching.profiles import Vectors, spread
 from whosehand.methods.protocol import Box, Likeness, Page
 from whosehand.methods.strokes.descriptors import describe_ink
 from whosehand.methods.strokes.model import shipped
 
-_WORD = np.array([10, 5])  # the width and height of a crop, in pitches
+_WORD = np.array([10, 5])  # the width and height of a crop, in sizes of the writing
 _CANDIDATES = 300
 _PAIRS = 8
 
@@ -18,9 +18,10 @@ class _Crops:
     """Word-sized crops all over the writing of a page, and what the page's vector loses without each."""
 
     def __init__(self, page: Page) -> None:
-        model, described = shipped(), describe_ink(find_ink(page.grey))
-        points, extent = described.points, np.array(page.grey.shape[::-1])
-        self._size = np.minimum(np.ceil(_WORD * described.pitch), extent).astype(np.intp)
+        model, found = shipped(), find_handwriting(page.grey)
+        self._turn, described = found.turn, describe_ink(found.upright)
+        points, extent = described.points, np.array(found.upright.shape[::-1])
+        self._size = np.minimum(np.ceil(_WORD * described.size), extent).astype(np.intp)
         centres = points[spread(len(points), _CANDIDATES)]
         for _ in range(2):  # off the tips of strokes, and onto the middle of the line
             near = self._holding(centres - self._size / 2, points)
@@ -46,7 +47,7 @@ class _Crops:
 
     def box(self, crop: int) -> Box:
         (x, y), (width, height) = self._corners[crop].tolist(), self._size.tolist()
-        return x, y, width, height
+        return self._turn.box_as_scanned((x, y, width, height))
 
 
 def likenesses(question: Page, reference: Page) -> list[Likeness]:

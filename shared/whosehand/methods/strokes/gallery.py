@@ -12,16 +12,14 @@ from whosehand.matching.profiles import Labels
 from whosehand.methods.protocol import Arrays, Likeness, Page, Ranking, Reference
 from whosehand.methods.strokes.calibration import profiles, shipped
 from whosehand.methods.strokes.evidence import likenesses
-from whosehand.methods.strokes.tiebreak import Tiebreak
-
-_COSINE_WORTH = 30
+from whosehand.methods.strokes.tiebreak import Tiebreak, texture_share
 
 
 class StrokesGallery:
-    """References are scored by plain likeness, in shapes and in texture.
+    """Writers and references are scored by plain likeness, from -1 to 1, whatever the verdict.
 
-    Where a writer is named, writers' scores are natural logarithms of likelihood ratios. Where nobody is, those mostly
-    tell which references stand apart from the rest, so the writers are put in order of plain likeness too.
+    Likeness is the similarity of the letters' shapes, blended with that of the line's texture. The confidence in the
+    likest writer rests on the shapes alone.
     """
 
     def __init__(self, references: Sequence[Reference]) -> None:
@@ -33,12 +31,15 @@ class StrokesGallery:
         self._tiebreak = Tiebreak(signatures)
 
     def rank(self, question: Sequence[Arrays], without: Collection[int] = ()) -> Ranking:
-        (signature,) = question
-        scores = self._candidates.score(shipped().calibrations, profiles(question), without)
-        references = _COSINE_WORTH * scores.cosines + self._tiebreak.scores(signature)
+        """Score a page, or several pages as if they were one."""
+        pages = profiles(question)
+        asked = pages if len(pages) == 1 else pages.joined(np.zeros(len(pages), np.intp))
+        scores = self._candidates.score(shipped().calibrations, asked, without)
+        textures = np.where(np.isfinite(scores.similarities), self._tiebreak.similarities(question), -np.inf)
+        share = texture_share(sum(float(signature["amount"]) for signature in question))
+        references = (1 - share) * scores.similarities + share * textures
+        writers = (1 - share) * scores.writer_similarities + share * self._candidates.best_by_writer(textures)
         adapted = self._adaptation.correct(scores.writers, set(self._candidates.labels[list(without)].tolist()))
-        _, named = judge(adapted, odds=STRANGER_ODDS)
-        writers = scores.writers if named else self._candidates.by_writer(references)
         return Ranking(writers, references, *judge(adapted, int(writers.argmax()), STRANGER_ODDS))
 
     def copies(self, signature: Arrays) -> list[int]:

@@ -6,13 +6,17 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-_PITCH = 8  # that of all writing once it is standardised
-_MARGIN = 32  # pixels of paper around standardised writing: no descriptor reaches further
-_MOST_ZOOM = 1.5
-_WIDTH = 3  # pixels along a row: heavier strokes are pared towards this
-_STROKE_PER_LETTER = 4.5  # the height of all the strokes of an average letter, in pitches
+SIZE = 12
+"""That of all writing once it is standardised."""
+
+_MARGIN = 48  # pixels of paper around standardised writing: no descriptor reaches further
+_MOST_ZOOM = 3
+_WIDTH = 4.5  # pixels along a row: heavier strokes are pared towards this
+_STROKE_PER_LETTER = 4.5  # the height of all the strokes of an average letter, in sizes
 _LOG_GAPS = np.log(np.arange(1, 1000))
 _ANGLES = np.radians(np.arange(-10, 10.01, 0.5))
+_SAMPLED_PIXELS = 500_000
+_BAND = 24  # sizes: five or six lines
 
 
 @dataclass(frozen=True)
@@ -20,13 +24,20 @@ class Standard:
     """Writing that is level, of one size, and not too heavy."""
 
     cover: NDArray[np.uint8]
-    """255 is ink and 0 is paper. Its height and width are even."""
-    to_page: NDArray[np.float64]
-    """The 2 x 3 affine map from x and y in `cover` to those on the page."""
-    pitch: float
+    """255 is ink and 0 is paper. Its height and width are multiples of twelve."""
+    size: float
     """As it was on the page."""
     amount: float
-    """How much writing there is, roughly in letters."""
+    """How much writing the page holds, roughly in letters."""
+    to_rows: NDArray[np.float64]
+    """The 2 x 3 affine map from x and y in `cover` to x on the page and a place in `rows`."""
+    rows: NDArray[np.intp]
+    """The rows of the page that were used."""
+
+    def on_page(self, points: NDArray[np.intp]) -> NDArray[np.float64]:
+        """Map x and y, in an array of shape (n, 2), from `cover` to the page."""
+        x, y = self.to_rows[:, :2] @ points.T + self.to_rows[:, 2:]
+        return np.column_stack([x, self.rows[np.clip(y.round().astype(np.intp), 0, len(self.rows) - 1)]])
 
 
 def pitch(ink: NDArray[np.uint8]) -> float:
@@ -45,8 +56,29 @@ def pitch(ink: NDArray[np.uint8]) -> float:
     return float(np.exp(centre))
 
 
+def stroke_height(ink: NDArray[np.uint8]) -> float:
+    """How far the outline of `ink` (1 is ink) typically climbs or falls before it turns back, in pixels."""
+    if (every := ink.size // _SAMPLED_PIXELS) > 1:  # a few upright strips of a full page are enough
+        strips = np.array_split(ink, 4 * every, axis=1)[every // 2 :: every]
+        sample = np.hstack([np.pad(strip, ((0, 0), (0, 1))) for strip in strips])
+        ink = sample if sample.any() else ink
+    outlines = [each[:, 0, 1] for each in cv2.findContours(ink, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]]
+    heights, ends = np.concatenate(outlines), np.cumsum([len(each) for each in outlines])
+    following = np.roll(heights, -1)
+    following[ends - 1] = heights[np.append(0, ends[:-1])]
+    steps = (following - heights)[following != heights]
+    climbs = np.abs(np.bincount(np.cumsum(np.diff(np.sign(steps), prepend=0) != 0), steps, minlength=1))
+    return float(np.exp(climbs @ np.log(np.maximum(climbs, 1)) / max(climbs.sum(), 1)))
+
+
+def writing_size(ink: NDArray[np.uint8]) -> float:
+    """About half a letter's width, in pixels. Measured both across and down, it varies little with text or haste."""
+    across = pitch(ink)
+    return float(np.sqrt(across * np.clip(stroke_height(ink), across / 2, 2 * across)))
+
+
 def skew(points: NDArray[np.floating]) -> float:
-    """The angle in radians at which the lines fall to the right, from (n, 2) x and y of ink, counted in pitches.
+    """The angle in radians at which the lines fall to the right, from (n, 2) x and y of ink, counted in sizes.
 
     A few words on one line have no skew that can be told from the shapes of their letters.
     """
@@ -72,30 +104,48 @@ def slant(cover: NDArray[np.uint8]) -> float:
     return float(centre)
 
 
-def standardise(ink: NDArray[np.uint8]) -> Standard:
-    """Crop, resize, level and pare `ink` (1 is ink; there must be some)."""
+def standardise(ink: NDArray[np.uint8], most_pixels: float = np.inf, misjudged: float = 1) -> Standard:
+    """Crop, resize, level and pare `ink` (1 is ink; there must be some).
+
+    If the result would have more than about `most_pixels`, only evenly spread bands of lines are used. Fitting has the
+    size `misjudged` by a factor, to learn what such an error does.
+    """
     left, top, width, height = cv2.boundingRect(ink)
     ink = ink[top : top + height, left : left + width]
-    found = pitch(ink)
-    zoom = min(_PITCH / found, _MOST_ZOOM)
+    found = writing_size(ink) * misjudged
+    zoom = min(SIZE / found, _MOST_ZOOM)
+    step = max(1, int(found / 4))
+    crossings = step * np.count_nonzero(ink[::step, 1:] > ink[::step, :-1], axis=1)
+    rows = _bands(np.repeat(crossings, step)[:height], round(_BAND * found), most_pixels / (width * zoom**2))
+    ink = ink[rows] if len(rows) < height else ink
     cover, reduced = ink * np.uint8(255), 1
     while zoom * reduced < 0.6 and min(cover.shape) > 1:
         cover, reduced = np.asarray(cv2.resize(cover, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)), 2 * reduced
 
-    y, x = np.divmod(np.flatnonzero(cover[::2, ::2] > 0), (cover.shape[1] + 1) // 2)
-    points = 2 * np.column_stack([x, y])[:: 1 + len(x) // 3000]
+    y, x = np.divmod(np.flatnonzero(cover[::3, ::3] > 0), (cover.shape[1] + 2) // 3)
+    points = 3 * np.column_stack([x, y])[:: 1 + len(x) // 3000]
     angle = skew(points * reduced / found) if len(points) else 0.0
     turn = zoom * reduced * np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * cover.shape[::-1] @ turn.T
     forward = np.column_stack([turn, _MARGIN - corners.min(axis=0)])
-    size = [2 * (int(side) // 2 + _MARGIN) for side in np.ptp(corners, axis=0)]
-    to_page = reduced * np.asarray(cv2.invertAffineTransform(forward), np.float64)
-    to_page[:, 2] += left, top
+    size = [12 * (int(side) // 12) + 2 * _MARGIN for side in np.ptp(corners, axis=0)]
+    to_rows = reduced * np.asarray(cv2.invertAffineTransform(forward), np.float64)
+    to_rows[0, 2] += left
     cover = np.asarray(cv2.warpAffine(cover, forward, size), np.uint8)
-    solid = cover[::2] > 80
-    crossings = 2 * int(np.count_nonzero(solid[:, 1:] > solid[:, :-1]))
-    excess = cv2.sumElems(cover)[0] / 255 / max(crossings, 1) - _WIDTH
-    return Standard(_pared(cover, min(excess, 2)), to_page, found, crossings / (_PITCH * _STROKE_PER_LETTER))
+    solid = cover[::3] > 80
+    breadth = cv2.sumElems(cover)[0] / 255 / max(3 * int(np.count_nonzero(solid[:, 1:] > solid[:, :-1])), 1)
+    amount = float(crossings.sum()) / (found * _STROKE_PER_LETTER)
+    return Standard(_pared(cover, min(breadth - _WIDTH, 3)), found, amount, to_rows, top + rows)
+
+
+def _bands(crossings: NDArray[np.intp], height: int, most_rows: float) -> NDArray[np.intp]:
+    """Every row if there is room, or else bands of that `height` at even steps through the strokes that rows cross."""
+    rows = np.arange(len(crossings))
+    if len(rows) <= max(most_rows, height):
+        return rows
+    count, running = max(1, round(most_rows / height)), np.cumsum(crossings)
+    middles = np.searchsorted(running, (np.arange(count) + 0.5) / count * running[-1])
+    return rows[np.abs(rows[:, None] - middles).min(axis=1) <= height // 2]
 
 
 def _pared(cover: NDArray[np.uint8], pixels: float) -> NDArray[np.uint8]:

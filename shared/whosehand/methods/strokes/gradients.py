@@ -1,8 +1,8 @@
 """Local descriptors: which way the edges of the ink run, in three by three cells around each point.
 
 They resemble Lowe's SIFT descriptor, but are read from maps that are smoothed once for the whole page, as in Tola's
-DAISY. Nothing is detected and nothing is rotated. The fine scale sees parts of letters as they were written, slant and
-all. The coarse one sees a few letters, set upright, and so knows a writer who leans more on another day.
+DAISY. Nothing is detected and nothing is rotated. Three scales see the writing as it stands, from one stroke's bend
+to most of a letter. The fourth sees a few letters, set upright, and so knows a writer who leans more on another day.
 """
 
 from collections.abc import Iterator
@@ -15,26 +15,28 @@ from numpy.typing import NDArray
 from whosehand.matching.whitening import unit
 from whosehand.methods.strokes.geometry import slant
 
-_MOST_POINTS = 6000
+SCALES = 4
+
+_MOST_POINTS = 5000
+_SIDES = 1, 2, 3  # of a cell at the finer scales, in pixels of the halved cover
 
 
-def describe(cover: NDArray[np.uint8]) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    """From `Standard.cover`, the (n, 2) x and y of points on the ink, and (2, n, 72) rows of length one."""
-    halved = np.asarray(_halve(cover), np.uint8)
-    height, width = halved.shape
-    y, x = np.divmod(thin_out(np.flatnonzero(halved > min(20, halved.max() // 2)), _MOST_POINTS), width)
+def describe(cover: NDArray[np.uint8], most: int = _MOST_POINTS) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+    """From `Standard.cover`, the (n, 2) x and y of points on the ink, and (SCALES, n, 72) rows of length one."""
+    halved = _halve(cover)
+    y, x = np.divmod(thin_out(np.flatnonzero(halved > min(20, halved.max() // 2)), most), halved.shape[1])
 
-    lean = slant(halved)
+    small = np.asarray(cv2.resize(cv2.blur(halved, (2, 2), anchor=(0, 0)), None, fx=2 / 3, fy=2 / 3), np.uint8)
+    (height, width), lean = small.shape, slant(small)
     shift = max(0, -lean * height)
-    size = 2 * round((width + abs(lean) * height) / 2), height + height % 2
-    upright = cv2.warpAffine(halved, np.array([[1, lean, shift], [0, 1, 0]]), size)
-
-    descriptors = np.empty((2, len(x), 72), np.float32)
-    np.sqrt(_cells(cover, x, y, 2), out=descriptors[0], dtype=np.float32)
-    np.sqrt(
-        _cells(upright, ((x + lean * y + shift) / 2).astype(np.intp), y // 2, 3), out=descriptors[1], dtype=np.float32
+    upright = cv2.warpAffine(
+        small, np.array([[1, lean, shift], [0, 1, 0]]), (2 * round((width + abs(lean) * height) / 2), height)
     )
-    return 2 * np.column_stack([x, y]), unit(descriptors)
+
+    cells = np.empty((SCALES, 8, 9, len(x)), np.uint8)
+    _read_cells(cover, x, y, _SIDES, cells[:-1])
+    _read_cells(upright, ((x + lean * y) / 3 + shift / 2).astype(np.intp), y // 3, (3,), cells[-1:])
+    return 2 * np.column_stack([x, y]), unit(np.sqrt(cells.reshape(SCALES, 72, -1), dtype=np.float32).mT)
 
 
 def thin_out(places: NDArray[np.intp], most: int) -> NDArray[np.intp]:
@@ -44,11 +46,16 @@ def thin_out(places: NDArray[np.intp], most: int) -> NDArray[np.intp]:
     return places[((np.arange(most) + np.random.default_rng(0).random(most)) * (len(places) / most)).astype(np.intp)]
 
 
-def _cells(cover: MatLike, x: NDArray[np.intp], y: NDArray[np.intp], side: int) -> NDArray[np.uint8]:
-    """Eight directions in nine cells around each point. The points and `side` are in pixels of the halved `cover`."""
-    width, steps = cover.shape[1] // 2, side * np.arange(-1, 2)
-    cells = (steps[:, None] * width + steps).reshape(-1, 1) + y * width + x
-    return np.vstack([cv2.GaussianBlur(each, (5, 5), 0.4 * side).take(cells) for each in _directions(cover)]).T
+def _read_cells(
+    cover: MatLike, x: NDArray[np.intp], y: NDArray[np.intp], sides: tuple[int, ...], out: NDArray[np.uint8]
+) -> None:
+    """Fill `out` (sides, 8 directions, 9 cells, points). The points and `sides` are in pixels of the halved `cover`."""
+    width, steps = cover.shape[1] // 2, np.arange(-1, 2)
+    places = [side * (steps[:, None] * width + steps).reshape(-1, 1) + y * width + x for side in sides]
+    for direction, edges in enumerate(_directions(cover)):
+        for scale, side in enumerate(sides):
+            smooth = cv2.GaussianBlur(edges, (5, 5), 0.4 * side) if side > 1 else edges
+            smooth.take(places[scale], out=out[scale, direction], mode="clip")
 
 
 def _directions(cover: MatLike) -> Iterator[MatLike]:

@@ -12,7 +12,7 @@ from whosehand.methods.strokes.gallery import StrokesGallery
 from whosehand.methods.strokes.texture import texture
 from whosehand.methods.versions import version_of
 
-_REVISION = 4  # raise it with any change to the code here that changes signatures
+_REVISION = 5  # raise it with any change to the code here that changes signatures
 
 
 class Strokes:

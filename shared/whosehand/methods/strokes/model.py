@@ -1,8 +1,9 @@
 """The fitted parts that ship with the method. `python -m whosehand.fitting.strokes` makes them."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,12 @@ from numpy.typing import NDArray
 
 from whosehand.matching.profiles import Vectors
 from whosehand.matching.whitening import unit
+from whosehand.methods.protocol import Arrays
 from whosehand.methods.strokes.pooling import Codebook, temper
 
 FILE = Path(__file__).with_name("model.npz")
+
+_NEAREST = 5  # hands of the background that make up a page's crowding
 
 
 @dataclass(frozen=True)
@@ -20,48 +24,60 @@ class Model:
     codebook: Codebook
     mean: Vectors
     """The mean of tempered sums."""
-    projection: Vectors
-    """(length of a vector, length of a sum): the principal axes of tempered sums, whitened."""
+    axes: NDArray[np.int8]
+    steps: Vectors
+    """The projection is `axes`, of shape (length of a vector, length of a sum), with each row times its step."""
     spreads: Vectors
-    """How widely pages were spread along each of those axes before whitening."""
+    """By how much the projection damps each of its axes, which are orthogonal."""
     ferns: NDArray[np.int8]
     background_vectors: Vectors
+    """One for each real hand that the model was fitted on."""
     background_textures: Vectors
-    """The signatures of some pages, to make up the numbers of a small collection."""
+    """Those of some pages, to make up the numbers of a small collection."""
 
     def vectors(self, sums: Vectors) -> Vectors:
         """Rows of `Codebook.pool` as rows of length one, whose dot products compare hands."""
         rows = temper(sums) - self.mean
         # For a few rows, a matrix product takes longer to rearrange the projection than to multiply by it.
-        return unit(np.vecdot(self.projection[:, None], rows).T if len(rows) < 8 else rows @ self.projection.T)
+        return unit(self.steps * (np.vecdot(self._axes[:, None], rows).T if len(rows) < 8 else rows @ self._axes.T))
+
+    def signatures(self, halves: Vectors, amounts: Sequence[float]) -> list[Arrays]:
+        """Signatures without their textures, from `Descriptors.halves` stacked, and the amounts of writing."""
+        whole, one, other = np.split(self.vectors(np.vstack([halves.sum(axis=1), halves[:, 0], halves[:, 1]])), 3)
+        crowding = np.sort(self._by_script(whole) @ self._background.T)[:, -_NEAREST:].mean(axis=1)
+        return [
+            {
+                "vector": whole[row].astype(np.float16),
+                "agreement": np.array(one[row] @ other[row], np.float32),
+                "amount": np.array(amount, np.float32),
+                "crowding": np.array(crowding[row], np.float32),
+            }
+            for row, amount in enumerate(amounts)
+        ]
 
     def save(self, path: Path) -> None:
-        """The projection, which is most of the file, is kept in eight bits."""
-        steps = np.abs(self.projection).max(axis=1, keepdims=True) / 127
-        np.savez(
-            path,
-            **vars(self.codebook),
-            mean=self.mean,
-            projection=np.round(self.projection / steps).astype(np.int8),
-            steps=steps,
-            spreads=self.spreads,
-            ferns=self.ferns,
-            background_vectors=self.background_vectors.astype(np.float16),
-            background_textures=self.background_textures.astype(np.float16),
-        )
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        halved = {name: array.astype(np.float16) for name, array in arrays.items() if name.startswith("background")}
+        np.savez(path, **{f"codebook_{name}": array for name, array in vars(self.codebook).items()}, **arrays | halved)
 
     @classmethod
     def load(cls, path: Path) -> "Model":
         with np.load(path) as stored:
-            return cls(
-                Codebook(*(stored[field.name] for field in fields(Codebook))),
-                stored["mean"],
-                stored["projection"] * stored["steps"],
-                stored["spreads"],
-                stored["ferns"],
-                stored["background_vectors"].astype(np.float32),
-                stored["background_textures"].astype(np.float32),
-            )
+            codebook = Codebook(*(stored[f"codebook_{field.name}"] for field in fields(Codebook)))
+            arrays = (stored[field.name] for field in fields(cls)[1:])
+            return cls(codebook, *(each.astype(np.float32) if each.dtype == np.float16 else each for each in arrays))
+
+    @cached_property
+    def _axes(self) -> Vectors:
+        return self.axes.astype(np.float32)
+
+    @cached_property
+    def _background(self) -> Vectors:
+        return self._by_script(self.background_vectors)
+
+    def _by_script(self, vectors: Vectors) -> Vectors:
+        """With half of the damping undone, so that hands of one script come close again."""
+        return unit(vectors * np.sqrt(self.spreads))
 
 
 @cache

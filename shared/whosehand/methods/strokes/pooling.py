@@ -1,6 +1,7 @@
 """From many local descriptors to one vector: VLAD (Jégou and others), with soft assignment."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +22,11 @@ class Coded:
     shares: Vectors
     """(scales, centres, points): how much of each point belongs to each centre."""
 
-    def __getitem__(self, points: NDArray[np.intp]) -> "Coded":
-        return Coded(self.codes.take(points, axis=1), self.shares.take(points, axis=2))
+    def __getitem__(self, points: NDArray[Any] | slice) -> "Coded":
+        if isinstance(points, slice):
+            return Coded(self.codes[:, points], self.shares[..., points])
+        chosen = np.flatnonzero(points) if points.dtype == np.bool_ else points
+        return Coded(self.codes.take(chosen, axis=1), self.shares.take(chosen, axis=2))
 
 
 @dataclass(frozen=True)

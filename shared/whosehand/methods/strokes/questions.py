@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from whosehand.errors import TooLittleWriting
-from whosehand.ink.handwriting import find_ink
+from whosehand.ink.handwriting import find_handwriting
 from whosehand.matching.audit import Doubt, find_doubts
 from whosehand.matching.comparison import comparison
 from whosehand.matching.copies import copies_among
 from whosehand.matching.hands import find_hands
-from whosehand.matching.profiles import Labels, discounted, log_ratio_alone
-from whosehand.matching.runs import find_runs
+from whosehand.matching.profiles import Labels, log_ratio_alone
+from whosehand.matching.runs import Runs, find_runs
 from whosehand.methods.protocol import Arrays, Box, Page, Reference
 from whosehand.methods.strokes.calibration import profiles, shipped
 from whosehand.methods.strokes.collection import Collection
@@ -21,9 +21,7 @@ from whosehand.records.rows import Comparison
 
 def compare(a: Arrays, b: Arrays) -> Comparison:
     """How strongly two signatures speak for one writer. Their order does not matter."""
-    pair = profiles([a, b])
-    log_ratio = discounted(log_ratio_alone(shipped().calibrations, pair), pair.quality.mean(axis=0), rivals=0)
-    return comparison(float(log_ratio), shipped().writers)
+    return comparison(log_ratio_alone(shipped().calibrations, profiles([a, b])), shipped().writers)
 
 
 def group(signatures: Sequence[Arrays]) -> Labels:
@@ -31,8 +29,8 @@ def group(signatures: Sequence[Arrays]) -> Labels:
     return find_hands(profiles(signatures), shipped().calibrations)
 
 
-def runs(signatures: Sequence[Arrays]) -> Labels:
-    """A hand for each page of an ordered volume without its blank leaves. A hand that returns keeps its label."""
+def runs(signatures: Sequence[Arrays]) -> Runs:
+    """The hand of each page of an ordered volume without its blank leaves, and how sure each change of hand is."""
     return find_runs(profiles(signatures), shipped().calibrations)
 
 
@@ -60,7 +58,8 @@ def later_copies(signatures: Sequence[Arrays]) -> list[int]:
 def second_hand(page: Page) -> Box | None:
     """The region of a page that is in another hand than the rest, if there is one."""
     try:
-        described = describe_ink(find_ink(page.grey))
+        found = find_handwriting(page.grey)
+        box = find_second_hand(describe_ink(found.upright, whole=True))
     except TooLittleWriting:
         return None
-    return find_second_hand(described)
+    return box and found.turn.box_as_scanned(box)

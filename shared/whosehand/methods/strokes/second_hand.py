@@ -14,24 +14,27 @@ LEAST_AMOUNT = 40
 Strip = tuple[int, int, int]
 """An axis (0 is x, 1 is y), and where the strip starts and ends along it, in 48ths of the page's writing."""
 
+_WORTH_REFINING = -2  # a strip whose edge misses the boundary holds both hands, which hides the contrast
 _WHOLE = 48
 _STRIPS: tuple[Strip, ...] = (
     *((1, 0, end) for end in (8, 16, 24, 32, 40)),
     *((1, start, start + 16) for start in (8, 16, 24)),
-    *((0, 0, end) for end in (8, 24, 40)),
+    *((0, 0, end) for end in (8, 16, 24, 32, 40)),
 )
 
 
 def find_second_hand(page: Descriptors) -> Box | None:
     """The box round the lesser of two hands on a page, or None for a page in one hand."""
     contrast, strip = max((_contrast(page, strip), strip) for strip in _STRIPS)
-    if contrast <= 0:
+    if contrast <= _WORTH_REFINING:
         return None
     for step in (4, 2, 1):
         axis, start, end = strip
         nearby = [(axis, start, end + move) for move in (-step, step)]
         nearby += [(axis, start + move, end) for move in (-step, step) if start]
         contrast, strip = max((contrast, strip), *((_contrast(page, other), other) for other in nearby))
+    if contrast <= 0:
+        return None
     inside = _inside(page, strip)
     points = page.points[~inside if strip[1] == 0 and inside.mean() >= 0.5 else inside]
     (left, top), (right, bottom) = np.maximum([points.min(axis=0), points.max(axis=0)], 0).astype(int).tolist()

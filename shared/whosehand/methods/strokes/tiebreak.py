@@ -14,7 +14,7 @@ _SAMPLE = 400
 _AXES = 256
 _BLOCK = 1024
 _BACKGROUND = 8  # how many pages the shipped background counts for
-_WORTH = 1000  # the score for a perfect match, times the letters on the questioned page
+_EVEN_AMOUNT = 45  # letters on the questioned page at which texture counts for as much as shapes
 _FEWEST_LETTERS = 40
 
 
@@ -30,7 +30,12 @@ class Tiebreak:
         blocks = (signatures[start : start + _BLOCK] for start in range(0, len(signatures), _BLOCK))
         self._references = np.vstack([self._whiten(np.array([each["texture"] for each in block])) for block in blocks])
 
-    def scores(self, question: Arrays) -> Floats:
-        """What to add to each reference's score."""
-        cosines = self._references @ self._whiten(question["texture"][None])[0]
-        return cosines.astype(np.float64) * _WORTH / max(float(question["amount"]), _FEWEST_LETTERS)
+    def similarities(self, question: Sequence[Arrays]) -> Floats:
+        """The cosine of the whitened mean texture of the question's pages with each reference's."""
+        texture = np.array([page["texture"] for page in question], np.float32).mean(axis=0, keepdims=True)
+        return (self._references @ self._whiten(texture)[0]).astype(np.float64)
+
+
+def texture_share(amount: float) -> float:
+    """How much of the likeness of a page with so many letters comes from its texture."""
+    return _EVEN_AMOUNT / (_EVEN_AMOUNT + max(amount, _FEWEST_LETTERS))
