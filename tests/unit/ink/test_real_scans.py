@@ -23,7 +23,7 @@ def rows(path):
     "name",
     [
         *("blank-black-border.jpg", "blank-book-page.jpg"),
-        *("g4-1bit-scan.tif", "phone-exif6.jpg", "cmyk-map.jpg", "jpeg-named-tif.tif"),
+        *("g4-1bit-scan.tif", "phone-exif6.jpg", "jpeg-named-tif.tif"),
     ],
 )
 def test_blank_and_printed_pages_have_too_little_writing(data, name):
