@@ -168,7 +168,7 @@ def test_a_report_shows_its_progress(page, service):
 
 def test_scores_are_explained_and_the_form_for_a_box_lies_below_the_scan(page, service):
     page.goto(f"{service.url}/pages/{service.rows[1].key}")
-    expect(page.locator(".side")).to_contain_text("Scores rank the writers for this page")
+    expect(page.locator(".side")).to_contain_text("from -1 to 1, whatever the verdict. Scores rank the writers")
     press(page, "Draw a box")
     drag(page, page.locator(".paper"), (0.1, 0.5), (0.9, 0.95))
     viewer = page.locator("#viewer").bounding_box()

@@ -10,6 +10,7 @@ from tests import pages
 from tests.browser.steps import drag, ended, follow, go, key, press, sign_in, start
 from tests.serving import served
 from whosehand import Choice, Client
+from whosehand.evidence.wording import percent
 
 NAMES = {1: "<script>alert(1)</script>", 2: "סופר הקהילה", 3: "writer/c & co?"}
 SHELFMARK = '"><img src=x onerror=alert(2)> f.'
@@ -134,13 +135,16 @@ def test_hands_are_named_merged_and_split(page, service):
     assert len(service.client.hands()) == len(before) - 1
 
 
-def test_a_volume_is_a_strip_with_letters_and_its_changes(page, tmp_path):
+def test_a_volume_is_a_strip_with_letters_and_its_changes(page, service, tmp_path):
     volume = pages.save(tmp_path / "volume.tif", *(pages.page(writer, seed) for writer in (1, 3) for seed in (1, 2, 3)))
     go(page, "Submit")
     page.get_by_label("Choose files").set_input_files(volume)
     start(page, "changes")
     expect(page.locator(".strip .letter")).to_have_text(["A", "B"])
     expect(page.locator(".tile").filter(has=page.locator(".change"))).to_have_text([re.compile("volume.tif#4")])
+    chance = percent(list(service.client.rows(service.client.jobs(1)[0]))[3].confidence)
+    expect(page.locator(".runs li")).to_contain_text(f"The chance that the writer changes here is {chance}.")
+    expect(page.locator("#at-3")).to_contain_text(f"Chance {chance}")
 
 
 def test_every_view_fits_a_tablet_and_keeps_names_as_text(page, service):

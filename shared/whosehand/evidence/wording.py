@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader
 
-from whosehand.methods.registry import METHODS
+from whosehand.methods.registry import METHODS, method_for
+from whosehand.records.jobs import Options
+from whosehand.records.rows import Attribution
 
 OUTCOMES = {
     "identified": "Identified",
@@ -36,6 +38,12 @@ def plain(reason: str) -> str:
     return _COMMAND_ADVICE.sub("", _LISTED_UNDER.sub("", reason)).strip()
 
 
+def score_scale(row: Attribution) -> str:
+    """Tell the scale of a row's scores. Say nothing if an earlier model gave them, which may have had another."""
+    meaning = METHODS[row.method].score_meaning
+    return meaning if meaning and method_for(Options.checked(method=row.method)).version == row.model else ""
+
+
 def in_utc(date: datetime) -> str:
     """Write a time as in "3 Jan 2027, 14:05 UTC"."""
     date = date.astimezone(UTC)
@@ -46,6 +54,6 @@ def configure_templates(environment: Environment, *own: BaseLoader) -> Environme
     """Give templates these words, and the macros that show an attribution."""
     environment.loader = ChoiceLoader([*own, PackageLoader("whosehand.evidence")])
     environment.autoescape = environment.trim_blocks = environment.lstrip_blocks = True
-    environment.filters.update(percent=percent, counted=counted, plain=plain, in_utc=in_utc)
+    environment.filters.update(percent=percent, counted=counted, plain=plain, in_utc=in_utc, score_scale=score_scale)
     environment.globals.update(OUTCOMES=OUTCOMES, METHODS=METHODS)
     return environment

@@ -17,4 +17,9 @@ def _load(options: Options) -> Method:
     return Strokes()
 
 
-SPEC = MethodSpec(name="strokes", summary="for any text in any script (recommended)", load=_load)
+SPEC = MethodSpec(
+    name="strokes",
+    summary="for any text in any script (recommended)",
+    load=_load,
+    score_meaning="A score is the likeness of the writing, from -1 to 1, whatever the verdict.",
+)
