@@ -87,6 +87,7 @@ class BaseArchive(ArchiveInterface):
         scans: Sources = None,
         known: Sources = None,
         *,
+        by: Literal["page", "document"] = "page",
         region: Region | None = None,
         **method_options: Unpack[MethodOptions],
     ) -> Results[Attribution]:
@@ -95,11 +96,12 @@ class BaseArchive(ArchiveInterface):
         Args:
             scans: The pages to ask about. By default, the archive's unlabelled pages.
             known: Labelled pages to enrol, and to compare with alone. By default, all the archive's references.
+            by: With `document`, each document's pages are judged together.
             region: The only part of each of `scans` to look at.
             **method_options: `method`, and the other fields of `MethodOptions`.
 
         Returns:
-            One row for each page, in the order given, or for each document if the method works per document.
+            One row for each page, in the order given, or for each document.
 
         Raises:
             UnusableInput: There is no page to ask about, or no usable reference.
@@ -110,7 +112,7 @@ class BaseArchive(ArchiveInterface):
             >>> row.verdict, row.writer
             ('identified', 'writer-a')
         """
-        return self.results(self.submit("identify", scans, known, Options.checked(**method_options), region))
+        return self.results(self.submit("identify", scans, known, Options.checked(by=by, **method_options), region))
 
     def enrol(self, known: Sources, **method_options: Unpack[MethodOptions]) -> Results[Stored]:
         """Store pages as references of their writers.
@@ -299,6 +301,7 @@ class BaseArchive(ArchiveInterface):
             {'added': 1}
         """
         options = options or Options()
+        question_for(kind).check_options(options)
         scans, stored = split_off_stored(kind, scans)
         with find_job_scans(kind, scans, known, len(stored)) as (asked, given, left_out):
             if question_for(kind).known == "required" and not given and not self.writers():
@@ -332,6 +335,7 @@ class BaseArchive(ArchiveInterface):
         """
         from whosehand.archive.dry_run import estimate
 
+        question_for(kind).check_options(options or Options())
         with find_job_scans(kind, scans, known) as (asked, given, left_out):
             return estimate([*asked, *given], left_out, options or Options())
 

@@ -33,10 +33,11 @@ def _last_under_each_name(rows: Iterable[Attribution]) -> list[Attribution]:
     named: dict[tuple[object, ...], dict[str | None, Attribution]] = {}
     for row in rows:
         is_derived = row.id.startswith((f"{row.source}#", f"{row.source}@"))  # a scan that failed whole has neither
-        kept = named.setdefault((row.source if is_derived else row.id, row.page, row.region), {})
+        place = (1, None) if row.pages else (row.page, row.region)
+        kept = named.setdefault((row.source if is_derived else row.id, *place), {})
         if row.verdict != "failed":
             kept.pop(row.source, None)
-            kept[row.key] = row
+            kept["document" if row.pages else row.key] = row
         elif not any(old.verdict != "failed" and _is_same_scan(old, row) for old in kept.values()):
             kept[row.source] = row
     return [row for kept in named.values() for row in kept.values()]
@@ -48,6 +49,6 @@ def _is_same_scan(old: Attribution, new: Attribution) -> bool:
 
 def _with_answer(row: Attribution, latest: Attribution | None) -> Attribution:
     """The answer for a whole document and that for one of its pages do not replace each other."""
-    if latest is None or latest == row or any(each.id == each.document for each in (row, latest)):
+    if latest is None or latest == row or row.is_document or latest.is_document:
         return row
     return latest.model_copy(update={name: getattr(row, name) for name in _NAMING})

@@ -23,8 +23,9 @@ from whosehand.standing.writers import WriterNames
 def of_archive(connection: Connection) -> list[Attribution]:
     """List what stands for every page that was identified or decided on, and then the pages that only have a hand."""
     rows = standing_attributions(connection)
-    with_hand = {*hands.grouped(connection), *volumes.page_keys(connection)} - {row.key for row in rows}
-    others = [row for chunk in chunks(filter(None, with_hand)) for row in never_asked(connection, chunk)]
+    shown = {key for row in rows if row.hand for key in row.page_keys}
+    with_hand = {*hands.grouped(connection), *volumes.page_keys(connection)} - shown
+    others = [row for chunk in chunks(with_hand) for row in never_asked(connection, chunk)]
     if not rows and not others and not results.any_identify_job_has_ended(connection):
         raise UnusableInput("There is nothing to export yet. Run `whosehand identify`, `group` or `changes` first.")
     return [*rows, *natsorted(others, key=lambda row: (row.id, row.page, row.key))]

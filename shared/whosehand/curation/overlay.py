@@ -9,7 +9,8 @@ from sqlalchemy import Connection
 
 from whosehand.catalogue import decisions, hands, members, pages, references, standing, writers
 from whosehand.curation import page_hands
-from whosehand.records.rows import Attribution, Candidate, Change, Membership, Row
+from whosehand.records.rows import Attribution, Candidate, Change, DocumentPage, Membership, Row
+from whosehand.standing.documents import laid_over_document
 from whosehand.standing.pages import Standing, laid_over
 from whosehand.standing.writers import WriterNames
 
@@ -42,7 +43,7 @@ def by_people_alone(connection: Connection, keys: Iterable[str]) -> list[Attribu
 
 def never_asked(connection: Connection, keys: Iterable[str]) -> list[Attribution]:
     """Make rows for pages that `identify` was never asked about, with their hands and whatever people have said."""
-    unasked = {"verdict": "unknown", "reason": "This page has not been put to `identify`."}
+    unasked = {"verdict": "unknown", "reason": "`identify` has given this page no answer of its own."}
     no_job = dict.fromkeys(("job", "method", "model", "references"), "")
     entries = pages.entries(connection, keys)
     dates = members.last_sent(connection, entries)
@@ -64,11 +65,11 @@ def _attributions(connection: Connection, stored: Sequence[Attribution]) -> list
         return []
     names = writers.names(connection)
     rows = [_with_present_names(row, names) for row in stored]
-    said = standing.of_pages(connection, {row.key for row in rows if row.key}, names)
+    said = standing.of_pages(connection, {key for row in rows for key in row.page_keys}, names)
     hand_of = page_hands.of_any_kind(connection, said.keys())
     finished = []
     for row, is_outdated in zip(rows, _outdated(connection, rows, names), strict=True):
-        now = laid_over(row, said.get(row.key or "", Standing()))
+        now = laid_over_document(row, said) if row.pages else laid_over(row, said.get(row.key or "", Standing()))
         if is_outdated and now.decided_by == "machine":
             remark = (
                 f"This answer rested on a reference of {row.nearest} that has since been withdrawn or changed. "
@@ -77,7 +78,7 @@ def _attributions(connection: Connection, stored: Sequence[Attribution]) -> list
             now = now.model_copy(update={"outdated": True, "reason": f"{now.reason} {remark}".strip()})
         if now.writer and (authority := names.authority(now.writer)):
             now = now.model_copy(update={"authority": authority})
-        if hand := hand_of.get(row.key or ""):
+        if (hand := hand_of.get(row.key or "")) and all(hand_of.get(key) == hand for key in row.page_keys):
             now = now.model_copy(update=_hand_columns(hand, names))
         finished.append(now)
     return finished
@@ -94,6 +95,8 @@ def _hand_columns(hand: page_hands.PageHand, names: WriterNames) -> dict[str, st
 
 def _with_present_names(row: Attribution, names: WriterNames) -> Attribution:
     """Writers who were merged since are one candidate, with the better score."""
+    if row.pages:
+        row = row.model_copy(update={"pages": tuple(_page_with_present_names(page, names) for page in row.pages)})
     if all(names.name(candidate.writer) == candidate.writer for candidate in row.candidates):
         return row
     candidates: dict[str, Candidate] = {}
@@ -102,6 +105,11 @@ def _with_present_names(row: Attribution, names: WriterNames) -> Attribution:
         candidates.setdefault(name, candidate.model_copy(update={"writer": name}))
     writer, nearest = (each and names.name(each) for each in (row.writer, row.nearest))
     return row.model_copy(update={"writer": writer, "nearest": nearest, "candidates": tuple(candidates.values())})
+
+
+def _page_with_present_names(page: DocumentPage, names: WriterNames) -> DocumentPage:
+    writer, nearest = (each and names.name(each) for each in (page.writer, page.nearest))
+    return page.model_copy(update={"writer": writer, "nearest": nearest})
 
 
 def _outdated(connection: Connection, rows: Sequence[Attribution], names: WriterNames) -> list[bool]:
@@ -117,7 +125,7 @@ def _outdated(connection: Connection, rows: Sequence[Attribution], names: Writer
         bool(row.candidates)
         and (
             best.get(row.candidates[0].reference) != row.nearest
-            or any(key != row.key for key in lost[row.references, row.nearest])
+            or any(key not in row.page_keys for key in lost[row.references, row.nearest])
         )
         for row in rows
     ]

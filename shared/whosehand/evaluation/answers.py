@@ -7,6 +7,7 @@ import numpy as np
 
 from whosehand.errors import PageFailed
 from whosehand.evaluation.measures import average_precision
+from whosehand.methods.documents import rank_document
 from whosehand.methods.protocol import Arrays, Method, Reference
 
 _FOLDS = 4
@@ -14,7 +15,7 @@ _FOLDS = 4
 
 @dataclass(frozen=True, eq=False)
 class Unit:
-    """What one question is about: a page or, for a method that works per document, a document."""
+    """What one question is about: a page or a document."""
 
     writer: str
     document: str
@@ -32,11 +33,11 @@ class Answer:
     identified: bool = False
 
 
-def units(method: Method, pages: Sequence[Reference]) -> list[Unit]:
-    """The pages as questions, in the user's order."""
+def units(pages: Sequence[Reference], *, pooled: bool) -> list[Unit]:
+    """The pages or, if they are pooled, the documents as questions, in the user's order."""
     members: dict[object, list[Reference]] = {}
     for index, page in enumerate(pages):
-        members.setdefault((page.writer, page.document) if method.per_document else index, []).append(page)
+        members.setdefault((page.writer, page.document) if pooled else index, []).append(page)
     return [Unit(each[0].writer, each[0].document, tuple(page.signature for page in each)) for each in members.values()]
 
 
@@ -47,6 +48,7 @@ class Examination:
         self._gallery = method.gallery(
             [Reference(unit.writer, unit.document, signature) for unit in enrolled for signature in unit.signatures]
         )
+        self._checks_pages = not method.per_document
         self._starts = np.cumsum([0, *(len(unit.signatures) for unit in enrolled)])
         self._writers = np.array([unit.writer for unit in enrolled], dtype=object)
         self._answers: dict[tuple[Unit, frozenset[int]], Answer] = {}
@@ -61,7 +63,10 @@ class Examination:
     def _mark(self, question: Unit, without: list[int]) -> Answer:
         hidden = [index for unit in without for index in range(self._starts[unit], self._starts[unit + 1])]
         try:
-            ranking = self._gallery.rank(question.signatures, hidden)
+            if self._checks_pages and len(question.signatures) > 1:
+                ranking = rank_document(self._gallery, question.signatures, hidden).ranking
+            else:
+                ranking = self._gallery.rank(question.signatures, hidden)
         except PageFailed:
             return Answer(question.writer)
         relevant = self._writers == question.writer

@@ -28,7 +28,7 @@ def evaluate(method: Method, pages: Sequence[Reference], *, documents_given: boo
     Figures across documents are added if pages share a document, or if `documents_given` says that the user
     named the documents. Raises `UnusableInput` if the pages support no figure.
     """
-    everything = units(method, pages)
+    everything = units(pages, pooled=method.per_document)
     firsts = {unit.writer: unit for unit in reversed(everything)}
     noun = "document" if method.per_document else "page"
     if len(firsts) < 2:
@@ -47,6 +47,23 @@ def evaluate(method: Method, pages: Sequence[Reference], *, documents_given: boo
     return [
         *_protocol("one_reference", method, references, others, across),
         *_protocol("leave_one_out", method, everything, everything, across),
+    ]
+
+
+def by_document(method: Method, pages: Sequence[Reference]) -> list[Figure]:
+    """Measure `identify --by document`, with one document per writer and by leaving one document out.
+
+    There are no figures unless some document has several pages, and some writer has several documents.
+    """
+    documents = units(pages, pooled=True)
+    firsts = {unit.writer: unit for unit in reversed(documents)}
+    if len(documents) in (len(pages), len(firsts)):
+        return []
+    references = [unit for unit in documents if firsts[unit.writer] is unit]
+    others = [unit for unit in documents if firsts[unit.writer] is not unit]
+    return [
+        *_protocol("one_reference_by_document", method, references, others, across=False),
+        *_protocol("leave_one_out_by_document", method, documents, documents, across=False),
     ]
 
 

@@ -48,6 +48,19 @@ class HandSummary:
         self.runs[-1].append(page)
 
 
+def pages_of(row: HandRow) -> list[HandRow]:
+    """Give a document's row once for each of its pooled pages, and any other row as it is."""
+    if not isinstance(row, Attribution) or not row.pages:
+        return [row]
+    own = ("id", "source", "page", "key", "checksum", "region", "canvas")
+    return [
+        row.model_copy(
+            update={name: getattr(page, name) for name in own} | {"columns": row.columns if page.key == row.key else {}}
+        )
+        for page in row.pages
+    ]
+
+
 def claim_of(row: HandRow) -> Claim | None:
     """Read a row's claim, if it makes one. A page's attribution comes before the name of its hand."""
     person = (row.person or "") if row.decided_by == "person" else None

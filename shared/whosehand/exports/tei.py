@@ -11,7 +11,7 @@ from urllib.parse import quote
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from whosehand.exports.scribes import Claim, HandRow, HandSummary, Scribe, claim_of
+from whosehand.exports.scribes import Claim, HandRow, HandSummary, Scribe, claim_of, pages_of
 from whosehand.exports.statements import statement
 from whosehand.exports.tables import as_text
 from whosehand.records.entries import Region
@@ -39,7 +39,7 @@ def write_tei(rows: Iterable[HandRow], out: BinaryIO) -> None:
     """Write one document for all the rows. The header comes first but needs them all, so the pages wait on disk."""
     edition = _Edition()
     with SpooledTemporaryFile(2**20) as surfaces, SpooledTemporaryFile(2**20) as text:
-        for number, row in enumerate(rows, 1):
+        for number, row in enumerate((page for row in rows for page in pages_of(row)), 1):
             surface, milestones = edition.add(number, row)
             surfaces.write(_written(surface))
             text.writelines(map(_written, milestones))

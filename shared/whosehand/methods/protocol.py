@@ -88,7 +88,7 @@ class Gallery(Protocol):
         """The distinct writers, sorted."""
 
     def rank(self, question: Sequence[Arrays], without: Collection[int] = ()) -> Ranking:
-        """Score one page's signature or, for a method that works per document, those of the document's pages.
+        """Score one page's signature or, for a method that pools pages, those of a document's pages as one.
 
         The references at the indices `without` score -inf and lend no label. Raises `PageFailed` if the
         question cannot be compared with any reference.

@@ -29,6 +29,8 @@ class MethodSpec:
     """Whether it reads `Page.words`. If not, word boxes are not even sent: they would swamp a request."""
     per_document: bool = False
     """Whether it answers for a whole document rather than for a page."""
+    pools_pages: bool = False
+    """Whether its gallery can score several pages as one, as `--by document` needs."""
 
     score_meaning: str = ""
     """A sentence that tells the scale of its scores, if they have a plain one."""

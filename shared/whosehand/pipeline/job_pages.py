@@ -19,7 +19,7 @@ from whosehand.pipeline.unanswered import unanswered
 from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.records.entries import Entry
 from whosehand.records.jobs import Job
-from whosehand.records.rows import PageRow, Stored
+from whosehand.records.rows import Attribution, PageRow, Stored
 
 
 def turns_of(
@@ -75,6 +75,9 @@ class JobPages:
 
     def with_turn(self, result: Result) -> Result:
         """Have the row of a page that was turned say so."""
+        if isinstance(result.row, Attribution) and result.row.pages:
+            pooled = tuple(page.model_copy(update={"turned": self.turns.get(page.key)}) for page in result.row.pages)
+            result = result._replace(row=result.row.model_copy(update={"pages": pooled}))
         if isinstance(result.row, PageRow) and (degrees := self.turns.get(result.page_key or "")):
             return result._replace(row=result.row.model_copy(update={"turned": degrees}))
         return result

@@ -29,8 +29,9 @@ def submit(connection: Connection, request: Request, key: str | None = None) -> 
     """Plan a job, unless the request repeats an earlier one, and return its id."""
     question = question_for(request.kind)
     question.check(request)
-    # `new_writer` changes no answer. Without `stored`, a request keeps the fingerprint that it always had.
-    passed_over: dict[str, Any] = {"options": {"new_writer"}} | ({} if request.stored else {"stored": True})
+    # `new_writer` changes no answer. Without `stored` or `by`, a request keeps the fingerprint that it always had.
+    options = {"new_writer", "by"} if request.options.by == "page" else {"new_writer"}
+    passed_over: dict[str, Any] = {"options": options} | ({} if request.stored else {"stored": True})
     asked_for = request.model_dump_json(exclude=passed_over)
     job_id, is_new = jobs.create(connection, request, hashlib.sha256(asked_for.encode()).hexdigest(), key)
     if not is_new:

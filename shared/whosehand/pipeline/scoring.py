@@ -16,8 +16,10 @@ from whosehand.catalogue.results import Result
 from whosehand.catalogue.tasks import NewTask, Task
 from whosehand.errors import PageFailed, SignatureLost, UnusableInput
 from whosehand.matching.copies import SameInk
+from whosehand.methods.documents import DocumentRanking, PageAlone, rank_document
 from whosehand.methods.protocol import Arrays, FindsCopies, Gallery, Ranking
 from whosehand.methods.registry import method_for
+from whosehand.pipeline.documents import with_documents
 from whosehand.pipeline.earlier_rows import number_questions
 from whosehand.pipeline.job_pages import JobPages, turns_of
 from whosehand.pipeline.outcome import Outcome, Step
@@ -26,7 +28,7 @@ from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.records.base import Record
 from whosehand.records.entries import Entry
 from whosehand.records.jobs import Job
-from whosehand.records.rows import Attribution, Candidate, Stored
+from whosehand.records.rows import DISAGREEMENT, Attribution, Candidate, DocumentPage, Stored
 
 _QUESTIONS_PER_TASK = 50
 _CANDIDATES = 5
@@ -82,9 +84,12 @@ def score_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     job_pages = JobPages(job, asked, (), statuses, turns_of(cache, job, asked, statuses))
     gallery, same_ink = cache.gallery(method, labels), cache.same_ink(labels)
     provenance = {"model": method.version, "references": digest}
+    enrolled, by_document = {label.key for label in labels}, job.options.by == "document"
 
     def answer(question: Sequence[Member]) -> Attribution:
         signed = [member for member in question if job_pages.status(member).verdict == "read"]
+        if by_document:
+            signed = _each_once(signed)
         failed = [member for member in question if job_pages.status(member).verdict == "failed"]
         if not signed:
             first = (failed or question)[0]
@@ -93,7 +98,11 @@ def score_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
         own = _own_ink(gallery, same_ink, signed, arrays)
         verdict: dict[str, Any] = {"verdict": "unknown", "reason": "No reference shows any other page."}
         try:
-            if len(own) < len(labels):
+            if len(own) < len(labels) and by_document and len(signed) > 1:
+                verdict = _document_verdict(
+                    rank_document(gallery, arrays, sorted(own)), signed, gallery.writers, labels
+                )
+            elif len(own) < len(labels):
                 verdict = _verdict(gallery.rank(arrays, sorted(own)), gallery.writers, labels)
         except PageFailed as error:
             if not own:
@@ -104,9 +113,10 @@ def score_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
             _OWN_INK if any(labels[index].key not in {member.key for member in signed} for index in own) else "",
             *(f"{m.entry.source} failed: {job_pages.status(m).reason}" for m in failed),
         ]
-        return attribution(job, signed[0], **verdict | {"reason": " ".join(filter(None, notes))}, **provenance)
+        # A reference shows its label, which is no answer for the other pages of its document.
+        lead = next((member for member in signed if member.key not in enrolled or not by_document), signed[0])
+        return attribution(job, lead, **verdict | {"reason": " ".join(filter(None, notes))}, **provenance)
 
-    enrolled = {label.key for label in labels}
     rows = {position: answer(question) for position, question in _by_question(asked)}
     answers = {
         at: job_pages.with_turn(Result(row, row.key, verdict="identified" if row.key in enrolled else None))
@@ -191,13 +201,47 @@ def _verdict(ranking: Ranking, writers: Sequence[str], labels: Sequence[Label]) 
         "verdict": "identified" if ranking.identified else "unknown",
         "writer": nearest if ranking.identified else None,
         "nearest": nearest,
-        "confidence": min(round(ranking.confidence, 3), 0.999),  # no match is a certainty
+        "confidence": _rounded(ranking.confidence),
         "reason": "" if ranking.identified else "No known writer matches well enough.",
         "candidates": [
             Candidate(writer=writers[i], score=round(float(ranking.writers[i]), 4), reference=closest[writers[i]])
             for i in best
         ],
     }
+
+
+def _document_verdict(
+    found: DocumentRanking, signed: Sequence[Member], writers: Sequence[str], labels: Sequence[Label]
+) -> dict[str, Any]:
+    verdict = _verdict(found.ranking, writers, labels)
+    listed = [_document_page(member, alone, writers) for member, alone in zip(signed, found.pages, strict=True)]
+    unlike = [page.id for page in listed if page.nearest not in (None, verdict["nearest"])]
+    if found.disagrees:
+        verdict["reason"] = DISAGREEMENT
+    elif unlike and verdict["writer"]:
+        more = f" and {len(unlike) - 1} more" if unlike[1:] else ""
+        verdict["reason"] = f"Its pages may disagree: alone, {unlike[0]}{more} would be nearer to another writer."
+    return verdict | {"pages": listed}
+
+
+def _document_page(member: Member, alone: PageAlone | None, writers: Sequence[str]) -> DocumentPage:
+    said = member.names | {name: getattr(member.entry, name) for name in ("checksum", "region", "canvas")}
+    if alone:
+        said |= {"nearest": writers[alone.nearest], "confidence": _rounded(alone.confidence)}
+        said["writer"] = said["nearest"] if alone.identified else None
+    return DocumentPage(**said, key=member.key or "")
+
+
+def _rounded(confidence: float) -> float:
+    return min(round(confidence, 3), 0.999)  # no match is a certainty
+
+
+def _each_once(signed: Sequence[Member]) -> list[Member]:
+    """Drop the pages that came earlier under another name: they are no further evidence."""
+    first: dict[str | None, Member] = {}
+    for member in signed:
+        first.setdefault(member.key, member)
+    return list(first.values())
 
 
 def _by_question(asked: Sequence[Member]) -> list[tuple[int, list[Member]]]:
@@ -216,4 +260,6 @@ def _unanswered(connection: Connection, job: Job, task: Task) -> list[Member]:
     batch = _Batch.model_validate_json(task.payload or b"")
     span = range(batch.start, batch.stop)
     finished = results.finished_positions(connection, job.id, span)
-    return [member for member in members.of_questions(connection, job.id, span) if member.question not in finished]
+    asked = members.of_questions(connection, job.id, span)
+    named = with_documents(asked) if job.options.by == "document" else asked
+    return [member for member in named if member.question not in finished]

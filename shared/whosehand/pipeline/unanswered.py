@@ -6,6 +6,7 @@ from typing import Any
 
 from whosehand.catalogue.members import Member
 from whosehand.catalogue.results import Result
+from whosehand.pipeline.documents import with_documents
 from whosehand.questions import question_for
 from whosehand.records.jobs import Job
 from whosehand.records.rows import ROW_TYPES, Attribution, PageRow
@@ -14,7 +15,7 @@ from whosehand.records.rows import ROW_TYPES, Attribution, PageRow
 def questions_of(job: Job, asked: Sequence[Member]) -> list[list[Member]]:
     """Gather the pages behind each row: one each or, if the question pools them, those of a document."""
     questions: dict[object, list[Member]] = {}
-    for index, member in enumerate(asked):
+    for index, member in enumerate(with_documents(asked) if job.options.by == "document" else asked):
         questions.setdefault(_document(job, member) or index, []).append(member)
     return list(questions.values())
 

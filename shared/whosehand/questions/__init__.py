@@ -15,7 +15,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
 from whosehand.errors import UsageError
-from whosehand.methods.registry import DEFAULT_METHOD
+from whosehand.methods.registry import DEFAULT_METHOD, METHODS
 from whosehand.records.option_spec import OptionSpec
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 PAGE_COLUMNS = ("id", "source", "page")
 NEW_WRITER = OptionSpec("new_writer", bool, "Enrol a name that differs from another only in case, accents or spacing.")
+BY = OptionSpec("by", ("page", "document"), "Give one verdict for each page, or for each document.  [default: page]")
 
 
 class PageSet(Enum):
@@ -123,8 +124,7 @@ class Question:
         if request.known and not self.known:
             takers = [each.kind for each in all_questions().values() if each.known]
             raise UsageError(f"only {' or '.join(takers)} takes known pages.")
-        if request.options.method != DEFAULT_METHOD and not self.any_method:
-            raise UsageError(f"{self.kind} works with the method {DEFAULT_METHOD} only.")
+        self.check_options(request.options)
         if self.pair:
             self.check_pair(len(request.scans) + len(request.stored))
         elif request.stored:
@@ -134,6 +134,18 @@ class Question:
         for entry in (*(request.scans if self.labelled else ()), *request.known):
             if entry.writer is None:
                 raise UsageError(f"{entry.source} has no writer.")
+
+    def check_options(self, options: Options) -> None:
+        """Raise `UsageError` if this question cannot be answered with these options."""
+        if options.method != DEFAULT_METHOD and not self.any_method:
+            raise UsageError(f"{self.kind} works with the method {DEFAULT_METHOD} only.")
+        if options.by == "document" and BY not in self.options:
+            raise UsageError(f"{self.kind} does not answer by document. Only identify does.")
+        if options.by == "document" and not METHODS[options.method].pools_pages:
+            raise UsageError(
+                f"The method {options.method} judges one page at a time, so it cannot answer by document. "
+                f"Ask by page, or use the method {DEFAULT_METHOD}."
+            )
 
     def check_pair(self, count: int) -> None:
         if count != 2:

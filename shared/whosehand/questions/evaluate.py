@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from whosehand.errors import UnusableInput
-from whosehand.methods.registry import DEFAULT_METHOD, method_for
+from whosehand.methods.registry import DEFAULT_METHOD, METHODS, method_for
 from whosehand.questions import OutputFile, PageSet, Question
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
     """Measure each protocol. The same ink counts once, however often it is given: it would only find itself."""
     from whosehand.catalogue.results import Result
     from whosehand.evaluation import figures
+    from whosehand.pipeline.documents import with_documents
     from whosehand.records.rows import Stored
 
     fit, refusals = job_pages.labelled(job_pages.asked)
@@ -37,6 +38,10 @@ def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
     except UnusableInput as error:
         copies = f" Copies of one page count once, and {len(repeats)} of those given are copies." if repeats else ""
         raise UnusableInput(f"{error}{copies}") from error
+    if (spec := METHODS[job_pages.job.options.method]).pools_pages and not spec.per_document:
+        method = method_for(job_pages.job.options)
+        named = {member.key: member.entry for member in reversed(with_documents(job_pages.asked))}
+        rows += figures.by_document(method, cache.as_references(method, {key: named[key] for key in fit}))
     if job_pages.job.options.method == DEFAULT_METHOD:  # the one that `similar` works with
         from whosehand.methods.strokes.collection import Collection
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from whosehand.methods.registry import METHODS
-from whosehand.questions import NEW_WRITER, PAGE_COLUMNS, OutputFile, PageSet, Question
+from whosehand.questions import BY, NEW_WRITER, PAGE_COLUMNS, OutputFile, PageSet, Question
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -26,7 +26,7 @@ def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
 
 
 def _document_of(options: Options, entry: Entry) -> str | None:
-    return entry.document if METHODS[options.method].per_document else None
+    return entry.document if options.by == "document" or METHODS[options.method].per_document else None
 
 
 def _write_report(archive: BaseArchive, job: Job, path: Path) -> None:
@@ -50,7 +50,7 @@ QUESTION = Question(
     rows_stand_alone=True,
     any_method=True,
     takes_region=True,
-    options=(NEW_WRITER,),
+    options=(BY, NEW_WRITER),
     document_of=_document_of,
     answer=answer,
     columns=(*PAGE_COLUMNS, "verdict", "writer", "nearest", "confidence", "reason", "turned"),

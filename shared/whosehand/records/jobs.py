@@ -28,6 +28,7 @@ class Options(Record):
     batch_size: int | None = Field(
         default=None, ge=1, le=1_000_000, description="Components or words per task. It never changes a result."
     )
+    by: Literal["page", "document"] = Field(default="page", description="identify: what one row answers for.")
     top: int = Field(default=10, ge=1, le=1_000_000, description="similar: matches per page.")
     rerank: bool = Field(default=True, description="similar: let a page's close neighbours speak for it.")
     new_writer: bool = Field(

@@ -27,8 +27,24 @@ class Candidate(Record):
     reference: str
 
 
+DISAGREEMENT = "Its pages disagree."
+"""Starts the reason of a document whose pages are by different writers."""
+
+
+class DocumentPage(PageRow):
+    """One page that was pooled with others, and what the machine makes of it alone."""
+
+    key: str
+    checksum: str | None = None
+    region: Region | None = None
+    canvas: Canvas | None = None
+    writer: str | None = None
+    nearest: str | None = None
+    confidence: float | None = None
+
+
 class Attribution(PageRow):
-    """Who wrote one page (with the method `words`, one document), and what that answer rests on."""
+    """Who wrote one page or one document, and what that answer rests on."""
 
     verdict: Verdict
     writer: str | None = None
@@ -69,6 +85,18 @@ class Attribution(PageRow):
     hand_authority: str | None = None
     hand_person: str | None = None
     """Who named, merged or split the hand."""
+    pages: tuple[DocumentPage, ...] = ()
+    """With `by="document"`, the pages with writing, if there are several."""
+
+    @property
+    def page_keys(self) -> list[str]:
+        """The keys of its pooled pages, or else its own, if it has one."""
+        return [page.key for page in self.pages] or ([self.key] if self.key else [])
+
+    @property
+    def is_document(self) -> bool:
+        """Whether it answers for a document rather than for a page."""
+        return self.id == self.document
 
 
 class Stored(PageRow):

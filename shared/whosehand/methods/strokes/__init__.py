@@ -21,5 +21,6 @@ SPEC = MethodSpec(
     name="strokes",
     summary="for any text in any script (recommended)",
     load=_load,
+    pools_pages=True,
     score_meaning="A score is the likeness of the writing, from -1 to 1, whatever the verdict.",
 )

@@ -38,6 +38,7 @@ SPEC = MethodSpec(
     ),
     uses_word_boxes=True,
     per_document=True,
+    pools_pages=True,
     pairs_shown=12,
     weight_is_probability=True,
     word_probabilities=_word_probabilities,
