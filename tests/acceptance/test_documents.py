@@ -70,6 +70,7 @@ def test_pages_by_different_writers_get_no_one_name_until_people_have_settled_it
     assert mixed.reason.startswith("Its pages disagree: 1r is by writer-b; 2r is by writer-c.")
     decide(archive, "confirm", "1r", "writer-b")
     assert writers(archive, asked)[0] is None
+    assert decide(archive, "confirm", "2r", None).writer == archive.lookup("2r").writer == "writer-c"
     decide(archive, "name", "2r", "writer-b")
     assert writers(archive, asked)[0] == "writer-b"
 

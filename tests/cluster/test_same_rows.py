@@ -1,12 +1,13 @@
 """A command gives the same rows one-shot, with `--archive` and with `--server`."""
 
+import io
 import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.pages import PASSAGE, comparable, lay_out, whosehand
-from whosehand import Archive
+from whosehand import Archive, Choice
 
 
 @pytest.fixture(scope="module")
@@ -54,3 +55,18 @@ def test_the_other_questions(deployment, scans):
 
     with Archive(workers=1) as local:
         assert ask(deployment.client) == ask(local)
+
+
+def test_a_named_volume_is_exported_alike(deployment, scans):
+    def ask(archive):
+        volume = archive.changes([scans / "known" / "writer-a", scans / "known" / "writer-b"])
+        archive.decide(Choice(action="name", hands=["Hand A"], job=volume.job.id, writer="Hugo", person="reviewer"))
+        archive.export(file := io.BytesIO(), "jsonl", volume.job, writer="Hugo")
+        archive.export(whole := io.BytesIO(), "tei")
+        assert b'scribe="Hugo"' in whole.getvalue()
+        assert archive.lookup(volume[0].id).hand_writer == "Hugo"
+        assert "Hugo" in [writer.writer for writer in archive.writers(unenrolled=True)]
+        return [json.loads(line) | {"job": None, "date": None} for line in file.getvalue().splitlines()]
+
+    with Archive(workers=1) as local:
+        assert ask(deployment.client) == ask(local) != []

@@ -97,7 +97,8 @@ def _present_name(connection: Connection, typed: str | None) -> str | None:
 
 def _proposed(connection: Connection, key: str) -> str | None:
     for row in apply_decisions(connection, list(results.latest(connection, [key]).values())):
-        return row.writer or row.nearest
+        alone = next((page.nearest for page in row.pages if page.key == key), None)
+        return row.writer or (alone if key != row.key else None) or row.nearest
     return None
 
 

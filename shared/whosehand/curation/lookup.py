@@ -19,7 +19,9 @@ def page(connection: Connection, name: str) -> ArchivedPage:
     """Find the page with this id, source or key, and give it as it was last sent under that name."""
     key = pages.resolve(connection, name)
     entry = members.last_entry(connection, key, name) or pages.get(connection, key)
-    found = job_rows.for_page(connection, key)
+    found, said = job_rows.for_page(connection, key), standing.of_page(connection, key)
+    if found and found[1].pages and said.word:  # a person's word on the page outranks its document's answer
+        found = None
     rows = apply_decisions(connection, [found[1]]) if found else by_people_alone(connection, [key])
     hand = page_hands.of_any_kind(connection, [key]).get(key)
     answer = rows[0].model_dump(include={"verdict", "writer", "confidence"}) if rows else {}
@@ -28,7 +30,7 @@ def page(connection: Connection, name: str) -> ArchivedPage:
         key=key,
         hand=hand.hand if hand else None,
         hand_writer=hand.writer if hand else None,
-        revision=standing.of_page(connection, key).revision,
+        revision=said.revision,
         attribution=rows[0] if rows else None,
     )
 

@@ -4,6 +4,7 @@ import re
 import shutil
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import BinaryIO
 from urllib.parse import quote
@@ -39,7 +40,7 @@ def write_tei(rows: Iterable[HandRow], out: BinaryIO) -> None:
     """Write one document for all the rows. The header comes first but needs them all, so the pages wait on disk."""
     edition = _Edition()
     with SpooledTemporaryFile(2**20) as surfaces, SpooledTemporaryFile(2**20) as text:
-        for number, row in enumerate((page for row in rows for page in pages_of(row)), 1):
+        for number, row in enumerate(chain.from_iterable(map(pages_of, rows)), 1):
             surface, milestones = edition.add(number, row)
             surfaces.write(_written(surface))
             text.writelines(map(_written, milestones))
