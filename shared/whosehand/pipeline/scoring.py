@@ -218,7 +218,7 @@ def _document_verdict(
     unlike = [page.id for page in listed if page.nearest not in (None, verdict["nearest"])]
     if found.disagrees:
         verdict["reason"] = DISAGREEMENT
-    elif unlike and verdict["writer"]:
+    elif found.may_disagree:
         more = f" and {len(unlike) - 1} more" if unlike[1:] else ""
         verdict["reason"] = f"Its pages may disagree: alone, {unlike[0]}{more} would be nearer to another writer."
     return verdict | {"pages": listed}
