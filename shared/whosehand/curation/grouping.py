@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from whosehand.catalogue import decisions, hands
 from whosehand.catalogue.database import lock
 from whosehand.catalogue.decisions import OnHands
-from whosehand.standing.hands import apply, inherited_names
+from whosehand.standing.hand_decisions import apply, inherited_names
 
 
 def divided(connection: Connection, cluster_of: Mapping[str, int]) -> list[tuple[list[str], list[str]]]:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from whosehand.catalogue import decisions, hands, volumes
 from whosehand.records.decisions import Decision
-from whosehand.standing.hands import last_words
+from whosehand.standing.hand_decisions import last_words
 
 
 class PageHand(NamedTuple):

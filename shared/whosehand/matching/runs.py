@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from whosehand.matching.confidence import MOST_CONFIDENT, Calibrations, Floats, interpolate
-from whosehand.matching.hands import bars, find_hands
+from whosehand.matching.grouping import bars, find_hands
 from whosehand.matching.linkage import renumber
 from whosehand.matching.profiles import Labels, Profiles
 

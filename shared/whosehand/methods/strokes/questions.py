@@ -7,7 +7,7 @@ from whosehand.ink.handwriting import find_handwriting
 from whosehand.matching.audit import Doubt, find_doubts
 from whosehand.matching.comparison import comparison
 from whosehand.matching.copies import copies_among
-from whosehand.matching.hands import find_hands
+from whosehand.matching.grouping import find_hands
 from whosehand.matching.profiles import Labels, log_ratio_alone
 from whosehand.matching.runs import Runs, find_runs
 from whosehand.methods.protocol import Arrays, Box, Page, Reference

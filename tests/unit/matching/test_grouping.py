@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.unit.matching.made_up import CALIBRATIONS, pages
-from whosehand.matching.hands import bars, find_hands
+from whosehand.matching.grouping import bars, find_hands
 from whosehand.matching.linkage import renumber
 from whosehand.matching.profiles import Profiles
 from whosehand.matching.runs import find_runs

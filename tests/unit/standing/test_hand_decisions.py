@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whosehand.records.decisions import Decision
-from whosehand.standing.hands import apply, inherited_names
+from whosehand.standing.hand_decisions import apply, inherited_names
 
 clusterings = st.dictionaries(st.sampled_from("abcdefghij"), st.integers(0, 4))
 
