@@ -16,7 +16,7 @@ _LINK = ".link"
 
 
 class FolderStore:
-    """One file per key."""
+    """A blob store that keeps one file for each key."""
 
     is_shared = False
 

@@ -27,12 +27,18 @@ _IN_MEMORY_BYTES = 32 * 2**20  # larger downloads go to a temporary file
 
 
 class MinioStore:
-    """One object per key, at an address such as `http://host:9000/bucket` or `http://host:9000/bucket/prefix`."""
+    """A blob store that keeps one object for each key.
+
+    Its address is like `http://host:9000/bucket` or `http://host:9000/bucket/prefix`.
+    """
 
     is_shared = True
 
     def __init__(self, url: str, access_key: str, secret_key: str, region: str = "") -> None:
-        """Without a `region`, the one in the host's name is used, or else the server is asked for the bucket's."""
+        """Set up a client for the bucket at an address.
+
+        Without a `region`, the one in the host's name is used, or else the server is asked for the bucket's.
+        """
         try:
             address = urlsplit(url)
             bucket, *folders = unquote(address.path).strip("/").split("/")
@@ -81,7 +87,10 @@ class MinioStore:
         return None
 
     def open(self, key: str) -> BinaryIO:
-        """The whole object is fetched first. An outage inside a decoder's read would pass for a damaged scan."""
+        """Fetch the whole object, and open it.
+
+        Otherwise an outage inside a decoder's read would pass for a damaged scan.
+        """
         with (
             self._reaching(key),
             self._client.get_object(bucket_name=self._bucket, object_name=self._prefix + key) as response,
@@ -103,7 +112,10 @@ class MinioStore:
 
     @contextmanager
     def _reaching(self, key: str | None = None) -> Iterator[None]:
-        """The SDK's errors are not chained: they are frozen, and neither pickle nor take a traceback."""
+        """Turn the SDK's errors into ours.
+
+        The SDK's errors are not chained: they are frozen, and neither pickle nor take a traceback.
+        """
         try:
             yield
         except S3Error as error:

@@ -17,7 +17,7 @@ class Readable(Protocol):
 
 
 class BlobStore(Protocol):
-    """Bytes under keys. Every call raises `Unreachable` if the store is down or full."""
+    """A store that keeps bytes under keys. Every call raises `Unreachable` if the store is down or full."""
 
     @property
     def is_shared(self) -> bool:
@@ -27,40 +27,43 @@ class BlobStore(Protocol):
         """Store `size` bytes durably and return their stamp. If the stream raises, the key is left as it was."""
 
     def stamp(self, key: str) -> str | None:
-        """A text that changes whenever the key is written, found without reading it. None if there is no such key."""
+        """Return a text that changes whenever the key is written, found without reading it.
+
+        None if there is no such key.
+        """
 
     def open(self, key: str) -> BinaryIO:
-        """A seekable file, which the caller closes. Raises `NotFound`."""
+        """Open a key as a seekable file, which the caller closes. Raises `NotFound`."""
 
     def keys(self, prefix: str) -> Iterator[str]:
-        """The keys under a prefix that ends in a slash."""
+        """List the keys under a prefix that ends in a slash."""
 
     def delete(self, key: str) -> None:
         """Erase a key, if it is there."""
 
 
 def scan_key(checksum: str) -> str:
-    """Where a scan is kept."""
+    """Return the key under which a scan is kept."""
     return f"{SCANS}{checksum[:2]}/{checksum}"
 
 
 def checksum_in(key: str) -> str | None:
-    """The checksum of the scan that is kept under a key, or None if `scan_key` gives no such key."""
+    """Return the checksum of the scan that is kept under a key, or None if `scan_key` gives no such key."""
     checksum = key.rpartition("/")[2]
     return checksum if re.fullmatch("[0-9a-f]{64}", checksum) and key == scan_key(checksum) else None
 
 
 def page_key_in(key: str) -> str | None:
-    """The key of the page from which a file was made, or None if it lies under no `derived_prefix`."""
+    """Return the key of the page from which a file was made, or None if it lies under no `derived_prefix`."""
     found = re.fullmatch(rf"{DERIVED}(..)/(\1[0-9a-f]{{30}})/[^/]+", key)
     return found[2] if found else None
 
 
 def is_partial(key: str) -> bool:
-    """Whether a key is one that a folder store gives to a file while it is being written."""
+    """Tell whether a key is one that a folder store gives to a file while it is being written."""
     return re.fullmatch(f"{PARTIAL}[0-9a-f]{{32}}", key) is not None
 
 
 def derived_prefix(page_key: str) -> str:
-    """Thumbnails, crops and whatever else is made from a page go under this, so that they are erased with it."""
+    """Return the prefix for thumbnails, crops and whatever else is made from a page, and is to be erased with it."""
     return f"{DERIVED}{page_key[:2]}/{page_key}/"

@@ -1,4 +1,4 @@
-"""A stream that refuses to end unless it held the bytes that were promised."""
+"""Checks that a stream holds the bytes that were promised, while it is read."""
 
 import hashlib
 
@@ -7,7 +7,10 @@ from whosehand.errors import PageFailed
 
 
 class Verified:
-    """Raises in place of the last bytes, so that a store never completes a wrong upload."""
+    """A stream that checks its content.
+
+    If that is wrong, it raises in place of the last bytes, so that a store never completes a wrong upload.
+    """
 
     def __init__(self, stream: Readable, checksum: str, size: int) -> None:
         self._stream, self._checksum, self._left = stream, checksum, size

@@ -1,1 +1,1 @@
-"""The only SQL: one code path for SQLite and PostgreSQL. Functions take a connection from `Catalogue`."""
+"""Holds all the SQL, which is the same for SQLite and PostgreSQL. Functions take a connection from `Catalogue`."""

@@ -97,14 +97,17 @@ def on_same_page(connection: Connection, entry: Entry, limit: int) -> list[str]:
 
 
 def was_read(connection: Connection, key: str) -> bool:
-    """Whether a worker has decoded the page and lived. An answer or a label shows that, once signatures are cleared."""
+    """Tell whether a worker has decoded the page and lived.
+
+    An answer or a label shows that, once signatures are cleared.
+    """
     read = select(signatures.c.version).where(signatures.c.page_key == key, signatures.c.verdict != "failed")
     used = pages.c.answer_job.is_not(None) | pages.c.enrolled_as.is_not(None) | pages.c.writer.is_not(None)
     return connection.scalar(select(pages.c.key).where(pages.c.key == key, used | read.exists())) is not None
 
 
 def queue_length(connection: Connection, most: int) -> int:
-    """How many pages wait for a person, counted no further than `most`."""
+    """Return how many pages wait for a person, counted no further than `most`."""
     some = select(pages.c.key).where(*_WAITS).limit(most).subquery()
     return connection.scalar(select(func.count()).select_from(some)) or 0
 
@@ -112,7 +115,7 @@ def queue_length(connection: Connection, most: int) -> int:
 def next_in_queue(
     connection: Connection, beside: str | None = None, *, backwards: bool = False, holder: str = ""
 ) -> str | None:
-    """The most doubtful page that nobody has decided on, or the one next in that order to the page `beside`.
+    """Return the most doubtful page that nobody has decided on, or the one next in that order to the page `beside`.
 
     Pages that others than `holder` have open are passed over.
     """

@@ -37,12 +37,12 @@ class Catalogue:
 
     @classmethod
     def at(cls, path: Path, *, durable: bool = True) -> "Catalogue":
-        """The SQLite catalogue in a file."""
+        """Open the SQLite catalogue in a file."""
         return cls(URL.create("sqlite", database=str(path)), durable=durable)
 
     @classmethod
     def read_only_at(cls, path: Path, scratch: Path) -> "Catalogue":
-        """A SQLite catalogue that cannot be written, read through an up-to-date copy in the folder `scratch`."""
+        """Open a SQLite catalogue that cannot be written, through an up-to-date copy in the folder `scratch`."""
         try:
             with (
                 closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as original,
@@ -65,7 +65,7 @@ class Catalogue:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """A connection for queries."""
+        """Open a connection for queries."""
         try:
             with self._engine.connect() as connection:
                 yield connection
@@ -80,7 +80,7 @@ class Catalogue:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """A transaction, committed at the end of the block."""
+        """Open a transaction, which is committed at the end of the block."""
         self.insist_on_writing()
         with self.reading() as connection, connection.begin():
             if self._sqlite:
@@ -91,7 +91,7 @@ class Catalogue:
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
-        """A connection whose queries all see the catalogue as it stood at the first. It holds up no writer."""
+        """Open a connection whose queries all see the catalogue as it stood at the first. It holds up no writer."""
         with self.reading() as connection:
             connection.exec_driver_sql("BEGIN" if self._sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             yield connection
@@ -129,7 +129,7 @@ class Catalogue:
                 connection.exec_driver_sql(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000}")
 
     def is_sound(self) -> bool:
-        """Whether all of a SQLite file can be read. PostgreSQL looks after its own."""
+        """Tell whether all of a SQLite file can be read. PostgreSQL looks after its own."""
         if not self._sqlite:
             return True
         with self.reading() as connection:
@@ -162,7 +162,10 @@ def _sqlite(url: URL, durable: bool) -> Engine:
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
-    """Of two processes that both switch a new file over, SQLite refuses one at once rather than let it wait."""
+    """Switch a SQLite file to its write-ahead log.
+
+    Of two processes that both switch a new file over, SQLite refuses one at once rather than let it wait.
+    """
     try:
         connection.execute("PRAGMA journal_mode=WAL")
     except sqlite3.OperationalError as error:
@@ -172,7 +175,10 @@ def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
 
 
 def _postgresql(url: URL) -> Engine:
-    """Sets nothing on a session, which PgBouncer would refuse or hand on to others. What the URL says comes first."""
+    """Make the engine for a PostgreSQL database.
+
+    It sets nothing on a session, which PgBouncer would refuse or hand on to others. What the URL says comes first.
+    """
     patience = {name: value for name, value in _PATIENCE.items() if name not in url.query}
     return create_engine(
         url.set(drivername="postgresql+psycopg"),
@@ -206,7 +212,7 @@ def lock(connection: Connection, name: str) -> None:
 
 
 def chunks(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:
-    """Pieces small enough for one statement."""
+    """Cut values into pieces that are small enough for one statement."""
     remaining = iter(items)
     while chunk := list(islice(remaining, size)):
         yield chunk

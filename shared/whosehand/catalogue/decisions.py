@@ -1,4 +1,7 @@
-"""People's decisions: only ever added or marked as undone. They hold writers by id, and are read with names."""
+"""Stores people's decisions, which are only ever added or marked as undone.
+
+They hold writers by id, and are read with names.
+"""
 
 import json
 import time
@@ -66,7 +69,7 @@ def get(connection: Connection, decision_id: int) -> Decision:
 
 
 def latest(connection: Connection, limit: int, before: int | None = None) -> list[Decision]:
-    """Decisions, newest first, undone ones included."""
+    """List decisions, newest first, undone ones included."""
     newest = select(decisions.c.id).order_by(decisions.c.id.desc()).limit(limit)
     if before is not None:
         newest = newest.where(decisions.c.id < before)
@@ -83,12 +86,12 @@ def last_on_a_page(connection: Connection, person: str) -> Decision | None:
 
 
 def newest_id(connection: Connection) -> int:
-    """An id that no decision has passed, and that every later one will."""
+    """Return an id that no decision has passed, and that every later one will."""
     return connection.scalar(select(func.max(decisions.c.id))) or 0
 
 
 def on_pages(connection: Connection, keys: Iterable[str], names: WriterNames) -> dict[str, list[Decision]]:
-    """The standing decisions on each page, oldest first."""
+    """Return the standing decisions on each page, oldest first."""
     found: dict[str, list[Decision]] = {}
     for chunk in chunks(set(keys)):
         for decision in _select(connection, names, decisions.c.page_key.in_(chunk), _STANDING):
@@ -97,12 +100,12 @@ def on_pages(connection: Connection, keys: Iterable[str], names: WriterNames) ->
 
 
 def decided_pages(connection: Connection) -> set[str]:
-    """The pages on which some decision stands."""
+    """Return the pages on which some decision stands."""
     return set(connection.scalars(select(decisions.c.page_key).where(decisions.c.subject == "page", _STANDING)))
 
 
 def on_hands(connection: Connection) -> list[OnHands]:
-    """The standing decisions on hands, oldest first."""
+    """Return the standing decisions on hands, oldest first."""
     which = decisions.c.subject == "hands", _STANDING
     kept = select(decisions.c.id, decisions.c.held).where(*which)
     held = {decision_id: json.loads(stored) for decision_id, stored in connection.execute(kept)}
@@ -119,12 +122,12 @@ def on_hands(connection: Connection) -> list[OnHands]:
 
 
 def on_hands_briefly(connection: Connection) -> list[Decision]:
-    """The standing decisions on hands, oldest first, without the pages that they hold."""
+    """Return the standing decisions on hands, oldest first, without the pages that they hold."""
     return _select(connection, writers.names(connection), decisions.c.subject == "hands", _STANDING)
 
 
 def on_volume_pages(connection: Connection, keys: Iterable[str]) -> dict[str, Decision]:
-    """The decision that names each page's hand in its volume, for those that have one."""
+    """Return the decision that names each page's hand in its volume, for those that have one."""
     if not (ids := volumes.namings(connection, keys)):
         return {}
     names = writers.names(connection)

@@ -1,4 +1,4 @@
-"""What this archive made and has let go, listed until it is gone from the store.
+"""Lists the files that this archive made and no longer needs, until they are gone from the store.
 
 A store may hold other people's files, or scans that a lost catalogue knew. So only a scan listed here is erased.
 """

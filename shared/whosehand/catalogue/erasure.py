@@ -23,7 +23,7 @@ _DETACHED = "A page of this scan was removed from the archive. Send the scan aga
 
 @dataclass(frozen=True)
 class Erased:
-    """What the catalogue has let go, and the store must now let go too."""
+    """What was erased from the catalogue, and must now be erased from the store too."""
 
     entries: list[tuple[str | None, Entry]]
     """Each page under each of its names, with its key if it was ever opened."""
@@ -129,7 +129,7 @@ def _unopened(connection: Connection, keys: set[str]) -> tuple[list[_MemberRow],
 
 
 def _names_only_of(connection: Connection, doomed: list[_MemberRow], typed: Collection[str]) -> set[str]:
-    """The ids and sources of these pages, without those that also name a scan that stays."""
+    """Return the ids and sources of these pages, without those that also name a scan that stays."""
     going = {(row.job_id, row.position, row.number) for row in doomed}
     names = {*typed, *(name for row in doomed for name in (row.name, row.source))}
     for column in (members.c.name, members.c.source):
@@ -140,7 +140,10 @@ def _names_only_of(connection: Connection, doomed: list[_MemberRow], typed: Coll
 
 
 def _insist_on_rest(connection: Connection, touched: list[str], keys: set[str]) -> None:
-    """A running job is not locked: its tasks lock it first and the labels second, the other way round."""
+    """Raise `NotYet` if a running job works on these pages or compares with them.
+
+    A running job is not locked: its tasks lock it first and the labels second, the other way round.
+    """
     running = dict(connection.execute(select(jobs.c.id, jobs.c.reference_set).where(jobs.c.state == "running")).all())
     for job_id in touched:
         if job_id in running or job_table.get(connection, job_id, lock=True, lists=False).state == "running":
@@ -158,7 +161,10 @@ def _delete_pages(connection: Connection, keys: set[str]) -> None:
 
 
 def _fall_back(connection: Connection, answers: set[tuple[str, int]]) -> None:
-    """An erased row may have answered for the other pages of a document too."""
+    """Give pages whose latest answer was erased the one before it.
+
+    An erased row may have answered for the other pages of a document too.
+    """
     sharing = select(members.c.page_key).where(members.c.page_key.is_not(None))
     keys = {
         key
@@ -186,7 +192,7 @@ def _members(
 
 
 def _delete(connection: Connection, table: Table, primary_keys: Iterable[tuple[object, ...]]) -> None:
-    """Row by row: to match a list of tuples, SQLite would read the whole table."""
+    """Delete rows by primary key, one at a time. To match a list of tuples, SQLite would read the whole table."""
     names = table.primary_key.columns.keys()
     statement = delete(table).where(*(table.c[name] == bindparam(name) for name in names))
     for chunk in chunks(primary_keys):

@@ -15,7 +15,7 @@ from whosehand.standing.pages import revision_of
 
 
 def new_names(connection: Connection, count: int) -> list[str]:
-    """Names that no hand has ever had."""
+    """Make names that no hand has ever had."""
     first = (connection.scalar(select(func.max(hands.c.number))) or 0) + 1
     new = {f"Hand {number}": number for number in range(first, first + count)}
     for chunk in chunks(new.items()):
@@ -24,7 +24,7 @@ def new_names(connection: Connection, count: int) -> list[str]:
 
 
 def grouped(connection: Connection) -> dict[str, str]:
-    """The machine's hand for each page that has one."""
+    """Return the machine's hand for each page that has one."""
     return _column(connection, "grouped_as")
 
 
@@ -49,7 +49,7 @@ def publish(connection: Connection, hand_of: Mapping[str, str], writer_of: Mappi
 
 
 def of_pages(connection: Connection, keys: Iterable[str]) -> dict[str, tuple[str, str | None]]:
-    """The hand of each of these pages that has one, and that hand's writer."""
+    """Return the hand of each of these pages that has one, and that hand's writer."""
     found = select(pages.c.key, hands.c.name, hands.c.writer).join(hands, hands.c.name == pages.c.hand)
     return {
         key: (hand, writer)
@@ -59,7 +59,7 @@ def of_pages(connection: Connection, keys: Iterable[str]) -> dict[str, tuple[str
 
 
 def listed(connection: Connection, limit: int | None = None, offset: int = 0, search: str = "") -> list[Hand]:
-    """The hands that have pages, largest first; or those with a number, or with some text in their writer's name."""
+    """List the hands that have pages, largest first; or those with a number, or some text in their writer's name."""
     found = select(hands).where(*_found_by(search)).order_by(hands.c.size.desc(), hands.c.number)
     rows = connection.execute(found.limit(limit).offset(offset))
     return list(map(_hand, rows))

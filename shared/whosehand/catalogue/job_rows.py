@@ -79,7 +79,7 @@ def count_by(connection: Connection, job: Job, verdicts: ColumnElement[str]) -> 
 
 
 def batches(connection: Connection, job: Job) -> Iterator[list[StoredRow]]:
-    """All the rows, in order."""
+    """Yield all of a job's rows in batches, in order."""
     start = 0
     while batch := listed(connection, job, _AT_A_TIME, span=_ALL[start:]):
         yield batch
@@ -87,14 +87,14 @@ def batches(connection: Connection, job: Job) -> Iterator[list[StoredRow]]:
 
 
 def first_page_ids(connection: Connection, listed: Sequence[Job]) -> dict[str, str]:
-    """The id of each job's first page, by which a person can tell jobs apart."""
+    """Return the id of each job's first page, by which a person can tell jobs apart."""
     first = select(members.c.name).where(members.c.job_id == jobs.c.id).order_by(members.c.position, members.c.number)
     found = select(jobs.c.id, first.limit(1).scalar_subquery()).where(jobs.c.id.in_([job.id for job in listed]))
     return {job_id: name or "" for job_id, name in connection.execute(found)}
 
 
 def end_position(connection: Connection, job: Job) -> int:
-    """The position after the last row."""
+    """Return the position after the last row."""
     last = connection.scalar(select(func.max(results.c.position)).where(results.c.job_id == job.id))
     return 0 if last is None else last + 1
 

@@ -22,7 +22,7 @@ _BRIEF = [column for column in jobs.c if column.name in Job.model_fields and col
 
 
 def create(connection: Connection, request: Request, fingerprint: str, key: str | None) -> tuple[str, bool]:
-    """The id of the job for a request, and whether it is new.
+    """Find or create the job for a request, and return its id and whether it is new.
 
     A request is a repeat if it has the key of an earlier one, or if the very same request is still running.
     """
@@ -57,7 +57,7 @@ def create(connection: Connection, request: Request, fingerprint: str, key: str 
 
 
 def get(connection: Connection, job_id: str, *, lock: bool = False, lists: bool = True) -> Job:
-    """A job. Its lists of unused pages and left-out files, which may be long, come once it has ended."""
+    """Fetch a job. Its lists of unused pages and left-out files, which may be long, come once it has ended."""
     brief = select(*_BRIEF).where(jobs.c.id == job_id)
     row = connection.execute(brief.with_for_update(key_share=True) if lock else brief).mappings().first()
     if row is None:
@@ -69,7 +69,7 @@ def get(connection: Connection, job_id: str, *, lock: bool = False, lists: bool 
 
 
 def latest(connection: Connection, limit: int, before: str | None = None, kind: str | None = None) -> list[Job]:
-    """Jobs, newest first, without their long lists."""
+    """List jobs, newest first, without their long lists."""
     found = select(*_BRIEF).order_by(jobs.c.created.desc()).limit(limit)
     if before:
         found = found.where(jobs.c.created < select(jobs.c.created).where(jobs.c.id == before).scalar_subquery())
@@ -79,7 +79,7 @@ def latest(connection: Connection, limit: int, before: str | None = None, kind: 
 
 
 def running(connection: Connection) -> list[str]:
-    """The ids of the jobs that have not ended, oldest first."""
+    """Return the ids of the jobs that have not ended, oldest first."""
     return list(connection.scalars(select(jobs.c.id).where(jobs.c.state == "running").order_by(jobs.c.created)))
 
 
@@ -123,7 +123,7 @@ def set_reference_set(connection: Connection, job_id: str, digest: str) -> None:
 
 
 def reference_set(connection: Connection, job_id: str) -> str | None:
-    """The digest of the references that a job is scoring with."""
+    """Return the digest of the references that a job is scoring with."""
     return connection.scalar(select(jobs.c.reference_set).where(jobs.c.id == job_id))
 
 

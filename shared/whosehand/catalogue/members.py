@@ -61,7 +61,7 @@ def of_job(connection: Connection, job_id: str) -> list[Member]:
 
 
 def at(connection: Connection, job_id: str, position: int) -> Member:
-    """The scan at a position, before it is opened."""
+    """Return the scan at a position, before it is opened."""
     return _select(connection, members.c.job_id == job_id, members.c.position == position)[0]
 
 
@@ -115,7 +115,7 @@ def set_entries(connection: Connection, job_id: str, changed: Iterable[Member]) 
 
 
 def account(connection: Connection, job_id: str) -> dict[str, int]:
-    """The job's own pages, without its known ones, counted by outcome. A page with no outcome has failed."""
+    """Count the job's own pages, without its known ones, by outcome. A page with no outcome has failed."""
     counted = select(members.c.outcome, func.count()).where(members.c.job_id == job_id, ~members.c.known)
     totals: dict[str, int] = {}
     for outcome, count in connection.execute(counted.group_by(members.c.outcome)):

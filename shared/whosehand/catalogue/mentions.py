@@ -12,7 +12,7 @@ from whosehand.records.entries import Entry
 
 
 def left_out_sources(connection: Connection) -> set[str]:
-    """The files that any job passed over."""
+    """Return the files that any job passed over."""
     lists = connection.scalars(select(jobs.c.left_out).where(jobs.c.left_out != "[]"))
     return {file["source"] for listed in lists for file in json.loads(listed)}
 

@@ -28,7 +28,7 @@ class StepTimes(NamedTuple):
 
 
 def count_run(connection: Connection, step: str, seconds: float) -> None:
-    """Call it last in a transaction: every job shares these rows."""
+    """Count one run of a step, and its time. Call it last in a transaction: every job shares these rows."""
     bucket = next(index for index, bound in enumerate(BOUNDS) if seconds <= bound)
     values = {"name": step, "index": bucket, "taken": seconds}
     if not connection.execute(_COUNT_RUN, values).rowcount:
@@ -46,20 +46,20 @@ def times(connection: Connection) -> dict[str, StepTimes]:
 
 
 def task_counts(connection: Connection) -> Counter[tuple[str, bool]]:
-    """Ready and running tasks, counted by state and by whether they are urgent."""
+    """Count the ready and running tasks, by state and by whether they are urgent."""
     counted = select(tasks.c.state, tasks.c.urgent, func.count()).where(tasks.c.state.in_(("ready", "running")))
     rows = connection.execute(counted.group_by(tasks.c.state, tasks.c.urgent))
     return Counter({(state, urgent): count for state, urgent, count in rows})
 
 
 def job_counts(connection: Connection) -> Counter[str]:
-    """Jobs, counted by state."""
+    """Count the jobs by state."""
     rows = connection.execute(select(jobs.c.state, func.count()).group_by(jobs.c.state))
     return Counter({state: count for state, count in rows})  # noqa: C416
 
 
 def page_counts(connection: Connection) -> Counter[str]:
-    """The pages of the jobs that have ended, counted by outcome."""
+    """Count the pages of the jobs that have ended, by outcome."""
     totals: Counter[str] = Counter()
     for account, repeats in connection.execute(select(jobs.c.account, func.count()).group_by(jobs.c.account)):
         totals.update({outcome: count * repeats for outcome, count in json.loads(account).items()})

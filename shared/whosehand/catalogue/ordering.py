@@ -8,6 +8,9 @@ _LONGEST = 500  # characters: PostgreSQL limits the size of an index entry
 
 
 def sorts_as(name: str) -> str:
-    """Without case, and with numbers at one width: `f2` comes before `f10`, and is found by `F002`."""
+    """Return an id without case, and with its numbers at one width.
+
+    So `f2` comes before `f10`, and is found by `F002`.
+    """
     plain = unicodedata.normalize("NFKC", name).casefold()
     return re.sub("[0-9]+", lambda number: number[0].lstrip("0").zfill(_DIGITS), plain)[:_LONGEST]

@@ -36,7 +36,10 @@ _NEXT_TASKS = (
 
 
 def next_jobs(connection: Connection, urgent: bool, limit: int) -> list[str]:
-    """The jobs that have tasks to send. The one with the fewest pages left is first, so none waits for a larger."""
+    """Return the jobs that have tasks to send.
+
+    The one with the fewest pages left is first, so none waits for a larger.
+    """
     return list(connection.scalars(_NEXT_JOBS, {"is_urgent": urgent, "room": limit}))
 
 
@@ -52,7 +55,7 @@ def take(connection: Connection, job_ids: Collection[str], urgent: bool, limit: 
 
 
 def sent(connection: Connection, urgent: bool) -> list[SentTask]:
-    """What a queue should be holding, newest first."""
+    """List the tasks that a queue should be holding, newest first."""
     found = select(tasks.c.id, tasks.c.sent_at).where(_WAITING, tasks.c.sent_at.is_not(None))
     newest_first = found.order_by(tasks.c.sent_at.desc(), tasks.c.id.desc())
     return [SentTask(*row) for row in connection.execute(newest_first, {"is_urgent": urgent})]

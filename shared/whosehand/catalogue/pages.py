@@ -13,7 +13,7 @@ from whosehand.records.entries import Entry
 
 
 def key_of(entry: Entry) -> str:
-    """A page's key depends on its bytes and its place in them, and on nothing that the user calls it."""
+    """Compute a page's key. It depends on its bytes and its place in them, and on nothing that the user calls it."""
     content = entry.model_dump_json(include={"checksum", "page", "region", "word"}, exclude_defaults=True)
     return hashlib.sha256(content.encode()).hexdigest()[:32]
 
@@ -28,7 +28,7 @@ def add(connection: Connection, entries: Mapping[str, Entry], *, rename: bool) -
 
 
 def described(entry: Entry) -> dict[str, str]:
-    """The columns that change with a page's name."""
+    """Return the columns that change with a page's name."""
     return {"entry": entry.model_dump_json(exclude_defaults=True), "sorts_as": sorts_as(entry.names["id"])}
 
 
@@ -44,12 +44,12 @@ def exists(connection: Connection, key: str) -> bool:
 
 
 def entries(connection: Connection, keys: Iterable[str]) -> dict[str, Entry]:
-    """The entries of those keys that exist."""
+    """Return the entries of those keys that exist."""
     return {key: entry for chunk in chunks(keys) for key, entry in _select(connection, pages.c.key.in_(chunk)).items()}
 
 
 def unlabelled(connection: Connection) -> dict[str, Entry]:
-    """The pages that are not references."""
+    """Return the pages that are not references."""
     return _select(connection, pages.c.writer.is_(None))
 
 
@@ -58,7 +58,7 @@ def keys(connection: Connection) -> list[str]:
 
 
 def resolve(connection: Connection, name: str) -> str:
-    """The key of the one page that has this key, or was sent under this id or source."""
+    """Return the key of the one page that has this key, or was sent under this id or source."""
     if exists(connection, name):
         return name
     for column in (members.c.name, members.c.source):

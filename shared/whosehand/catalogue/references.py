@@ -53,7 +53,7 @@ def enrol(connection: Connection, job_id: str, entries: Mapping[str, Entry]) -> 
 
 
 def current(connection: Connection, writer: str | None = None) -> dict[str, Entry]:
-    """The references by key, each entry with the writer it has now."""
+    """Return the references by key, each entry with the writer it has now."""
     whose = pages.c.writer.is_not(None) if writer is None else pages.c.writer == writer
     rows = connection.execute(select(pages.c.key, pages.c.entry, pages.c.writer).where(whose))
     return {key: Entry.model_validate_json(entry).model_copy(update={"writer": name}) for key, entry, name in rows}
@@ -64,7 +64,7 @@ def keys(connection: Connection) -> list[str]:
 
 
 def writers_of(connection: Connection, keys: Iterable[str]) -> dict[str, str]:
-    """The writers of those pages that are references."""
+    """Return the writers of those pages that are references."""
     found = select(pages.c.key, pages.c.writer).where(pages.c.writer.is_not(None))
     return {
         key: name for chunk in chunks(keys) for key, name in connection.execute(found.where(pages.c.key.in_(chunk)))
@@ -72,7 +72,7 @@ def writers_of(connection: Connection, keys: Iterable[str]) -> dict[str, str]:
 
 
 def relabelled(connection: Connection) -> dict[str, str | None]:
-    """The present label, if any, of each page that was once a reference under another."""
+    """Return the present label, if any, of each page that was once a reference under another."""
     return dict(connection.execute(select(pages.c.key, pages.c.writer).where(pages.c.relabelled == true())).all())
 
 
@@ -81,7 +81,7 @@ def exist(connection: Connection) -> bool:
 
 
 def digest(labels: Sequence[Label]) -> str:
-    """The name of a state of the references."""
+    """Compute the digest that names a state of the references."""
     return hashlib.sha256(json.dumps(labels).encode()).hexdigest()[:16]
 
 

@@ -14,7 +14,7 @@ SECONDS = 600.0
 
 
 def of_others(holder: str) -> Select[str]:
-    """A query for the keys of the pages that others have open."""
+    """Build a query for the keys of the pages that others have open."""
     return select(reservations.c.page_key).where(reservations.c.holder != holder, reservations.c.until > time.time())
 
 

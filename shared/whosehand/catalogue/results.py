@@ -77,7 +77,7 @@ def renumber(connection: Connection, job_id: str, moves: Mapping[int, int]) -> N
 
 
 def after(connection: Connection, job_id: str, kind: Kind, position: int, limit: int) -> list[tuple[int, Row]]:
-    """Up to `limit` rows that stand after a position, with their own positions."""
+    """Return up to `limit` rows that stand after a position, with their own positions."""
     found = select(results.c.position, results.c.record).where(
         results.c.job_id == job_id, results.c.position > position
     )
@@ -90,7 +90,7 @@ def positions(connection: Connection, job_id: str) -> set[int]:
 
 
 def finished_positions(connection: Connection, job_id: str, span: range | None = None) -> set[int]:
-    """The positions, in a span or in all of a job, whose rows are not failures."""
+    """Return the positions, in a span or in all of a job, whose rows are not failures."""
     found = select(results.c.position).where(results.c.job_id == job_id, results.c.verdict.is_distinct_from("failed"))
     if span is not None:
         found = found.where(results.c.position.between(span.start, span.stop - 1))
@@ -111,7 +111,10 @@ def make_latest(connection: Connection, answers: Mapping[str, tuple[str | None, 
 
 
 def latest(connection: Connection, keys: Iterable[str]) -> dict[str, Attribution]:
-    """The machine's latest answer for each of these pages that has one. It may be that of the page's document."""
+    """Return the machine's latest answer for each of these pages that has one.
+
+    It may be that of the page's document.
+    """
     found = select(pages.c.key, results.c.record).join(results, IS_LATEST)
     return {
         key: Attribution.model_validate_json(record)
@@ -135,7 +138,10 @@ def fall_back(connection: Connection, keys: Collection[str]) -> None:
 
 
 def of_identify_jobs(connection: Connection) -> Iterator[Attribution]:
-    """Every attribution that is stored, job by job in the order of asking. A rerun follows the job that it repeats."""
+    """Give every attribution that is stored, job by job in the order of asking.
+
+    A rerun follows the job that it repeats.
+    """
     in_order = select(jobs.c.id).where(jobs.c.kind == "identify").order_by(jobs.c.asked_at, jobs.c.created)
     for job_id in connection.scalars(in_order).all():
         found = select(results.c.record).where(results.c.job_id == job_id).order_by(results.c.position)

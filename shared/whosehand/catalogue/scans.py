@@ -18,7 +18,7 @@ def add(connection: Connection, checksum: str, size: int, stamp: str | None = No
 
 
 def stamps(connection: Connection, checksums: Iterable[str]) -> dict[str, str | None]:
-    """For each of these scans that is catalogued, its file's stamp when that was last known to be whole."""
+    """Return, for each of these scans that is catalogued, its file's stamp when that was last known to be whole."""
     found = select(scans.c.checksum, scans.c.stamp)
     return {
         checksum: stamp
@@ -34,7 +34,7 @@ def set_stamps(connection: Connection, new: Mapping[str, str | None]) -> None:
 
 
 def missing(connection: Connection, checksums: Iterable[str]) -> set[str]:
-    """Those of the checksums that are not catalogued."""
+    """Return those of the checksums that are not catalogued."""
     wanted = set(checksums)
     for chunk in chunks(list(wanted)):
         wanted.difference_update(connection.scalars(select(scans.c.checksum).where(scans.c.checksum.in_(chunk))))
@@ -42,7 +42,7 @@ def missing(connection: Connection, checksums: Iterable[str]) -> set[str]:
 
 
 def page_count(connection: Connection, checksum: str) -> int | None:
-    """How many pages a scan has, if it was ever opened."""
+    """Return how many pages a scan has, if it was ever opened."""
     return connection.scalar(select(scans.c.page_count).where(scans.c.checksum == checksum))
 
 
@@ -55,7 +55,7 @@ def checksums(connection: Connection) -> set[str]:
 
 
 def unused(connection: Connection) -> list[str]:
-    """The scans that no job and no page names."""
+    """Return the scans that no job and no page names."""
     return sorted(connection.scalars(select(scans.c.checksum).where(*_UNUSED)))
 
 

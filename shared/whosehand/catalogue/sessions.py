@@ -18,7 +18,7 @@ class Session(NamedTuple):
 
 
 def begin(connection: Connection, token_id: str, person: str) -> str:
-    """The secret of a new session."""
+    """Start a session, and return its secret."""
     secret, now = secrets.token_urlsafe(32), time.time()
     connection.execute(delete(sessions).where(sessions.c.expires < now))
     values = {"digest": _digest(secret), "token_id": token_id, "person": person, "expires": now + SECONDS}
@@ -27,7 +27,7 @@ def begin(connection: Connection, token_id: str, person: str) -> str:
 
 
 def find(connection: Connection, secret: str) -> Session | None:
-    """The session with this secret, unless it has expired or its token was revoked."""
+    """Return the session with this secret, unless it has expired or its token was revoked."""
     live = sessions.c.digest == _digest(secret), sessions.c.expires > time.time(), tokens.c.revoked.is_(None)
     row = connection.execute(select(sessions.c.person, tokens.c.writable).join(tokens).where(*live)).first()
     return None if row is None else Session(*row)

@@ -24,7 +24,7 @@ def put(connection: Connection, key: str, version: str, status: SignatureStatus,
 
 
 def statuses(connection: Connection, version: str, keys: Iterable[str]) -> dict[str, SignatureStatus]:
-    """The statuses of those pages that have one."""
+    """Return the statuses of those pages that have one."""
     found = select(signatures.c.page_key, signatures.c.verdict, signatures.c.reason)
     return {
         key: SignatureStatus(verdict, reason)
@@ -36,13 +36,13 @@ def statuses(connection: Connection, version: str, keys: Iterable[str]) -> dict[
 
 
 def why_unusable(connection: Connection, key: str) -> str | None:
-    """The reason why a page has no signature, if methods have tried it and none has made one."""
+    """Return the reason why a page has no signature, if methods have tried it and none has made one."""
     tried = connection.execute(select(*signatures.c["verdict", "reason"]).where(signatures.c.page_key == key)).all()
     return None if not tried or any(verdict == "read" for verdict, _ in tried) else tried[0].reason
 
 
 def arrays(connection: Connection, version: str, keys: Iterable[str]) -> dict[str, bytes]:
-    """The packed signatures of those pages that have one."""
+    """Return the packed signatures of those pages that have one."""
     found = select(signatures.c.page_key, signatures.c.arrays).where(
         signatures.c.version == version, signatures.c.verdict == "read"
     )
@@ -61,7 +61,7 @@ def forget(connection: Connection, method: str, keys: Iterable[str]) -> None:
 
 
 def damaged(connection: Connection, version: str | None = None) -> list[tuple[str, str]]:
-    """The page and version of each signature, of one version or of any, that fails its own checksum."""
+    """Return the page and version of each signature, of one version or of any, that fails its own checksum."""
     found = select(*signatures.c["page_key", "version", "arrays"]).where(signatures.c.verdict == "read")
     if version is not None:
         found = found.where(signatures.c.version == version)

@@ -15,7 +15,10 @@ def is_empty(connection: Connection) -> bool:
 
 
 def is_earlier_copy(copy: Connection, original: Connection) -> bool:
-    """Jobs are never deleted, so the original still has the last job that any copy of it has."""
+    """Tell whether one catalogue is an earlier copy of another.
+
+    Jobs are never deleted, so the original still has the last job that any copy of it has.
+    """
     last = copy.scalar(select(jobs.c.id).order_by(jobs.c.created.desc()).limit(1))
     return last is None or original.scalar(select(jobs.c.id).where(jobs.c.id == last)) is not None
 
@@ -43,7 +46,10 @@ def replace(target: Connection, source: Connection, stamps: Mapping[str, str]) -
 
 
 def _count_on(connection: Connection, table: Table) -> None:
-    """SQLite notices ids that are inserted; PostgreSQL must be told."""
+    """Make new ids follow on from those that were copied.
+
+    SQLite notices ids that are inserted; PostgreSQL must be told.
+    """
     if connection.dialect.name == "postgresql":
         sequence = func.pg_get_serial_sequence(table.name, "id")
         connection.execute(select(func.setval(sequence, func.max(table.c.id))))

@@ -19,7 +19,7 @@ _SETTLED = ("writer", "named_as", "relabelled", "decided", "doubt")
 
 
 def of_pages(connection: Connection, keys: Collection[str], names: WriterNames | None = None) -> dict[str, Standing]:
-    """What people have said of each of these pages, with writers under their present names."""
+    """Return what people have said of each of these pages, with writers under their present names."""
     names = names or writers.names(connection)
     decided = decisions.on_pages(connection, keys, names)
     labels = select(*pages.c["key", "enrolled_as", "enrolled_at", "enrolled_after"])
@@ -67,7 +67,7 @@ def settle(connection: Connection, keys: Iterable[str], *, only_renamed: bool = 
 
 
 def named_as(connection: Connection, names: Iterable[str]) -> list[str]:
-    """The pages to which people have given one of these writers."""
+    """Return the pages to which people have given one of these writers."""
     found = select(pages.c.key)
     return [key for chunk in chunks(names) for key in connection.scalars(found.where(pages.c.named_as.in_(chunk)))]
 

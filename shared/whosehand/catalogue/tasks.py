@@ -107,7 +107,7 @@ def finish(
 
 
 def outputs(connection: Connection, task: Task) -> list[tuple[bytes, str | None]]:
-    """The output and failure of each of a reducer's children, in the order they were made."""
+    """Return the output and failure of each of a reducer's children, in the order they were made."""
     found = select(tasks.c.payload, tasks.c.failure).where(tasks.c.parent_id == task.id).order_by(tasks.c.id)
     return [(payload, failure) for payload, failure in connection.execute(found)]
 
@@ -136,7 +136,7 @@ def take_over(connection: Connection, job_id: str) -> None:
 
 
 def ready(connection: Connection, job_id: str, limit: int) -> list[ReadyTask]:
-    """The next tasks of a job."""
+    """Return the next tasks of a job."""
     found = select(*READY_COLUMNS).where(tasks.c.job_id == job_id, tasks.c.state == "ready")
     in_order = found.order_by(tasks.c.urgent.desc(), tasks.c.depth.desc(), tasks.c.id)
     return [ReadyTask(*row) for row in connection.execute(in_order.limit(limit))]

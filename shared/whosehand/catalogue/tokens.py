@@ -12,7 +12,7 @@ from whosehand.records.inventory import Token
 
 
 def create(connection: Connection, name: str, writable: bool) -> tuple[Token, str]:
-    """A new token and its secret, which cannot be had again."""
+    """Create a token, and return it with its secret, which cannot be had again."""
     token_id, secret = secrets.token_hex(4), f"wh_{secrets.token_urlsafe(32)}"
     values = {"id": token_id, "name": name, "digest": _digest(secret), "writable": writable, "created": time.time()}
     connection.execute(insert(tokens), values)
@@ -20,7 +20,7 @@ def create(connection: Connection, name: str, writable: bool) -> tuple[Token, st
 
 
 def find(connection: Connection, secret: str) -> Token | None:
-    """The token with this secret, unless it was revoked."""
+    """Return the token with this secret, unless it was revoked."""
     return next(iter(listed(connection, tokens.c.digest == _digest(secret), tokens.c.revoked.is_(None))), None)
 
 

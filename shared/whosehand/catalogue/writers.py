@@ -15,7 +15,7 @@ _LONGEST = 500  # characters: PostgreSQL limits the size of an index entry
 
 
 def names(connection: Connection) -> WriterNames:
-    """The translation between stored ids and present names."""
+    """Return the translation between stored ids and present names."""
     standing = select(decisions.c.held).where(decisions.c.subject == "writers", decisions.c.undone.is_(None))
     return WriterNames(Change(**json.loads(held)) for held in connection.scalars(standing.order_by(decisions.c.id)))
 
@@ -35,7 +35,7 @@ def refresh(connection: Connection, touched: Iterable[str]) -> None:
 
 
 def refresh_volume_names(connection: Connection) -> None:
-    """Do that for every name that was ever given to the hand of a volume."""
+    """Call `refresh` for every name that was ever given to the hand of a volume."""
     refresh(connection, map(names(connection).name, volumes.writers_ever_named(connection).values()))
 
 
@@ -44,7 +44,7 @@ def all_names(connection: Connection) -> list[str]:
 
 
 def spelt_like(connection: Connection, typed: Iterable[str]) -> dict[str, list[str]]:
-    """For each name, the known ones that are the same but for case, accents and spacing; itself too, if it is known."""
+    """Find, for each name, the known ones that are the same but for case, accents and spacing, itself included."""
     folds = {name: _folded(name) for name in typed}
     known: dict[str, list[str]] = {}
     for chunk in chunks(set(folds.values())):
@@ -56,7 +56,7 @@ def spelt_like(connection: Connection, typed: Iterable[str]) -> dict[str, list[s
 def listed(
     connection: Connection, limit: int | None = None, offset: int = 0, search: str = "", *, unenrolled: bool = False
 ) -> list[Writer]:
-    """Writers by name: those with references and, if `unenrolled`, those who were only named.
+    """List writers by name: those with references and, if `unenrolled`, those who were only named.
 
     The search ignores case, accents and spacing.
     """
@@ -77,7 +77,7 @@ def holding(search: str) -> Select[str]:
 
 
 def get(connection: Connection, name: str) -> Writer | None:
-    """The writer who now has exactly this name."""
+    """Return the writer who now has exactly this name."""
     if connection.scalar(select(writers.c.name).where(writers.c.name == name)) is None:
         return None
     references = connection.scalar(select(func.count()).where(pages.c.writer == name)) or 0

@@ -29,7 +29,10 @@ def standing_attributions(connection: Connection) -> list[Attribution]:
 
 
 def _last_under_each_name(rows: Iterable[Attribution]) -> list[Attribution]:
-    """A later row takes the place of an earlier one for the same page and name. A failure replaces no answer."""
+    """Keep the last row for each page and name.
+
+    A later row takes the place of an earlier one for the same page and name. A failure replaces no answer.
+    """
     named: dict[tuple[object, ...], dict[str | None, Attribution]] = {}
     for row in rows:
         is_derived = row.id.startswith((f"{row.source}#", f"{row.source}@"))  # a scan that failed whole has neither
@@ -48,7 +51,10 @@ def _is_same_scan(old: Attribution, new: Attribution) -> bool:
 
 
 def _with_answer(row: Attribution, latest: Attribution | None) -> Attribution:
-    """The answer for a whole document and that for one of its pages do not replace each other."""
+    """Give a row the page's latest answer, under the row's own names.
+
+    The answer for a whole document and that for one of its pages do not replace each other.
+    """
     if latest is None or latest == row or row.is_document or latest.is_document:
         return row
     return latest.model_copy(update={name: getattr(row, name) for name in _NAMING})

@@ -53,7 +53,9 @@ def restore(copy: Stores, archive: Stores) -> Copied:
 
 
 def _copy(source: Stores, target: Stores, insist: Callable[[Connection], None]) -> Copied:
-    """Scans go first and the catalogue in one transaction, so a copy that is cut short is as good as it was.
+    """Copy one archive to another.
+
+    Scans go first and the catalogue in one transaction, so a copy that is cut short is as good as it was.
 
     `insist` raises if the target's catalogue holds something that must not be replaced.
     """

@@ -84,7 +84,10 @@ def _on_page(connection: Connection, choice: Choice) -> Decision:
 
 
 def _why_unusable(connection: Connection, key: str) -> str | None:
-    """Signatures may have been cleared since the page was found blank, but its answer still says so."""
+    """Return the reason why a page is unusable, if there is one.
+
+    Signatures may have been cleared since the page was found blank, but its answer still says so.
+    """
     answer = results.latest(connection, [key]).get(key)
     blank = answer.reason if answer and answer.verdict == "too_little_writing" else None
     return signatures.why_unusable(connection, key) or blank
@@ -116,7 +119,10 @@ def _split(connection: Connection, choice: Choice) -> Decision:
 
 
 def _on_hands(connection: Connection, choice: Choice) -> Decision:
-    """The pages that the person saw in these hands are held in them, so that no regrouping takes them away."""
+    """Store a decision on hands.
+
+    The pages that the person saw in these hands are held in them, so that no regrouping takes them away.
+    """
     seen = [hands.get(connection, name) for name in choice.hands]
     if choice.seen not in (None, seen[0].revision):
         state = f"It is now named {seen[0].writer}." if seen[0].writer else "It now has no name."

@@ -59,7 +59,10 @@ def refresh(connection: Connection) -> None:
 
 
 def _inherited(cluster_of: Mapping[str, int], before: Mapping[str, str], moved: set[str]) -> dict[int, str]:
-    """A hand's name stays with the pages that stayed in it, however many were split off."""
+    """Work out which cluster inherits each hand's name.
+
+    A hand's name stays with the pages that stayed in it, however many were split off.
+    """
     names = inherited_names(cluster_of, {key: hand for key, hand in before.items() if key not in moved})
     taken = set(names.values())
     others = {key: cluster for key, cluster in cluster_of.items() if cluster not in names}

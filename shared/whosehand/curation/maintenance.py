@@ -90,7 +90,7 @@ def _scans(stores: Stores, deep: bool) -> Iterator[Problem]:
 
 
 def _leftovers(stores: Stores, tidy: bool) -> Iterator[Problem]:
-    """Pictures of pages that are gone, and half-written files. Only in a store of its own are they surely ours."""
+    """Find pictures of pages that are gone, and half-written files. Only in a store of its own are they surely ours."""
     if stores.blobs.is_shared:
         return
     for key in sorted(key for key in stores.blobs.keys(SCANS) if not checksum_in(key)):

@@ -83,7 +83,10 @@ def _insist_on_leave_to_merge(choice: Choice, writer: Writer, other: Writer) -> 
 
 
 def _apply(connection: Connection, before: WriterNames, after: WriterNames, *, only_renamed: bool) -> None:
-    """A merge may also bring a rejection to bear on the machine's writer, so every page with a decision is settled."""
+    """Bring the catalogue into line with a decision on a writer.
+
+    A merge may also bring a rejection to bear on the machine's writer, so every page with a decision is settled.
+    """
     changed = {before.name(each) for each in before.ids() | after.ids() if before.name(each) != after.name(each)}
     keys = {*standing.named_as(connection, changed), *decisions.decided_pages(connection)}
     standing.settle(connection, keys, only_renamed=only_renamed)

@@ -94,7 +94,10 @@ def _hand_columns(hand: page_hands.PageHand, names: WriterNames) -> dict[str, st
 
 
 def _with_present_names(row: Attribution, names: WriterNames) -> Attribution:
-    """Writers who were merged since are one candidate, with the better score."""
+    """Give a row with its writers under their present names.
+
+    Writers who were merged since are one candidate, with the better score.
+    """
     if row.pages:
         row = row.model_copy(update={"pages": tuple(_page_with_present_names(page, names) for page in row.pages)})
     if all(names.name(candidate.writer) == candidate.writer for candidate in row.candidates):

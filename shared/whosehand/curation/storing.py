@@ -38,7 +38,7 @@ def catalogue(stores: Stores, checksum: str, size: int, stamp: str | None) -> No
 
 
 def lacking(stores: Stores, checksums: Collection[str]) -> set[str]:
-    """Those of the scans that must be sent: they are not catalogued, or their files are missing or damaged."""
+    """Return those of the scans that must be sent: they are not catalogued, or their files are missing or damaged."""
     with stores.catalogue.reading() as connection:
         known = scans.stamps(connection, checksums)
     now = whole_files(stores.blobs, known)

@@ -65,7 +65,7 @@ def collections_of(specimens: Sequence[Specimen], documents: Sequence[Document],
 
 
 def fit_calibrations(collections: Sequence[Collection], rng: np.random.Generator) -> Calibrations:
-    """One calibration for each size of gallery."""
+    """Fit one calibration for each size of gallery."""
     shares = np.array([collection.share for collection in collections])
     calibrations = {}
     for size, count in _GALLERIES.items():

@@ -45,7 +45,10 @@ class Document:
 
     @property
     def fold(self) -> int:
-        """Calibration asks about each fold of documents with a model that was fitted on the others."""
+        """The fold that the document is in.
+
+        Calibration asks about each fold of documents with a model that was fitted on the others.
+        """
         return hashlib.sha256(self.name.encode()).digest()[2] % FOLDS
 
 
@@ -58,7 +61,7 @@ def read_documents(pages: Sequence[OpenPage], fonts: Path) -> list[Document]:
 
 
 def kept(path: Path, make: Callable[[], _Result]) -> _Result:
-    """The result of `make`, from `path` if an earlier run of yours stored it there."""
+    """Return the result of `make`, from `path` if an earlier run of yours stored it there."""
     if path.exists():
         return pickle.loads(path.read_bytes())
     result = make()
@@ -69,7 +72,10 @@ def kept(path: Path, make: Callable[[], _Result]) -> _Result:
 
 
 def _published(pages: Sequence[OpenPage]) -> Iterator[tuple[str, str, NDArray[np.bool_]]]:
-    """Only what lies in the publisher's lines counts, which leaves out most notes by other people."""
+    """Find the ink of published pages.
+
+    Only what lies in the publisher's lines counts, which leaves out most notes by other people.
+    """
     for page in pages:
         if page.printed or page.held_out:
             continue

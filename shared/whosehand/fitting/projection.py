@@ -46,7 +46,7 @@ def fit_codebook(documents: Sequence[Document], rng: np.random.Generator) -> Cod
 def pooled_pairs(
     documents: Sequence[Document], codebook: Codebook, count: int, rng: np.random.Generator
 ) -> tuple[NDArray[np.float16], NDArray[np.intp]]:
-    """Tempered sums of shape (count, 2, length) for the same words drawn in two ways, and each pair's document."""
+    """Make tempered sums of shape (count, 2, length) for the same words drawn in two ways, and each pair's document."""
     sums, sources = [], _drawn(documents, count, rng)
     for index in sources:
         pair = next(_pairs(documents[index], rng.random() < 0.35, rng))
@@ -57,7 +57,7 @@ def pooled_pairs(
 
 
 def fit_projection(pairs: NDArray[np.float16]) -> tuple[Vectors, Vectors]:
-    """From `pooled_pairs`, the mean sum and the projection, whose rows are orthogonal and the shortest first."""
+    """Fit to `pooled_pairs` the mean sum and the projection, whose rows are orthogonal and the shortest first."""
     mean = pairs.mean(axis=(0, 1), dtype=np.float32)
     blocks = np.split(pairs.reshape(-1, len(mean)) - mean, gradients.SCALES, axis=1)
     bases = [principal_axes(block, _AXES_A_SCALE)[1] for block in blocks]
@@ -78,7 +78,10 @@ def _drawn(documents: Sequence[Document], count: int, rng: np.random.Generator) 
 
 
 def _pairs(document: Document, as_written: bool, rng: np.random.Generator) -> Iterator[tuple[Image, Image]]:
-    """A few lines twice: the second time with another pen and slant. A line too faint to survive is passed over."""
+    """Draw a few lines twice, the second time with another pen and slant.
+
+    A line too faint to survive is passed over.
+    """
     while True:
         page = document.pages[rng.integers(len(document.pages))]
         centre, shape = rng.choice(page.places), variants.AS_WRITTEN if as_written else variants.other_hand(rng)

@@ -54,7 +54,7 @@ class Specimen:
 
 
 def make_specimens(documents: Sequence[Document], codebook: Codebook, rng: np.random.Generator) -> list[Specimen]:
-    """A few pieces of each document in each script. Those of one document and script share no ink."""
+    """Make a few pieces of each document in each script. Those of one document and script share no ink."""
     specimens = []
     for index, document in enumerate(documents):
         unfamiliar = [] if document.collection in ("corpus", "fonts") else list(SCRIPTS)[1:]
@@ -68,7 +68,7 @@ def make_specimens(documents: Sequence[Document], codebook: Codebook, rng: np.ra
 
 
 def _pieces(document: Document, rng: np.random.Generator) -> Iterator[Image]:
-    """Whole pages where there are several, or else bands of them; and now and then only a line or two of each."""
+    """Take whole pages if there are several, or else bands of them; and now and then only a line or two of each."""
     pages = document.pages
     if document.collection == "cursive":  # its folders hold letters by many people
         pages = [max(pages, key=lambda page: cv2.countNonZero(page.cover))]
@@ -85,7 +85,7 @@ def _pieces(document: Document, rng: np.random.Generator) -> Iterator[Image]:
 
 
 def _worn(cover: Image, wear: float, rng: np.random.Generator) -> NDArray[np.bool_]:
-    """Another day, pace and pen."""
+    """Redraw writing as if on another day, at another pace and with another pen."""
     if not wear:
         return variants.same_pen(cover).view(np.bool_)
     cover = _warp(cover[:1400], np.exp(0.08 * wear * rng.normal()), 0.1 * wear * rng.normal())

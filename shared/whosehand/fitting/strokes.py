@@ -61,7 +61,7 @@ def fit(documents: Sequence[Document], pairs: int, work: Path) -> tuple[Model, C
 
 
 def draw_ferns(rng: np.random.Generator) -> NDArray[np.int8]:
-    """Ferns from tight to wide, each with distinct probes, none at the centre, which is always ink."""
+    """Draw ferns from tight to wide, each with distinct probes, none at the centre, which is always ink."""
     grid = np.mgrid[-REACH : REACH + 1, -REACH : REACH + 1].reshape(2, -1).T
     distances = np.square(grid).sum(axis=1)
     chances = [np.exp(-distances / (2 * spread**2)) * (distances > 0) for spread in np.geomspace(1.3, 6, _FERNS)]
@@ -75,7 +75,7 @@ def _textures(documents: Sequence[Document], ferns: NDArray[np.int8], rng: np.ra
 
 
 def _background(bare: Model, specimens: Sequence[Specimen], documents: Sequence[Document]) -> NDArray[np.float32]:
-    """The mean vector of each real document as it was written."""
+    """Return the mean vector of each real document as it was written."""
     plain = [each for each in specimens if each.script == "as written" and documents[each.document].real]
     vectors = bare.vectors(np.array([each.halves.sum(axis=0) for each in plain]))
     owners = np.array([each.document for each in plain])

@@ -38,7 +38,10 @@ class Original:
         return cls(cover, _SIZE * np.column_stack(np.divmod(chosen, coarse.shape[1])[::-1]))
 
     def cut(self, centre: NDArray[np.intp], shape: Shape = AS_WRITTEN, extent: tuple[int, int] = (50, 31)) -> Image:
-        """The writing round `centre` in another shape. `extent` is the width and height, in sizes of the writing."""
+        """Cut out the writing round `centre` in another shape.
+
+        `extent` is the width and height, in sizes of the writing.
+        """
         size = _SIZE * np.array(extent)
         matrix = np.column_stack([shape, centre - shape @ size / 2])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -50,24 +53,24 @@ def leaning(slant: float, log_stretch: float) -> Shape:
 
 
 def other_hand(rng: np.random.Generator) -> Shape:
-    """A change so large that the result counts as another writer's."""
+    """Choose a change so large that the result counts as another writer's."""
     return np.diag(rng.choice([-1, 1], 2, p=[0.25, 0.75])) @ leaning(rng.normal(0, 0.25), rng.normal(0, 0.2))
 
 
 def other_day(rng: np.random.Generator, much: float = 1) -> Shape:
-    """A change of slant and proportion such as one writer shows."""
+    """Choose a change of slant and proportion such as one writer shows."""
     return leaning(rng.normal(0, 0.1 * much), rng.normal(0, 0.08 * much))
 
 
 def hurried(cover: Image, rng: np.random.Generator, much: float) -> Image:
-    """The same letters, less carefully formed."""
+    """Redraw the same letters, less carefully formed."""
     places = np.indices(cover.shape, np.float32)
     y, x = (axis + np.float32(much) * smooth_noise(cover.shape, _SIZE, rng) for axis in places)
     return np.asarray(cv2.remap(cover, x, y, cv2.INTER_LINEAR), np.uint8)
 
 
 def other_pen(cover: Image, rng: np.random.Generator) -> Image:
-    """A mask (1 is ink) of the writing from a finer, heavier or broad pen, scanned at another resolution."""
+    """Make a mask (1 is ink) of the writing from a finer, heavier or broad pen, scanned at another resolution."""
     if rng.random() < 0.3:
         nib, angle, breadth = np.zeros((9, 9), np.uint8), rng.uniform(0, np.pi), rng.uniform(0.6, 2.2)
         x, y = round(breadth * np.cos(angle)), round(breadth * np.sin(angle))

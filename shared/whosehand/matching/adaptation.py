@@ -53,7 +53,7 @@ class Adaptation:
 
 
 def _sample(labels: Labels, documents: Labels) -> Labels:
-    """One reference from each of a few documents, of a bounded number of writers: first those who have several."""
+    """Choose one reference from each of a few documents, of a limited number of writers, those with several first."""
     by_writer: dict[int, dict[int, int]] = {}
     for index, (writer, document) in enumerate(zip(labels.tolist(), documents.tolist(), strict=True)):
         by_writer.setdefault(writer, {}).setdefault(document, index)

@@ -28,7 +28,7 @@ class Doubt:
 def find_doubts(
     references: Profiles, labels: Labels, writers: Sequence[str], calibrations: Calibrations
 ) -> list[Doubt]:
-    """Every finding, by kind. `labels` holds each reference's place in `writers`."""
+    """List every finding, by kind. `labels` holds each reference's place in `writers`."""
     names = [writers[label] for label in labels]
     candidates = Candidates(references, labels)
     lookalikes = _lookalikes(candidates, calibrations)
@@ -56,21 +56,21 @@ def find_doubts(
 
 
 def _unsupported(candidates: Candidates, calibrations: Calibrations) -> Iterator[int]:
-    """References that their writer's other references hardly speak for."""
+    """Yield the references that their writer's other references hardly speak for."""
     for index, label in enumerate(candidates.labels):
         if -np.inf < candidates.score(calibrations, candidates.references[[index]], [index]).writers[label] < _SUPPORT:
             yield index
 
 
 def _duplicates(references: Profiles) -> Iterator[tuple[int, int]]:
-    """Pages that are nearer to an earlier one than other text by the same hand could be, and that earlier page."""
+    """Yield each page that is nearer to an earlier one than other text by one hand could be, with that page."""
     for index in range(1, len(references)):
         for earlier in copies_among(references[:index], references[[index]])[:1]:
             yield index, int(earlier)
 
 
 def _lookalikes(candidates: Candidates, calibrations: Calibrations) -> list[list[int]]:
-    """For each reference, the nearest reference of each other writer whom it matches well enough for a name."""
+    """Find, for each reference, the nearest reference of each other writer whom it matches well enough for a name."""
     enough = np.log(strangers(candidates.count) * NAMING_THRESHOLD / (1 - NAMING_THRESHOLD))
     found = []
     for index, label in enumerate(candidates.labels):
@@ -83,7 +83,7 @@ def _lookalikes(candidates: Candidates, calibrations: Calibrations) -> list[list
 
 
 def _twins(lookalikes: list[list[int]], labels: Labels) -> list[tuple[int, int]]:
-    """An example for each pair of writers of whom each has most of their references matching the other."""
+    """Find an example for each pair of writers of whom each has most of their references matching the other."""
     taken = defaultdict(list)
     for index, others in enumerate(lookalikes):
         for other in others:

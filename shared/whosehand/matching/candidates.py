@@ -60,7 +60,7 @@ class Candidates:
         self._crowding = crowding(self._rivals)
 
     def evidence(self, question: Profiles) -> Floats:
-        """The evidence for each reference, of shape (references, 7), for one page."""
+        """Return the evidence for each reference, of shape (references, 7), for one page."""
         return self._match(question, np.ones(len(self.labels), bool))[0]
 
     def score(self, calibrations: Calibrations, question: Profiles, without: Collection[int] = ()) -> Scores:
@@ -76,13 +76,13 @@ class Candidates:
         return Scores(writers, references, best, singly[:, 0])
 
     def best_by_writer(self, scores: NDArray[np.floating]) -> Floats:
-        """The highest of each writer's references' scores."""
+        """Return the highest of each writer's references' scores."""
         best = np.full(self.count, -np.inf)
         np.maximum.at(best, self.labels, scores.astype(np.float64))
         return best
 
     def _match(self, question: Profiles, shown: NDArray[np.bool_]) -> tuple[Floats, Floats, Floats]:
-        """The evidence for each reference and for each writer's references together, and each writer's best match."""
+        """Return the evidence for each reference and for each writer's together, and each writer's best match."""
         similarities = self.references.vectors @ question.vectors[0]
         together = similarities.copy() if self._alone else self._writers.vectors @ question.vectors[0]
         writers = _Writers(together, self._writers.quality, self._crowding)
@@ -100,7 +100,7 @@ class Candidates:
         return singly, rows(writers.similarities, writers.quality, slice(None)), best
 
     def _hiding(self, writers: _Writers, shown: NDArray[np.bool_], question: Profiles) -> _Writers:
-        """The writers as they would be with their shown references alone."""
+        """Return the writers as they would be with their shown references alone."""
         changed = np.unique(self.labels[~shown])
         rest = np.flatnonzero(shown & np.isin(self.labels, changed))
         left, labels = np.unique(self.labels[rest], return_inverse=True)
@@ -119,7 +119,7 @@ class Candidates:
 
 
 def _crowding_of_others(by_writer: Floats) -> Floats:
-    """For each writer, how the other writers crowd round the question."""
+    """Measure, for each writer, how close the nearest other writers come to the question."""
     nearest = np.argpartition(-by_writer, min(RIVALS, len(by_writer) - 1))[: RIVALS + 1]
     crowded = np.full(len(by_writer), crowding(by_writer[nearest]))
     crowded[nearest] = crowding(np.where(np.eye(len(nearest), dtype=bool), -np.inf, by_writer[nearest]))
@@ -127,7 +127,7 @@ def _crowding_of_others(by_writer: Floats) -> Floats:
 
 
 def _sharpness(by_writer: Floats) -> Floats:
-    """For each writer, how much a lead over the others is worth: more, the less they vary; 0 if there are none."""
+    """Measure what each writer's lead over the others is worth: more, the less they vary; 0 if there are none."""
     present = np.isfinite(by_writer)
     values, others = np.where(present, by_writer, 0), int(present.sum()) - 1
     if others < 1:

@@ -11,7 +11,7 @@ _DECISIVE = 10
 
 
 def comparison(log_ratio: float, writers: int) -> Comparison:
-    """Word a natural logarithm of a ratio for "same writer", calibrated on so many `writers`."""
+    """Put into words the natural logarithm of a ratio for "same writer", calibrated on so many `writers`."""
     strength = float(f"{np.exp(min(abs(log_ratio), np.log(LARGEST_RATIO))):.2g}")
     ratio = float(np.exp(np.clip(log_ratio, -np.log(LARGEST_RATIO), np.log(LARGEST_RATIO))))
     caveat = (

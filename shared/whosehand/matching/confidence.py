@@ -1,4 +1,4 @@
-"""From a method's evidence to the probability that the best candidate wrote the page, allowing for a stranger.
+"""Turns a method's evidence into the probability that the best candidate, and no stranger, wrote the page.
 
 A method describes how one question matches each enrolled writer by a few numbers, its *evidence*: a score, that
 score's `standing` among the others, the logarithm of the amount of writing. A `Calibration` turns each row into a
@@ -39,7 +39,7 @@ class Calibration:
     bias: float
 
     def log_ratios(self, evidence: ArrayLike) -> Floats:
-        """Evidence of shape (..., k) to natural logarithms of shape (...); -inf where any of it is not finite."""
+        """Turn evidence of shape (..., k) into natural logarithms of shape (...), or -inf where any is not finite."""
         values = np.asarray(evidence, dtype=np.float64)
         finite = np.isfinite(values)
         return np.where(finite.all(axis=-1), np.where(finite, values, 0) @ self.weights + self.bias, -np.inf)
@@ -50,14 +50,14 @@ Calibrations = Mapping[int, Calibration]
 
 
 def interpolate(calibrations: Calibrations, writers: int) -> Calibration:
-    """The calibration for any number of writers. Beyond the largest that was fitted, it stays as it is there."""
+    """Return the calibration for any number of writers. Beyond the largest that was fitted, it stays as it is there."""
     table = np.array([[*each.weights, each.bias] for each in calibrations.values()])
     *weights, bias = (float(np.interp(np.log(writers), np.log(list(calibrations)), column)) for column in table.T)
     return Calibration(tuple(weights), bias)
 
 
 def strangers(writers: int, odds: float = 1) -> float:
-    """How many writers who are not enrolled are taken to be as likely as each one who is.
+    """Return how many writers who are not enrolled are taken to be as likely as each one who is.
 
     `odds` are those of a page being a stranger's when many writers are known; they are higher when few are.
     """
@@ -65,20 +65,20 @@ def strangers(writers: int, odds: float = 1) -> float:
 
 
 def posterior(log_ratios: Floats, odds: float = 1) -> Floats:
-    """The probability of each writer; what is missing from 1 is the stranger's. Writers at -inf do not count."""
+    """Return the probability of each writer; what is missing from 1 is the stranger's. Writers at -inf do not count."""
     enrolled = int(np.isfinite(log_ratios).sum())
     return np.exp(log_ratios - np.logaddexp.reduce(log_ratios, initial=np.log(strangers(enrolled, odds))))
 
 
 def judge(log_ratios: Floats, best: int | None = None, odds: float = 1) -> tuple[float, bool]:
-    """The confidence in writer `best` (by default the likeliest), and whether it is enough to give the name."""
+    """Return the confidence in writer `best` (by default the likeliest), and whether it is enough to give the name."""
     chances = posterior(log_ratios, odds)
     confidence = min(float(chances.max() if best is None else chances[best]), MOST_CONFIDENT)
     return confidence, confidence >= NAMING_THRESHOLD
 
 
 def standing(scores: Floats, mean: float, spread: float, weight: float = 5.0) -> Floats:
-    """By how many standard deviations each writer's score stands above those of the writers who lost.
+    """Measure by how many standard deviations each writer's score stands above those of the writers who lost.
 
     `mean` and `spread` describe wrong writers' scores in general, and count as `weight` writers, so that the result
     is sound for a single writer too. Scores of -inf stay so.
@@ -91,7 +91,7 @@ def standing(scores: Floats, mean: float, spread: float, weight: float = 5.0) ->
 
 
 def fit(trials: Sequence[Trial], prior: Calibration | None = None, firmness: float = 0.1) -> Calibration:
-    """The calibration under which `posterior` best explains the trials, which must include some by strangers.
+    """Fit the calibration under which `posterior` best explains the trials, which must include some by strangers.
 
     Trials with and without a true writer are reweighted to the shares that `posterior` expects. The result is drawn
     towards `prior` (by default, no evidence at all): `firmness` is the cost, in log likelihood, of half the square of

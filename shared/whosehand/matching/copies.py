@@ -1,4 +1,4 @@
-"""When two pages show the same ink. Neither is then evidence for the other.
+"""Finds pages that show the same ink. Neither is then evidence for the other.
 
 That is so if they are the same page of one scan, or a page and a box cut from it, or two boxes that overlap; if their
 files differ only in their suffix; or if their signatures are closer than one writer's pages can be.
@@ -54,14 +54,20 @@ def _places(entry: Entry) -> tuple[Hashable, Hashable]:
 
 
 def _share_ink(one: Entry, other: Entry) -> bool:
-    """Two scans that were sent under the very same name may be any two pages, such as the first of two boxes."""
+    """Tell whether two entries of one page, or with like names, show the same ink.
+
+    Two scans that were sent under the very same name may be any two pages, such as the first of two boxes.
+    """
     if one.checksum != other.checksum and one.source == other.source:
         return False
     return one.region is None or other.region is None or _overlap(one.region, other.region)
 
 
 def _overlap(one: Region, other: Region) -> bool:
-    """Boxes in pixels and boxes on a page of a stated size cannot be laid together, and are taken to overlap."""
+    """Tell whether two boxes overlap enough to show the same ink.
+
+    Boxes in pixels and boxes on a page of a stated size cannot be laid together, and are taken to overlap.
+    """
     if bool(one.page_width and one.page_height) != bool(other.page_width and other.page_height):
         return True
     (left, top, right, bottom), (x0, y0, x1, y1) = _corners(one), _corners(other)

@@ -1,4 +1,4 @@
-"""Which pages share a hand, when nobody says how many hands there are."""
+"""Groups pages by hand, when nobody says how many hands there are."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ _ROUNDS = 5
 
 
 def find_hands(pages: Profiles, calibrations: Calibrations) -> Labels:
-    """A label for each page, counting from 0 in order of appearance.
+    """Group pages by hand, and return a label for each, counting from 0 in order of appearance.
 
     Near-certain matches join first. Two groups then join if their pages, on average, speak for one writer, which
     unrelated pages do not change. More is asked where several other groups come almost as close, and where both
@@ -43,7 +43,7 @@ def find_hands(pages: Profiles, calibrations: Calibrations) -> Labels:
 
 
 def bars(hands: Profiles, sizes: Labels, calibrations: Calibrations) -> tuple[Floats, Floats]:
-    """For averaged groups: the least similarity at which each joins another, and two bars that count if both hold them.
+    """Return the least similarity at which averaged groups join, and two more bars that count if both hold them.
 
     The first bar is that of a lone page, since two of them may match by chance. The second is that of a steady hand.
     Many pages that are all alike show how little their writer varies, and two such groups that are less like each other
@@ -56,7 +56,7 @@ def bars(hands: Profiles, sizes: Labels, calibrations: Calibrations) -> tuple[Fl
 
 
 def _crowding_among(hands: Vectors) -> Floats:
-    """How the other hands crowd round each one, leaving out its best matches."""
+    """Measure how close the nearest other hands come to each one, leaving out its best matches."""
     cohort = spread(len(hands), _COHORT)
     rivals, crowded = hands[cohort], np.empty(len(hands))
     for start in range(0, len(hands), _BLOCK):
@@ -70,5 +70,5 @@ def _crowding_among(hands: Vectors) -> Floats:
 
 
 def _alone(pages: Profiles, calibrations: Calibrations, log_ratio: float) -> Floats:
-    """The similarity at which pages reach a log ratio, regardless of the other pages."""
+    """Return the similarity at which pages reach a log ratio, regardless of the other pages."""
     return similarity_needed(interpolate(calibrations, 1), log_ratio, pages.quality)

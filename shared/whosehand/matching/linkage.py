@@ -15,7 +15,7 @@ _NO_BAR = -1e9  # finite, so that the bars of two groups can be averaged
 
 
 def renumber(labels: NDArray[np.integer]) -> Labels:
-    """The same groups, numbered from 0 in the order in which they first appear."""
+    """Number the same groups from 0, in the order in which they first appear."""
     _, firsts, inverse = np.unique(labels, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(firsts))[inverse]
 
@@ -57,7 +57,10 @@ class _Groups:
         return row
 
     def join_along(self, pairs: Labels, scores: NDArray[np.floating]) -> None:
-        """Lower a level in steps to zero. A pair whose last known score clears it is scored afresh, and may join."""
+        """Join pairs, the best first, as a level falls in steps to zero.
+
+        A pair whose last known score clears the level is scored afresh, and may join.
+        """
         for level in np.linspace(scores.max(initial=0), 0, _LEVELS):
             due = np.flatnonzero(scores >= level)
             for index in due[np.argsort(-scores[due], kind="stable")]:
@@ -78,7 +81,7 @@ class _Groups:
 
 
 def _promising_pairs(groups: _Groups, rows: Labels) -> tuple[Labels, Vectors, NDArray[np.bool_]]:
-    """Each row's best partners that score above zero, and which rows may have more than were kept."""
+    """Find each row's best partners that score above zero, and which rows may have more than were kept."""
     partners = np.zeros((len(rows), _PARTNERS), np.intp)
     scores = np.zeros((len(rows), _PARTNERS), np.float32)
     for here, there, block in _blocks(groups, rows):
@@ -95,7 +98,10 @@ def _promising_pairs(groups: _Groups, rows: Labels) -> tuple[Labels, Vectors, ND
 
 
 def _blocks(groups: _Groups, rows: Labels) -> Iterator[tuple[Labels, Labels, Vectors]]:
-    """Squares of scores, with the places in `rows` that they cover. Each is computed once, and given both ways."""
+    """Yield squares of scores, with the places in `rows` that they cover.
+
+    Each is computed once, and given both ways.
+    """
     spans = np.array_split(np.arange(len(rows)), -(-len(rows) // _BLOCK))
     for count, here in enumerate(spans):
         vectors = groups.vectors[rows[here]]

@@ -31,7 +31,7 @@ class Neighbours:
             self._fellowship = float(self._clear(probes).mean())
 
     def find(self, indices: Sequence[int], top: int, rerank: bool) -> tuple[Labels, Vectors]:
-        """The other rows nearest to each of `indices`, best first, and their scores: both (len(indices), top)."""
+        """Find the other rows nearest to each of `indices`, best first, and their scores: both (len(indices), top)."""
         top = min(top, len(self._rows) - 1)
         found, scores = np.empty((len(indices), top), np.intp), np.empty((len(indices), top), np.float32)
         for place, (index, cosines) in enumerate(self._cosines(indices)):
@@ -42,7 +42,7 @@ class Neighbours:
         return found, scores
 
     def _cosines(self, indices: Sequence[int] | Labels) -> Iterator[tuple[int, Vectors]]:
-        """Each row's cosines with all rows, and -inf with itself."""
+        """Yield each row's cosines with all rows, and -inf with itself."""
         step = max(1, _SCORES_AT_ONCE // len(self._rows))
         for start in range(0, len(indices), step):
             block = np.array(indices[start : start + step])
@@ -51,7 +51,10 @@ class Neighbours:
             yield from zip(block, cosines, strict=True)
 
     def _reranked(self, index: int, cosines: Vectors) -> Vectors:
-        """The nearest row stays first, so that the best match never changes, and what is not listed stays last."""
+        """Re-rank one row's cosines.
+
+        The nearest row stays first, so that the best match never changes, and what is not listed stays last.
+        """
         nearest = cosines.argmax()
         if len(cosines) <= _WHOLE:
             scores = self._all_expanded[index].copy()
@@ -68,7 +71,7 @@ class Neighbours:
         return self._expanded(self._rows)
 
     def _expanded(self, rows: Vectors) -> Vectors:
-        """The scores between `rows`, after each has been averaged with its mutual nearest neighbours, in rounds.
+        """Return the scores between `rows`, after each has been averaged with its mutual nearest neighbours, in rounds.
 
         A row takes part as far as it seems to have a fellow, and all move less in a collection where few do.
         There, instead, a row that is close to some third row is marked down as a match: it is spoken for.
@@ -88,12 +91,12 @@ class Neighbours:
         return cosines - _SPOKEN_FOR * (1 - self._fellowship) * elsewhere
 
     def _clear(self, nearest: Vectors) -> Vectors:
-        """From 0 to 1: how far each row's nearest neighbour stands clear of the crowd, given its largest cosines."""
+        """Rate from 0 to 1 how far each row's nearest neighbour is clear of the crowd, from its largest cosines."""
         return np.clip(((nearest[:, 0] - nearest[:, _CROWD]) / self._chance - 2.5) / 2, 0, 1)
 
 
 def _chance(rows: Vectors) -> float:
-    """The standard deviation of the cosine between unrelated rows, estimated by the median deviation."""
+    """Return the standard deviation of the cosine between unrelated rows, estimated by the median deviation."""
     cosines = (rows @ rows.T)[np.triu_indices(len(rows), 1)]
     return max(1.48 * float(np.median(np.abs(cosines - np.median(cosines)))), 1e-6)
 

@@ -34,7 +34,7 @@ class Profiles:
 
     @classmethod
     def of(cls, vectors: Vectors, agreement: ArrayLike, amount: ArrayLike, background: ArrayLike) -> "Profiles":
-        """From rows of length one, the cosine between each page's halves, its letters and its background's crowding."""
+        """Make profiles from each page's unit vector, its halves' cosine, its letters and its background's crowding."""
         halves = np.clip(agreement, 0.1, 0.995).astype(np.float64)
         reliability = 2 * halves / (1 + halves)  # Spearman and Brown: from half of the text to all of it
         # Stains add to the count of letters, so a page counts for no more than a clean one that is as reliable.
@@ -46,13 +46,13 @@ class Profiles:
         return self.quality[:, 0]
 
     def averaged(self, labels: Labels) -> "Profiles":
-        """One row for each group: its dot product with another is the mean similarity of their pages."""
+        """Average each group into one row, whose dot product with another is the mean similarity of their pages."""
         sizes = np.bincount(labels)
         quality = np.column_stack([np.bincount(labels, column) / sizes for column in self.quality.T])
         return Profiles(self._sums(labels, 1 / sizes[labels]), quality)
 
     def joined(self, labels: Labels) -> "Profiles":
-        """One row for each group, as if its pages were one long page. A longer page counts for more."""
+        """Join each group into one row, as if its pages were one long page. A longer page counts for more."""
         amounts = np.exp(self.quality[:, 1])
         sums = self._sums(labels, np.sqrt(amounts))
         squares = np.maximum(np.einsum("ij,ij->i", sums, sums), 1e-9)
@@ -76,7 +76,7 @@ class Profiles:
 
 
 def crowding(similarities: NDArray[np.floating]) -> Floats:
-    """The mean similarity of the nearest rivals along the last axis, where -inf is no rival; 0 if there is none."""
+    """Average the nearest rivals' similarities along the last axis, where -inf is no rival; 0 if there is none."""
     nearest = np.sort(similarities, axis=-1)[..., -RIVALS:]
     present = np.isfinite(nearest)
     return np.where(present, nearest, 0).sum(axis=-1, dtype=np.float64) / np.maximum(present.sum(axis=-1), 1)
@@ -93,7 +93,7 @@ class Crowd:
 
 
 def evidence(similarity: ArrayLike, quality: Floats, crowd: Crowd | None = None) -> Floats:
-    """The numbers that a calibration weighs, of shape (..., 7), for pairs of pages and the mean quality of each pair.
+    """Return the numbers that a calibration weighs, of shape (..., 7), for pairs of pages and their mean quality.
 
     The lead over the crowd counts twice: as it is, and as a share of the most that so much writing could lead by.
     """
@@ -104,7 +104,7 @@ def evidence(similarity: ArrayLike, quality: Floats, crowd: Crowd | None = None)
 
 
 def weighed(calibrations: Calibrations, writers: int, rows: Floats) -> Floats:
-    """The log likelihood ratio of each row of `evidence`, with so many `writers` enrolled.
+    """Return the log likelihood ratio of each row of `evidence`, with so many `writers` enrolled.
 
     A linear calibration expects little of two poor pages, and would be satisfied with what chance gives. So the ratio
     is also held to what the similarity could be worth at best. And strangers who write the same few words of an
@@ -116,7 +116,7 @@ def weighed(calibrations: Calibrations, writers: int, rows: Floats) -> Floats:
 
 
 def log_ratio_alone(calibrations: Calibrations, pair: Profiles) -> float:
-    """The log likelihood ratio for two pages when there are no other writers to compare them with."""
+    """Return the log likelihood ratio for two pages when there are no other writers to compare them with."""
     rows = evidence(pair.vectors[0] @ pair.vectors[1], pair.quality.mean(axis=0))
     return float(weighed(calibrations, 1, rows))
 
@@ -124,11 +124,11 @@ def log_ratio_alone(calibrations: Calibrations, pair: Profiles) -> float:
 def similarity_needed(
     calibration: Calibration, log_ratio: float, quality: Floats, crowd: Crowd | None = None
 ) -> Floats:
-    """The similarity at which pairs of pages reach a log likelihood ratio."""
+    """Return the similarity at which pairs of pages reach a log likelihood ratio."""
     at_zero, at_one = (calibration.log_ratios(evidence(similarity, quality, crowd)) for similarity in (0, 1))
     return np.maximum((log_ratio - at_zero) / (at_one - at_zero), _CHANCE + log_ratio / _STEEPEST)
 
 
 def spread(count: int, most: int) -> Labels:
-    """Up to `most` indices, evenly spread below `count`."""
+    """Choose up to `most` indices, evenly spread below `count`."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)

@@ -43,7 +43,7 @@ def find_runs(pages: Profiles, calibrations: Calibrations) -> Runs:
 
 
 def _changes(pages: Profiles, hands: Labels, calibrations: Calibrations) -> tuple[Labels, Floats]:
-    """The pages at which the hand changes, and the log odds for two writers: by how much the hands fail to join."""
+    """Find the pages where the hand changes, and the log odds for two writers: how far the hands are from joining."""
     changes, averaged = 1 + np.flatnonzero(np.diff(hands)), pages.averaged(hands)
     least, own = bars(averaged, np.bincount(hands), calibrations)
     pairs = np.array([hands[changes - 1], hands[changes]])

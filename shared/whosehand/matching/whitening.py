@@ -14,7 +14,7 @@ def unit(rows: Vectors) -> Vectors:
 
 
 def principal_axes(rows: Vectors, most: int) -> tuple[Vectors, Vectors]:
-    """The sums of squares of `rows` along their first `most` principal axes, and those axes as rows."""
+    """Return the sums of squares of `rows` along their first `most` principal axes, and those axes as rows."""
     few = len(rows) < rows.shape[1]
     squares, axes = np.linalg.eigh(rows @ rows.T if few else rows.T @ rows)
     kept = np.flatnonzero(squares > 1e-6 * squares.max(initial=0))[::-1][:most]
@@ -30,11 +30,14 @@ class Whitening:
 
     @classmethod
     def of(cls, rows: Vectors, weights: Vectors, shrinkage: float, most: int) -> "Whitening":
-        """Keep at most `most` axes. One that holds less than `shrinkage` rows' worth of variance is hardly damped."""
+        """Learn a whitening with at most `most` axes.
+
+        One that holds less than `shrinkage` rows' worth of variance is hardly damped.
+        """
         mean = weights @ rows / weights.sum()
         squares, axes = principal_axes((rows - mean) * np.sqrt(weights)[:, None], most)
         return cls(mean, axes / np.sqrt(squares + shrinkage * squares.sum() / weights.sum())[:, None])
 
     def __call__(self, rows: Vectors) -> Vectors:
-        """Rows of length one, with a column for each axis."""
+        """Whiten rows. The results have length one, with a column for each axis."""
         return unit((rows - self.mean) @ self.axes.T)

@@ -19,7 +19,7 @@ def inherited_names(cluster_of: Mapping[str, int], before: Mapping[str, str]) ->
 
 
 def apply(machine: Mapping[str, str], standing: Iterable[Decision]) -> tuple[dict[str, str], dict[str, str]]:
-    """The hand of each page and the writer of each hand, once decisions have been applied in order."""
+    """Apply decisions in order, and return the hand of each page and the writer of each hand."""
     hand_of = dict(machine)
     pages_of: defaultdict[str, set[str]] = defaultdict(set)
     for key, hand in hand_of.items():
@@ -41,7 +41,7 @@ def apply(machine: Mapping[str, str], standing: Iterable[Decision]) -> tuple[dic
 
 
 def last_words(standing: Iterable[Decision]) -> dict[str, Decision]:
-    """For each hand that people have decided on, the decision that gave it its name or, if it has none, the last."""
+    """Find, for each hand that people have decided on, the decision that named it or, if it has no name, the last."""
     words: dict[str, Decision] = {}
     for decision in standing:
         target, *others = decision.hands

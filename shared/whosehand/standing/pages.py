@@ -56,12 +56,12 @@ class Standing:
         return revision_of(self.writer, self.is_reference, [decision.id for decision in self.decisions])
 
     def settles(self, nearest: str | None) -> bool:
-        """Whether people have dealt with the machine's proposal of this writer, so that the page need not wait."""
+        """Tell whether people have dealt with the machine's proposal of this writer, so that the page need not wait."""
         return self.word is not None or nearest in self.rejections
 
 
 def revision_of(*state: object) -> str:
-    """A digest of what a person saw, by which a decision on a stale view is recognised."""
+    """Return a digest of what a person saw, by which a decision on a stale view is recognised."""
     return hashlib.sha256(repr(state).encode()).hexdigest()[:12]
 
 
@@ -99,7 +99,7 @@ def standing_of(enrolment: Enrolment | None, decisions: Sequence[Decision]) -> S
 
 
 def laid_over(row: Attribution, standing: Standing) -> Attribution:
-    """The machine's row as it stands once people's words are applied."""
+    """Return the machine's row as it stands once people's words are applied."""
     if not standing.revision:
         return row
     said = _verdict(row, standing)

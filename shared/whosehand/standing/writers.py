@@ -36,35 +36,38 @@ class WriterNames:
             self._apply(change)
 
     def name(self, writer_id: str) -> str:
-        """What a stored writer is called now."""
+        """Return what a stored writer is called now."""
         head = self.head(writer_id)
         return self._names.get(head, head)
 
     def id(self, name: str) -> str:
-        """The id to store for a name, be it a writer's present name, a former one, or new."""
+        """Return the id to store for a name, be it a writer's present name, a former one, or new."""
         return self._ids.get(name, name)
 
     def head(self, writer_id: str) -> str:
-        """The id that stands for a writer and all who were merged with them."""
+        """Return the id that stands for a writer and all who were merged with them."""
         while writer_id in self._merged_into:
             writer_id = self._merged_into[writer_id]
         return writer_id
 
     def authority(self, name: str) -> str | None:
-        """The address of a writer's record in an authority file."""
+        """Return the address of a writer's record in an authority file."""
         return self._authorities.get(self.head(self.id(name))) or None
 
     def has_borne(self, writer_id: str, name: str) -> bool:
-        """Whether a writer is or was called so, even if the name has since passed to another."""
+        """Tell whether a writer is or was called so, even if the name has since passed to another."""
         is_present = self.head(self.id(name)) == self.head(writer_id)
         return is_present or name == writer_id or (writer_id, name) in self._borne
 
     def has_own_name(self, writer_id: str) -> bool:
-        """Whether a writer's name leads to them. Only undoing a renaming out of turn can make it lead to another."""
+        """Tell whether a writer's name leads to them.
+
+        Only undoing a renaming out of turn can make it lead to another.
+        """
         return self.head(self.id(self.name(writer_id))) == self.head(writer_id)
 
     def ids(self) -> set[str]:
-        """The ids of the writers who were renamed or merged."""
+        """Return the ids of the writers who were renamed or merged."""
         return {*self._merged_into, *self._merged_into.values(), *self._names}
 
     def _apply(self, change: Change) -> None:
@@ -81,5 +84,5 @@ class WriterNames:
 
 
 def folded(name: str) -> str:
-    """A name without case, accents or spaces. Two names that fold alike are probably one writer's."""
+    """Return a name without case, accents or spaces. Two names that fold alike are probably one writer's."""
     return _ACCENTS_AND_SPACES.sub("", unicodedata.normalize("NFKD", name.casefold())).casefold().translate(_STROKED)

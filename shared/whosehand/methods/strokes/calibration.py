@@ -28,7 +28,7 @@ class Shipped:
 
 @cache
 def shipped() -> Shipped:
-    """The calibration that ships with the method."""
+    """Return the calibration that ships with the method."""
     stored = json.loads(FILE.read_text(encoding="utf-8"))
     calibrations = {
         int(size): Calibration(tuple(each["weights"]), each["bias"]) for size, each in stored["calibrations"].items()
@@ -37,7 +37,7 @@ def shipped() -> Shipped:
 
 
 def profiles(signatures: Sequence[Arrays]) -> Profiles:
-    """One row for each signature, which depends on no other. The sequence is read once, in order."""
+    """Make one row for each signature, which depends on no other. The sequence is read once, in order."""
     vectors = np.empty((0, 0), np.float32)
     scalars = np.empty((len(signatures), 3))
     for row, signature in enumerate(signatures):

@@ -53,7 +53,7 @@ class Collection:
         self._neighbours = Neighbours(rows)
 
     def neighbours(self, indices: Sequence[int], top: int, rerank: bool = True) -> tuple[Labels, Vectors]:
-        """The other pages most like each page in `indices`, best first, and their scores from -1 to 1.
+        """Find the other pages most like each page in `indices`, best first, and their scores from -1 to 1.
 
         Both arrays have the shape (len(indices), min(top, pages - 1)).
         """

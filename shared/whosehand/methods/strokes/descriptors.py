@@ -33,7 +33,7 @@ class Descriptors:
     """How much writing the page holds, roughly in letters, whatever the resolution."""
 
     def halves(self, subset: NDArray[Any] | slice = slice(None)) -> Vectors:
-        """The pooled sums of two interleaved halves of the page, or of the points that `subset` picks."""
+        """Return the pooled sums of two interleaved halves of the page, or of the points that `subset` picks."""
         coded = self.coded[subset]
         places = self.points[subset] - self.points[subset].min(axis=0)
         black = (places // min(_SQUARE * self.size, 1 + places.max() / 2)).sum(axis=1) % 2 == 0
@@ -41,7 +41,7 @@ class Descriptors:
         return np.stack([half, self.codebook.pool(coded) - half])
 
     def signature(self, subset: NDArray[Any] | slice = slice(None)) -> Arrays:
-        """The signature, less its texture, of the page or of the points that `subset` picks (a mask or indices)."""
+        """Make the signature, less its texture, of the page or the points that `subset` (a mask or indices) picks."""
         amount = self.amount * len(self.points[subset]) / len(self.points)
         return shipped().signatures(self.halves(subset)[None], [amount])[0]
 

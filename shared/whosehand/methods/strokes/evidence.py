@@ -38,7 +38,7 @@ class _Crops:
         return ((offsets >= 0) & (offsets < self._size)).all(axis=-1)
 
     def weightiest(self, other: Vectors, most: int) -> list[int]:
-        """Crops that do not overlap, by how much the cosine with `other` falls without them."""
+        """Choose crops that do not overlap, by how much the cosine with `other` falls without them."""
         chosen: list[int] = []
         for crop in np.argsort(-self.losses @ other):
             if (np.abs(self._corners[chosen] - self._corners[crop]) >= self._size).any(axis=1).all():
@@ -51,7 +51,9 @@ class _Crops:
 
 
 def likenesses(question: Page, reference: Page) -> list[Likeness]:
-    """Pairs of crops, the weightiest first. A weight is how much the pages' cosine falls without the question's crop.
+    """Find pairs of crops, the weightiest first.
+
+    A weight is how much the pages' cosine falls without the question's crop.
 
     Its counterpart is the one, among the reference's weightiest, that pulls its page's vector most nearly the same way.
     """

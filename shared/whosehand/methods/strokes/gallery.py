@@ -16,7 +16,7 @@ from whosehand.methods.strokes.tiebreak import Tiebreak, texture_share
 
 
 class StrokesGallery:
-    """Writers and references are scored by plain likeness, from -1 to 1, whatever the verdict.
+    """Scores writers and references by plain likeness, from -1 to 1, whatever the verdict.
 
     Likeness is the similarity of the letters' shapes, blended with that of the line's texture. The confidence in the
     likest writer rests on the shapes alone.
@@ -50,6 +50,6 @@ class StrokesGallery:
 
 
 def numbered(names: Sequence[str]) -> tuple[list[str], Labels]:
-    """The distinct names, sorted, and the place of each given name among them."""
+    """Return the distinct names, sorted, and the place of each given name among them."""
     places = {name: place for place, name in enumerate(sorted(set(names)))}
     return list(places), np.array([places[name] for name in names], np.intp)

@@ -1,4 +1,4 @@
-"""How large, tilted and heavy the writing on a page is, so that none of that counts as evidence."""
+"""Measures and evens out how large, tilted and heavy the writing is, so that none of that counts as evidence."""
 
 from dataclasses import dataclass
 
@@ -41,7 +41,7 @@ class Standard:
 
 
 def pitch(ink: NDArray[np.uint8]) -> float:
-    """The typical distance in pixels from one stroke to the next along a line of `ink` (1 is ink).
+    """Return the typical distance in pixels from one stroke to the next along a line of `ink` (1 is ink).
 
     It is measured from left edge to left edge, so the width of the pen hardly changes it.
     """
@@ -57,7 +57,7 @@ def pitch(ink: NDArray[np.uint8]) -> float:
 
 
 def stroke_height(ink: NDArray[np.uint8]) -> float:
-    """How far the outline of `ink` (1 is ink) typically climbs or falls before it turns back, in pixels."""
+    """Return how far the outline of `ink` (1 is ink) typically climbs or falls before it turns back, in pixels."""
     if (every := ink.size // _SAMPLED_PIXELS) > 1:  # a few upright strips of a full page are enough
         strips = np.array_split(ink, 4 * every, axis=1)[every // 2 :: every]
         sample = np.hstack([np.pad(strip, ((0, 0), (0, 1))) for strip in strips])
@@ -72,13 +72,16 @@ def stroke_height(ink: NDArray[np.uint8]) -> float:
 
 
 def writing_size(ink: NDArray[np.uint8]) -> float:
-    """About half a letter's width, in pixels. Measured both across and down, it varies little with text or haste."""
+    """Measure the size of writing: about half a letter's width, in pixels.
+
+    Measured both across and down, it varies little with text or haste.
+    """
     across = pitch(ink)
     return float(np.sqrt(across * np.clip(stroke_height(ink), across / 2, 2 * across)))
 
 
 def skew(points: NDArray[np.floating]) -> float:
-    """The angle in radians at which the lines fall to the right, from (n, 2) x and y of ink, counted in sizes.
+    """Return the angle in radians at which the lines fall to the right, from (n, 2) x and y of ink, counted in sizes.
 
     A few words on one line have no skew that can be told from the shapes of their letters.
     """
@@ -93,7 +96,7 @@ def skew(points: NDArray[np.floating]) -> float:
 
 
 def slant(cover: NDArray[np.uint8]) -> float:
-    """How far the downstrokes of `cover` (255 is ink) lean to the right, for each pixel of their height."""
+    """Return how far the downstrokes of `cover` (255 is ink) lean to the right, for each pixel of their height."""
     dx, dy = (np.ravel(each) for each in cv2.spatialGradient(cv2.GaussianBlur(cover, (3, 3), 0)))
     edges = np.flatnonzero(np.abs(dx) > 60)
     edges = edges[:: 1 + len(edges) // 8000]
@@ -139,7 +142,7 @@ def standardise(ink: NDArray[np.uint8], most_pixels: float = np.inf, misjudged: 
 
 
 def _bands(crossings: NDArray[np.intp], height: int, most_rows: float) -> NDArray[np.intp]:
-    """Every row if there is room, or else bands of that `height` at even steps through the strokes that rows cross."""
+    """Choose every row if there is room, or else bands of that `height`, evenly spread over the strokes crossed."""
     rows = np.arange(len(crossings))
     if len(rows) <= max(most_rows, height):
         return rows

@@ -22,7 +22,7 @@ _SIDES = 1, 2, 3  # of a cell at the finer scales, in pixels of the halved cover
 
 
 def describe(cover: NDArray[np.uint8], most: int = _MOST_POINTS) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    """From `Standard.cover`, the (n, 2) x and y of points on the ink, and (SCALES, n, 72) rows of length one."""
+    """Describe `Standard.cover`: return the (n, 2) x and y of points on the ink, and (SCALES, n, 72) unit rows."""
     halved = _halve(cover)
     y, x = np.divmod(thin_out(np.flatnonzero(halved > min(20, halved.max() // 2)), most), halved.shape[1])
 
@@ -40,7 +40,10 @@ def describe(cover: NDArray[np.uint8], most: int = _MOST_POINTS) -> tuple[NDArra
 
 
 def thin_out(places: NDArray[np.intp], most: int) -> NDArray[np.intp]:
-    """At most `most` of `places`, evenly spread. Always the same ones, yet in step with no pattern on the page."""
+    """Choose at most `most` of `places`, evenly spread.
+
+    They are always the same ones, yet in step with no pattern on the page.
+    """
     if len(places) <= most:
         return places
     return places[((np.arange(most) + np.random.default_rng(0).random(most)) * (len(places) / most)).astype(np.intp)]
@@ -59,7 +62,7 @@ def _read_cells(
 
 
 def _directions(cover: MatLike) -> Iterator[MatLike]:
-    """Eight maps at half size: how much of the gradient points within 45 degrees of each compass direction.
+    """Yield eight maps at half size: how much of the gradient points within 45 degrees of each compass direction.
 
     All of it stays in eight bits, where subtraction stops at zero.
     """

@@ -36,13 +36,13 @@ class Model:
     """Those of some pages, to make up the numbers of a small collection."""
 
     def vectors(self, sums: Vectors) -> Vectors:
-        """Rows of `Codebook.pool` as rows of length one, whose dot products compare hands."""
+        """Project rows of `Codebook.pool` to rows of length one, whose dot products compare hands."""
         rows = temper(sums) - self.mean
         # For a few rows, a matrix product takes longer to rearrange the projection than to multiply by it.
         return unit(self.steps * (np.vecdot(self._axes[:, None], rows).T if len(rows) < 8 else rows @ self._axes.T))
 
     def signatures(self, halves: Vectors, amounts: Sequence[float]) -> list[Arrays]:
-        """Signatures without their textures, from `Descriptors.halves` stacked, and the amounts of writing."""
+        """Make signatures without their textures, from `Descriptors.halves` stacked, and the amounts of writing."""
         whole, one, other = np.split(self.vectors(np.vstack([halves.sum(axis=1), halves[:, 0], halves[:, 1]])), 3)
         crowding = np.sort(self._by_script(whole) @ self._background.T)[:, -_NEAREST:].mean(axis=1)
         return [
@@ -76,7 +76,7 @@ class Model:
         return self._by_script(self.background_vectors)
 
     def _by_script(self, vectors: Vectors) -> Vectors:
-        """With half of the damping undone, so that hands of one script come close again."""
+        """Undo half of the damping of vectors, so that hands of one script come close again."""
         return unit(vectors * np.sqrt(self.spreads))
 
 
@@ -87,5 +87,5 @@ def shipped() -> Model:
 
 @cache
 def digest() -> str:
-    """Tells one shipped model from another."""
+    """Return a digest that tells one shipped model from another."""
     return hashlib.sha256(FILE.read_bytes()).hexdigest()[:12]

@@ -43,7 +43,7 @@ class Codebook:
     """(scales, centres, length): the mean of what is assigned to each centre."""
 
     def code(self, descriptors: Vectors) -> Coded:
-        """From descriptors of shape (scales, points, 72)."""
+        """Encode descriptors of shape (scales, points, 72)."""
         codes = unit(descriptors @ self.axes - self.origin)
         shares = _SHARPNESS * self.centres @ codes.mT
         shares -= _SHARPNESS / 2 * np.square(self.centres).sum(axis=-1, keepdims=True)
@@ -52,7 +52,10 @@ class Codebook:
         return Coded(codes, shares)
 
     def pool(self, coded: Coded) -> Vectors:
-        """How the points differ from the mean at each centre, as one flat sum: those of disjoint sets of points add."""
+        """Sum how the points differ from the mean at each centre, in one flat row.
+
+        Sums of disjoint sets of points add.
+        """
         return (coded.shares @ coded.codes - coded.shares.sum(axis=2, keepdims=True) * self.means).ravel()
 
 

@@ -20,22 +20,22 @@ from whosehand.records.rows import Comparison
 
 
 def compare(a: Arrays, b: Arrays) -> Comparison:
-    """How strongly two signatures speak for one writer. Their order does not matter."""
+    """Return how strongly two signatures speak for one writer. Their order does not matter."""
     return comparison(log_ratio_alone(shipped().calibrations, profiles([a, b])), shipped().writers)
 
 
 def group(signatures: Sequence[Arrays]) -> Labels:
-    """A hand for each page, counting from 0 in order of appearance. A page that matches nothing has its own."""
+    """Find a hand for each page, counting from 0 in order of appearance. A page that matches nothing has its own."""
     return find_hands(profiles(signatures), shipped().calibrations)
 
 
 def runs(signatures: Sequence[Arrays]) -> Runs:
-    """The hand of each page of an ordered volume without its blank leaves, and how sure each change of hand is."""
+    """Find the hand of each page of an ordered volume without its blank leaves, and how sure each change is."""
     return find_runs(profiles(signatures), shipped().calibrations)
 
 
 def audit(references: Sequence[Reference]) -> list[Doubt]:
-    """Labels that look wrong, writers who may be one person, and duplicate scans."""
+    """Find labels that look wrong, writers who may be one person, and duplicate scans."""
     if not references:
         return []
     writers, labels = numbered([reference.writer for reference in references])
@@ -44,19 +44,19 @@ def audit(references: Sequence[Reference]) -> list[Doubt]:
 
 
 def most_alike(signatures: Sequence[Arrays], known: int) -> list[int]:
-    """For each page after the first `known`, the index of the one among those that it is most like."""
+    """Find, for each page after the first `known`, the index of the one among those that it is most like."""
     pages = Collection(signatures).embedded
     return [int((pages[:known] @ page).argmax()) for page in pages[known:]]
 
 
 def later_copies(signatures: Sequence[Arrays]) -> list[int]:
-    """The indices of the pages that are other scans of an earlier one."""
+    """Return the indices of the pages that are other scans of an earlier one."""
     pages = profiles(signatures)
     return [index for index in range(1, len(pages)) if len(copies_among(pages[:index], pages[[index]]))]
 
 
 def second_hand(page: Page) -> Box | None:
-    """The region of a page that is in another hand than the rest, if there is one."""
+    """Return the region of a page that is in another hand than the rest, if there is one."""
     try:
         found = find_handwriting(page.grey)
         box = find_second_hand(describe_ink(found.upright, whole=True))

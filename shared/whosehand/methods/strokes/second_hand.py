@@ -24,7 +24,7 @@ _STRIPS: tuple[Strip, ...] = (
 
 
 def find_second_hand(page: Descriptors) -> Box | None:
-    """The box round the lesser of two hands on a page, or None for a page in one hand."""
+    """Return the box round the lesser of two hands on a page, or None for a page in one hand."""
     contrast, strip = max((_contrast(page, strip), strip) for strip in _STRIPS)
     if contrast <= _WORTH_REFINING:
         return None
@@ -48,7 +48,7 @@ def _inside(page: Descriptors, strip: Strip) -> NDArray[np.bool_]:
 
 
 def _contrast(page: Descriptors, strip: Strip) -> float:
-    """The log likelihood ratio for the strip and the rest of the page being by two writers."""
+    """Return the log likelihood ratio for the strip and the rest of the page being by two writers."""
     inside = _inside(page, strip)
     if min(inside.mean(), 1 - inside.mean()) * page.amount < LEAST_AMOUNT:
         return -np.inf

@@ -18,7 +18,7 @@ _PIXELS = 1_500_000  # on a larger page, only every second or third row is searc
 
 
 def texture(ink: NDArray[np.uint8], ferns: NDArray[np.int8]) -> NDArray[np.float32]:
-    """How often each pattern of ink and paper lies under each fern, along the edge of `ink` (1 is ink), as roots.
+    """Measure, as roots, how often each pattern of ink and paper is under each fern on the edge of `ink` (1 is ink).
 
     A fern (Ozuysal and others) is up to eight probes around a pixel. `ferns` has the shape (ferns, probes, y and x).
     """

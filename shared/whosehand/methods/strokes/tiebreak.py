@@ -19,8 +19,11 @@ _FEWEST_LETTERS = 40
 
 
 class Tiebreak:
-    """Texture settles within a line or two, but writers can share it with a pen or a scanner. So it counts for less
-    the more letters there are to go by, and it never adds to the confidence."""
+    """Compares the texture of a question with that of each reference.
+
+    Texture settles within a line or two, but writers can share it with a pen or a scanner. So it counts for less the
+    more letters there are to go by, and it never adds to the confidence.
+    """
 
     def __init__(self, signatures: Sequence[Arrays]) -> None:
         background = shipped().background_textures
@@ -31,11 +34,11 @@ class Tiebreak:
         self._references = np.vstack([self._whiten(np.array([each["texture"] for each in block])) for block in blocks])
 
     def similarities(self, question: Sequence[Arrays]) -> Floats:
-        """The cosine of the whitened mean texture of the question's pages with each reference's."""
+        """Return the cosine of the whitened mean texture of the question's pages with each reference's."""
         texture = np.array([page["texture"] for page in question], np.float32).mean(axis=0, keepdims=True)
         return (self._references @ self._whiten(texture)[0]).astype(np.float64)
 
 
 def texture_share(amount: float) -> float:
-    """How much of the likeness of a page with so many letters comes from its texture."""
+    """Return how much of the likeness of a page with so many letters comes from its texture."""
     return _EVEN_AMOUNT / (_EVEN_AMOUNT + max(amount, _FEWEST_LETTERS))

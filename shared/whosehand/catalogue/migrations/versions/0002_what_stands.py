@@ -88,7 +88,10 @@ def _order_labels() -> None:
 
 
 def _shorten_names() -> None:
-    """Revision 0001 could store an id or a reason that was too long to be read back."""
+    """Shorten the ids and reasons that are too long.
+
+    Revision 0001 could store an id or a reason that was too long to be read back.
+    """
     connection = op.get_bind()
     for table in ("pages", "members"):
         found = sa.text(f"SELECT DISTINCT entry FROM {table} WHERE length(entry) > {_LONGEST_TEXT}")
@@ -105,7 +108,7 @@ def _shortened(stored: str) -> str | None:
 
 
 def _restart_scoring() -> None:
-    """Jobs that were scoring go back to their root task, which hands out again the questions that have no answer."""
+    """Send jobs that were scoring back to their root task, which hands out again the questions that have no answer."""
     op.execute("DELETE FROM tasks WHERE parent_id IN (SELECT id FROM tasks WHERE step = 'close_job')")
     op.execute("DELETE FROM tasks WHERE step = 'score_pages'")
     op.execute(
@@ -119,7 +122,10 @@ def _restart_scoring() -> None:
 
 
 def _find_lost_answers() -> None:
-    """A retry or a removal could leave a page without its latest answer, though another job still had one."""
+    """Give pages back the latest answers that they have lost.
+
+    A retry or a removal could leave a page without its latest answer, though another job still had one.
+    """
     op.execute(
         "UPDATE pages SET answer_job = NULL, answer_position = NULL, doubt = NULL WHERE answer_job IS NOT NULL AND "
         "NOT EXISTS (SELECT 1 FROM results WHERE job_id = pages.answer_job AND position = pages.answer_position)"
