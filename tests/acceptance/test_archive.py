@@ -102,6 +102,14 @@ def test_a_job_that_will_be_refused_stores_no_scan(scans, tmp_path, monkeypatch)
     assert not (tmp_path / "blobs").exists()
 
 
+def test_more_words_than_the_method_takes_are_refused_before_a_job_is_made(scans, tmp_path):
+    with Archive(tmp_path) as archive:
+        with pytest.raises(UsageError, match="from 1 to 500"):
+            archive.identify(scans / "asked", known=scans / "known", method="words", first_words=501)
+        assert not archive.jobs()
+    assert not (tmp_path / "blobs").exists()
+
+
 def test_a_closed_archive_refuses_a_job_that_nothing_would_run(archive, scans):
     archive.close()
     with pytest.raises(UsageError, match="closed"):

@@ -25,6 +25,8 @@ class MethodSpec:
     load: Callable[[Options], Method]
     """Imports the method, and sets it up with a job's options."""
     options: tuple[OptionSpec, ...] = ()
+    check: Callable[[Options], None] = lambda options: None
+    """Raises `UsageError` for options that it cannot work with, before any scan is sent."""
     uses_word_boxes: bool = False
     """Whether it reads `Page.words`. If not, word boxes are not even sent: they would swamp a request."""
     per_document: bool = False

@@ -139,6 +139,7 @@ class Question:
         """Raise `UsageError` if this question cannot be answered with these options."""
         if options.method != DEFAULT_METHOD and not self.any_method:
             raise UsageError(f"{self.kind} works with the method {DEFAULT_METHOD} only.")
+        METHODS[options.method].check(options)
         if options.by == "document" and BY not in self.options:
             raise UsageError(f"{self.kind} does not answer by document. Only identify does.")
         if options.by == "document" and not METHODS[options.method].pools_pages:

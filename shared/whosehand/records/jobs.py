@@ -24,7 +24,10 @@ class Options(Record):
     features: Literal["fused", "opening", "closing", "erosion", "curvature"] = Field(
         default="fused", description="words: the feature set."
     )
-    first_words: int = Field(default=10, ge=1, le=1_000, description="words: how many to take from an unmarked page.")
+    # Stored jobs may hold up to 1,000 and must still open, so the method's own limit is checked on submission.
+    first_words: int = Field(
+        default=10, ge=1, le=1_000, description="words: how many to take from an unmarked page, at most 500."
+    )
     batch_size: int | None = Field(
         default=None, ge=1, le=1_000_000, description="Components or words per task. It never changes a result."
     )

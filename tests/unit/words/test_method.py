@@ -8,7 +8,8 @@ import pytest
 
 from whosehand.errors import PageFailed, TooLittleWriting, UsageError
 from whosehand.methods.protocol import Page, Reference, sign
-from whosehand.methods.words.method import MOST_WORDS, Words
+from whosehand.methods.words import MOST_WORDS
+from whosehand.methods.words.method import Words
 from whosehand.methods.words.vectors import FEATURES
 from whosehand.synthetic import damage
 from whosehand.synthetic.pages import blank_page, write_words

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
+from whosehand.errors import UsageError
 from whosehand.methods.spec import MethodSpec
 from whosehand.records.option_spec import OptionSpec
 
@@ -12,6 +13,15 @@ if TYPE_CHECKING:
     from whosehand.methods.protocol import Arrays, Gallery, Method
     from whosehand.methods.words.gallery import WordGallery
     from whosehand.records.jobs import Options
+
+MOST_WORDS = 500
+"""The most words to take from a page: aligning two pages takes time and memory as the square of their number."""
+
+
+def check_word_count(count: int) -> None:
+    """Raise `UsageError` unless so many words can be taken from a page."""
+    if not 1 <= count <= MOST_WORDS:
+        raise UsageError(f"The number of words to take from a page must be from 1 to {MOST_WORDS}.")
 
 
 def _load(options: Options) -> Method:
@@ -36,6 +46,7 @@ SPEC = MethodSpec(
         ),
         OptionSpec("first_words", int, "how many to take from a page.  [default: 10]"),
     ),
+    check=lambda options: check_word_count(options.first_words),
     uses_word_boxes=True,
     per_document=True,
     pools_pages=True,

@@ -9,14 +9,11 @@ import numpy as np
 from whosehand.errors import TooLittleWriting, UsageError
 from whosehand.methods.protocol import TURNED, Arrays, Batched, Mark, Page, Reference, Seen
 from whosehand.methods.versions import version_of
-from whosehand.methods.words import SPEC, shapes
+from whosehand.methods.words import SPEC, check_word_count, shapes
 from whosehand.methods.words.cuttings import Cutting, cut, name
 from whosehand.methods.words.gallery import WordGallery
 from whosehand.methods.words.vectors import FEATURES, vector
 from whosehand.methods.words.verdict import shipped
-
-MOST_WORDS = 500
-"""The limit on `first`: aligning two pages takes time and memory as its square."""
 
 _REVISION = 2
 _BATCH_SIZE = 128
@@ -37,8 +34,7 @@ class Words(Batched):
     def __post_init__(self) -> None:
         if self.features not in FEATURES:
             raise UsageError(f"There is no feature set {self.features!r}. Choose one of: {', '.join(FEATURES)}.")
-        if not 1 <= self.first <= MOST_WORDS:
-            raise UsageError(f"The number of words to take from a page must be from 1 to {MOST_WORDS}.")
+        check_word_count(self.first)
 
     @property
     def version(self) -> str:
