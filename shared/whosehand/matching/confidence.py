@@ -1,7 +1,7 @@
 """Turns a method's evidence into the probability that the best candidate, and no stranger, wrote the page.
 
 A method describes how one question matches each enrolled writer by a few numbers, its *evidence*: a score, that
-score's `standing` among the others, the logarithm of the amount of writing. A `Calibration` turns each row into a
+score's lead over the others, the logarithm of the amount of writing. A `Calibration` turns each row into a
 log likelihood ratio, "this writer" against "someone else", and `posterior` weighs the ratios against each other and
 against the writers who are not enrolled.
 """
@@ -75,19 +75,6 @@ def judge(log_ratios: Floats, best: int | None = None, odds: float = 1) -> tuple
     chances = posterior(log_ratios, odds)
     confidence = min(float(chances.max() if best is None else chances[best]), MOST_CONFIDENT)
     return confidence, confidence >= NAMING_THRESHOLD
-
-
-def standing(scores: Floats, mean: float, spread: float, weight: float = 5.0) -> Floats:
-    """Measure by how many standard deviations each writer's score stands above those of the writers who lost.
-
-    `mean` and `spread` describe wrong writers' scores in general, and count as `weight` writers, so that the result
-    is sound for a single writer too. Scores of -inf stay so.
-    """
-    losers = np.sort(scores[np.isfinite(scores)])[:-1]
-    count = len(losers) + weight
-    centre = (losers.sum() + weight * mean) / count
-    variance = (np.square(losers - centre).sum() + weight * spread**2) / count
-    return (scores - centre) / np.sqrt(variance)
 
 
 def fit(trials: Sequence[Trial], prior: Calibration | None = None, firmness: float = 0.1) -> Calibration:

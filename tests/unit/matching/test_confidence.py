@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whosehand.matching.confidence import Calibration, Trial, fit, judge, posterior, standing
+from whosehand.matching.confidence import Calibration, Trial, fit, judge, posterior
 
 
 def gaussian_trials(rng, count, gap):
@@ -60,9 +60,3 @@ def test_a_writer_with_nothing_to_compare_is_not_counted():
     log_ratios = Calibration((2.0, 0.0), 1.0).log_ratios([[1, 1], [1, -np.inf], [np.nan, 0]])
     assert log_ratios.tolist() == [3, -np.inf, -np.inf]
     assert judge(log_ratios) == judge(log_ratios[:1])
-
-
-def test_standing_moves_from_the_background_to_the_rivals():
-    assert standing(np.array([3.0]), mean=1, spread=0.5)[0] == pytest.approx(4)
-    rivals = np.random.default_rng(2).normal(10, 2, size=5000)
-    assert standing(np.array([20, -np.inf, *rivals]), mean=1, spread=0.5)[0] == pytest.approx(5, abs=0.2)
