@@ -12,6 +12,7 @@ from whosehand.ink.views import Floats
 _INK = 0.43  # of the darkness of the strokes nearby
 _PALEST = 0.4  # strokes nearby are taken to be at least this dark, against the typical stroke of the page
 _DOTS = 7  # within fifteen pitches, on one level, make a dotted line
+_TICKS = 9  # likewise, make a ruler
 _FLOURISH = 2.5  # pitches: how far a stroke may leave the written area
 
 
@@ -41,7 +42,7 @@ def _binarised(grey: Grey, chances: Floats, near: NDArray[np.bool_], pitch: floa
     cells = runs.y * len(chances) // len(grey), middles * chances.shape[1] // grey.shape[1]
     dark = runs.peaks(contrast.darkness) >= 0.62 * standard[runs.y // step, middles // step]
     specks = (blots.total(dark) < 0.1 * blots.crossings) | (blots.area < max(3, 0.3 * contrast.stroke.width**2))
-    scraps = blots.mostly(spared[runs.y, middles], 0.85) | _dotted_lines(blots, pitch)
+    scraps = blots.mostly(spared[runs.y, middles], 0.85) | _dots_and_ticks(blots, pitch)
     # A letter is kept or dropped whole. What is far larger, such as a word joined to a stain, is cut to the area.
     large = np.maximum(blots.height, blots.width / 4) > 12 * pitch
     written = np.where(large[blots.owner], chances[cells] > 0.3, blots.mostly(chances[cells], 0.35)[blots.owner])
@@ -49,16 +50,24 @@ def _binarised(grey: Grey, chances: Floats, near: NDArray[np.bool_], pitch: floa
     return ink
 
 
-def _dotted_lines(blots: Blots, pitch: float) -> Chosen:
-    """The dots and dashes that stand level with many others close by. Those of letters are fewer, and less even."""
-    flat = np.flatnonzero(blots.height <= 0.3 * pitch + 1)
+def _dots_and_ticks(blots: Blots, pitch: float) -> Chosen:
+    """Find dotted lines and the ticks of a ruler. The dots and plain stems of letters are fewer, and less even."""
+    dots = blots.height <= 0.3 * pitch + 1
+    ticks = (blots.crossings <= 1.1 * blots.height) & (blots.area < 0.5 * pitch * blots.height) & ~dots
+    ticks &= blots.width < np.maximum(blots.height / 3, 1.2 * pitch)
+    hanging, standing = (_level(blots, ticks, end, pitch, _TICKS) for end in (blots.top, blots.top + blots.height))
+    return hanging | standing | _level(blots, dots, blots.top + blots.height // 2, pitch, _DOTS)
+
+
+def _level(blots: Blots, among: Chosen, heights: NDArray[np.intp], pitch: float, fewest: int) -> Chosen:
+    """Pick the blots that have at least `fewest` of their kind within fifteen pitches, at the same height."""
     chosen = np.zeros(len(blots), np.bool_)
-    if len(flat) >= _DOTS:
-        rows, columns = blots.top[flat] + blots.height[flat] // 2, (blots.left[flat] / (5 * pitch)).astype(np.intp)
+    if among.sum() >= fewest:
+        rows, columns = heights[among], (blots.left[among] / (5 * pitch)).astype(np.intp)
         counts = np.zeros((rows.max() + 1, columns.max() + 1), np.float32)
         np.add.at(counts, (rows, columns), 1)
         nearby = cv2.boxFilter(counts, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT)
-        chosen[flat] = nearby[rows, columns] >= _DOTS
+        chosen[among] = nearby[rows, columns] >= fewest
     return chosen
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from whosehand.matching.profiles import Labels, Profiles
 from whosehand.records.entries import Entry, Region
 
-_COPY = 0.75  # of the distance to expect between two texts from one sitting
+_COPY = 0.8  # of the distance to expect between two texts from one sitting
 _OVERLAP = 0.25  # of the smaller box: the boxes of neighbouring lines overlap a little
 _SUFFIX = re.compile(r"(?<=[^/])\.[A-Za-z][A-Za-z0-9]{1,3}$")
 

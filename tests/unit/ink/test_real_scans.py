@@ -8,6 +8,7 @@ from whosehand.errors import TooLittleWriting
 from whosehand.fitting.corpus import filled, read_layout
 from whosehand.ink.contrast import contrast_of
 from whosehand.ink.handwriting import find_ink
+from whosehand.synthetic import damage
 
 
 def read(path):
@@ -97,3 +98,10 @@ def test_crops_of_three_or_four_letters_keep_their_ink(data):
 def test_a_neat_hand_of_separate_letters_is_no_print_at_a_low_resolution(data):
     grey = cv2.resize(read(data / "iam/168/c04-116.png"), None, fx=0.6, fy=0.6, interpolation=cv2.INTER_AREA)
     assert find_ink(grey)[grey < 128].mean() > 0.9
+
+
+def test_the_ticks_of_a_ruler_under_a_full_size_scan_are_no_ink(data):
+    for path in sorted((data / "iam").glob("*/*"))[1:8:2]:
+        grey = read(path)
+        ink = find_ink(damage.ruler(grey, np.random.default_rng(0)))
+        assert ink[-(grey.shape[1] // 12) :].sum() < 0.04 * ink.sum(), path
