@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whosehand.matching.confidence import Calibrations, Floats, interpolate
+from whosehand.matching.confidence import Calibrations, Floats
 from whosehand.matching.linkage import agglomerate
 from whosehand.matching.profiles import Labels, Profiles, Vectors, crowding, similarity_needed, spread
 
@@ -28,12 +28,14 @@ def find_hands(pages: Profiles, calibrations: Calibrations) -> Labels:
     """
     if not len(pages):
         return np.zeros(0, np.intp)
-    labels = agglomerate(pages.vectors.copy(), _alone(pages, calibrations, _CERTAIN) / 2, np.ones(len(pages), np.intp))
+    certain = similarity_needed(calibrations, _CERTAIN, pages.quality)
+    labels = agglomerate(pages.vectors.copy(), certain / 2, np.ones(len(pages), np.intp))
     for _ in range(_ROUNDS):
         hands, sizes = pages.averaged(labels), np.bincount(labels)
         least, own = bars(hands, sizes, calibrations)
         # A crowd may be the same hand's other pages, so a clear match is enough, unless many groups had a try at it.
-        most = _alone(hands, calibrations, float(np.clip(np.log(len(hands) / 4), _CLEAR, _CERTAIN)))
+        enough = float(np.clip(np.log(len(hands) / 4), _CLEAR, _CERTAIN))
+        most = similarity_needed(calibrations, enough, hands.quality)
         needed = np.clip(_IN_A_CROWD * _crowding_among(hands.vectors), least, most)
         joined = agglomerate(hands.vectors, needed / 2, sizes, own)
         labels = joined[labels]
@@ -49,10 +51,10 @@ def bars(hands: Profiles, sizes: Labels, calibrations: Calibrations) -> tuple[Fl
     Many pages that are all alike show how little their writer varies, and two such groups that are less like each other
     than that are scribes who were trained alike, unless they match very clearly.
     """
-    lone = np.where(sizes == 1, _alone(hands, calibrations, _TWO_PAGES), -np.inf)
+    lone = np.where(sizes == 1, similarity_needed(calibrations, _TWO_PAGES, hands.quality), -np.inf)
     within = np.einsum("ij,ij->i", hands.vectors, hands.vectors) - 1 / sizes  # its pairs' mean, times 1 - 1 / size
-    steady = np.minimum(_STEADINESS * within, _alone(hands, calibrations, _VERY_CLEAR))
-    return np.maximum(_alone(hands, calibrations, 0), _LEAST), np.column_stack([lone, steady])
+    steady = np.minimum(_STEADINESS * within, similarity_needed(calibrations, _VERY_CLEAR, hands.quality))
+    return np.maximum(similarity_needed(calibrations, 0, hands.quality), _LEAST), np.column_stack([lone, steady])
 
 
 def _crowding_among(hands: Vectors) -> Floats:
@@ -67,8 +69,3 @@ def _crowding_among(hands: Vectors) -> Floats:
             similarities[rows - start, similarities.argmax(axis=1)] = -np.inf
         crowded[rows] = crowding(similarities)
     return crowded
-
-
-def _alone(pages: Profiles, calibrations: Calibrations, log_ratio: float) -> Floats:
-    """Return the similarity at which pages reach a log ratio, regardless of the other pages."""
-    return similarity_needed(interpolate(calibrations, 1), log_ratio, pages.quality)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from whosehand.matching.confidence import Calibration, Calibrations, Floats, interpolate
+from whosehand.matching.confidence import Calibrations, Floats, interpolate
 
 Vectors = NDArray[np.float32]
 Labels = NDArray[np.intp]
@@ -121,11 +121,9 @@ def log_ratio_alone(calibrations: Calibrations, pair: Profiles) -> float:
     return float(weighed(calibrations, 1, rows))
 
 
-def similarity_needed(
-    calibration: Calibration, log_ratio: float, quality: Floats, crowd: Crowd | None = None
-) -> Floats:
-    """Return the similarity at which pairs of pages reach a log likelihood ratio."""
-    at_zero, at_one = (calibration.log_ratios(evidence(similarity, quality, crowd)) for similarity in (0, 1))
+def similarity_needed(calibrations: Calibrations, log_ratio: float, quality: Floats) -> Floats:
+    """Give the similarity at which pairs of pages reach a log likelihood ratio, regardless of any other pages."""
+    at_zero, at_one = (interpolate(calibrations, 1).log_ratios(evidence(each, quality)) for each in (0, 1))
     return np.maximum((log_ratio - at_zero) / (at_one - at_zero), _CHANCE + log_ratio / _STEEPEST)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.unit.matching.made_up import CALIBRATIONS, pages
-from whosehand.matching.profiles import Crowd, Profiles, crowding, evidence, log_ratio_alone, similarity_needed
+from whosehand.matching.profiles import Profiles, crowding, evidence, log_ratio_alone, similarity_needed
 
 
 @pytest.mark.parametrize("count", [1, 2, 6])
@@ -22,9 +22,9 @@ def test_crowding_is_the_mean_of_the_three_nearest_rivals_that_exist():
 
 
 def test_the_similarity_needed_gives_the_ratio_asked_for():
-    crowd, quality = Crowd(np.array([0.1, 0.5]), 0.2, 1), np.array([[0.9, 6, 0.2], [0.6, 5, 0.1]])
-    needed = similarity_needed(CALIBRATIONS[5], 2.0, quality, crowd)
-    assert CALIBRATIONS[5].log_ratios(evidence(needed, quality, crowd)) == pytest.approx([2, 2])
+    quality = np.array([[0.9, 6, 0.2], [0.6, 5, 0.1]])
+    needed = similarity_needed(CALIBRATIONS, 2.0, quality)
+    assert CALIBRATIONS[1].log_ratios(evidence(needed, quality)) == pytest.approx([2, 2])
 
 
 @pytest.mark.parametrize("amount", [5, 100, 5000])
