@@ -14,8 +14,8 @@ _SAMPLE = 400
 _AXES = 256
 _BLOCK = 1024
 _BACKGROUND = 8  # how many pages the shipped background counts for
-_EVEN_AMOUNT = 45  # letters on the questioned page at which texture counts for as much as shapes
-_FEWEST_LETTERS = 40
+_MOST_SHARE = 0.55  # of the likeness, for a word or two
+_HALVED_AT = 110  # letters on the questioned page
 
 
 class Tiebreak:
@@ -41,4 +41,4 @@ class Tiebreak:
 
 def texture_share(amount: float) -> float:
     """Return how much of the likeness of a page with so many letters comes from its texture."""
-    return _EVEN_AMOUNT / (_EVEN_AMOUNT + max(amount, _FEWEST_LETTERS))
+    return _MOST_SHARE / (1 + (amount / _HALVED_AT) ** 2)
