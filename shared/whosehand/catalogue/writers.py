@@ -39,10 +39,6 @@ def refresh_volume_names(connection: Connection) -> None:
     refresh(connection, map(names(connection).name, volumes.writers_ever_named(connection).values()))
 
 
-def all_names(connection: Connection) -> list[str]:
-    return list(connection.scalars(select(writers.c.name)))
-
-
 def spelt_like(connection: Connection, typed: Iterable[str]) -> dict[str, list[str]]:
     """Find, for each name, the known ones that are the same but for case, accents and spacing, itself included."""
     folds = {name: _folded(name) for name in typed}
