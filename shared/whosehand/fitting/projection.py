@@ -1,6 +1,6 @@
 """Learn the linear map that keeps what tells hands apart, and damps what changes with the pen and the day."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -29,7 +29,7 @@ _SHARES = {"corpus": 1, "cursive": 1.7, "copiste": 1.7, "fonts": 0.7, "drawn": 0
 
 def fit_codebook(documents: Sequence[Document], rng: np.random.Generator) -> Codebook:
     """Find the common local shapes at each scale."""
-    pairs = (next(_pairs(documents[index], False, rng)) for index in _drawn(documents, 2 * len(documents), rng))
+    pairs = (_pair(documents[index], False, rng) for index in _drawn(documents, 2 * len(documents), rng))
     descriptors = np.hstack([gradients.describe(standardise(ink).cover, 100)[1] for pair in pairs for ink in pair])
     scales = []
     for rows in descriptors:
@@ -49,7 +49,7 @@ def pooled_pairs(
     """Make tempered sums of shape (count, 2, length) for the same words drawn in two ways, and each pair's document."""
     sums, sources = [], _drawn(documents, count, rng)
     for index in sources:
-        pair = next(_pairs(documents[index], rng.random() < 0.35, rng))
+        pair = _pair(documents[index], rng.random() < 0.35, rng)
         covers = (standardise(ink, misjudged=np.exp(0.06 * rng.normal())).cover for ink in pair)
         rows = [codebook.pool(codebook.code(gradients.describe(cover, _POINTS)[1])) for cover in covers]
         sums.append(temper(np.array(rows)).astype(np.float16))
@@ -77,7 +77,7 @@ def _drawn(documents: Sequence[Document], count: int, rng: np.random.Generator) 
     return rng.choice(len(documents), count, p=shares / shares.sum())
 
 
-def _pairs(document: Document, as_written: bool, rng: np.random.Generator) -> Iterator[tuple[Image, Image]]:
+def _pair(document: Document, as_written: bool, rng: np.random.Generator) -> tuple[Image, Image]:
     """Draw a few lines twice, the second time with another pen and slant.
 
     A line too faint to survive is passed over.
@@ -91,4 +91,4 @@ def _pairs(document: Document, as_written: bool, rng: np.random.Generator) -> It
             variants.other_pen(second, rng),
         )
         if min(np.count_nonzero(ink) for ink in pair) > 500:
-            yield pair
+            return pair

@@ -57,9 +57,9 @@ def other_hand(rng: np.random.Generator) -> Shape:
     return np.diag(rng.choice([-1, 1], 2, p=[0.25, 0.75])) @ leaning(rng.normal(0, 0.25), rng.normal(0, 0.2))
 
 
-def other_day(rng: np.random.Generator, much: float = 1) -> Shape:
+def other_day(rng: np.random.Generator) -> Shape:
     """Choose a change of slant and proportion such as one writer shows."""
-    return leaning(rng.normal(0, 0.1 * much), rng.normal(0, 0.08 * much))
+    return leaning(rng.normal(0, 0.1), rng.normal(0, 0.08))
 
 
 def hurried(cover: Image, rng: np.random.Generator, much: float) -> Image:
