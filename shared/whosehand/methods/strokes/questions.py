@@ -1,4 +1,4 @@
-"""An archive's questions, answered by `strokes`. docs/confidence.md explains how."""
+"""An archive's questions, answered by `strokes`. docs/method.md explains how."""
 
 from collections.abc import Sequence
 
