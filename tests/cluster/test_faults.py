@@ -26,16 +26,34 @@ RESUMES_WITHIN = 60
 
 
 class Run:
-    """A job that is held at two of its pages."""
+    """A job that is held at two of its pages, after five are done.
+
+    Several dispatchers may overtake one another, so which pages those are is left to the workers.
+    """
 
     def __init__(self, deployment, batch):
         self._deployment, self._batch, self._traps = deployment, batch, deployment.traps
-        self.held = batch.scans[5:7]
-        for scan in self.held:
-            self._traps.hold(scan)
+        self._passed = []
+        self._traps.hold(*batch.scans)
         self.job = deployment.client.submit("identify", batch.asked, batch.known)
-        self.children = [psutil.Process(eventually(lambda s=scan: self._traps.openers(s))[0]) for scan in self.held]
+        for _ in range(5):
+            self.let_pass(eventually(self.waiting)[0])
+        eventually(lambda: len(self.waiting()) == 2)
+        self.held = self.waiting()
+        self.children = [psutil.Process(self._traps.openers(scan)[0]) for scan in self.held]
+        self._traps.release(*self.unread())
         assert 0 < self.done() < len(batch.scans) / 2
+
+    def waiting(self):
+        """The scans that a worker has come to, less those that were let pass."""
+        return [scan for scan in self._batch.scans if self._traps.openers(scan) and scan not in self._passed]
+
+    def unread(self):
+        return [scan for scan in self._batch.scans if not self._traps.openers(scan)]
+
+    def let_pass(self, scan):
+        self._passed.append(scan)
+        self._traps.release(scan)
 
     def done(self):
         return self._deployment.client.job(self.job.id).done
@@ -47,7 +65,8 @@ class Run:
         """Let the workers go on, and wait until both have found that they cannot."""
         held_up = f"job={self.job.id} step=read_scan subject={{}} is held up"
         self.release()
-        eventually(lambda: all(held_up.format(position) in self._deployment.log() for position in (5, 6)))
+        positions = [self._batch.scans.index(scan) for scan in self.held]
+        eventually(lambda: all(held_up.format(position) in self._deployment.log() for position in positions))
 
     def takes_up(self, scan):
         """Wait for a second attempt at a page."""
@@ -125,7 +144,7 @@ def test_the_intake_is_killed_while_scans_are_sent(deployment, batch):
 
 
 def test_redis_is_killed_and_comes_back_empty(deployment, batch, run):
-    assert deployment.redis.llen("bulk") > 0
+    eventually(lambda: deployment.redis.llen("bulk"))
     with deployment.down("redis"):
         run.meets_the_outage()
         done = run.done()
@@ -134,7 +153,7 @@ def test_redis_is_killed_and_comes_back_empty(deployment, batch, run):
 
 
 def test_redis_is_wiped(deployment, run):
-    assert deployment.redis.llen("bulk") > 0
+    eventually(lambda: deployment.redis.llen("bulk"))
     deployment.redis.flushall()
     run.ends_undisturbed()
 
@@ -228,22 +247,30 @@ def test_the_store_is_full(deployment, batch):
 
 
 def test_a_single_question_overtakes_the_backlog(deployment, batch, run):
-    """One worker stays held, and the other will be held again a few pages into the backlog, which was queued first."""
-    for scan in batch.scans[10:-1]:
-        deployment.traps.hold(scan)
-    question = deployment.client.submit("identify", batch.scans[-1], batch.known)
+    """One worker stays held. The other may read three pages of the backlog, which was queued first, and no more."""
+    *backlog, asked = run.unread()
+    deployment.traps.hold(*backlog)
+    question = deployment.client.submit("identify", asked, batch.known)
     eventually(lambda: deployment.redis.llen("interactive") == 4)
-    deployment.traps.release(run.held[0])
-    eventually(lambda: deployment.client.job(question.id).state == "done")
-    assert comparable(deployment.client.results(question)) == batch.rows[-1:]
+    run.let_pass(run.held[0])
+    allowed = iter(range(3))
+
+    def answered():
+        for scan in run.waiting():
+            if scan in backlog and next(allowed, None) is not None:
+                run.let_pass(scan)
+        return deployment.client.job(question.id).state == "done"
+
+    eventually(answered)
+    assert comparable(deployment.client.results(question)) == [batch.rows[batch.scans.index(asked)]]
     deployment.traps.release(*batch.scans)
     run.ends_undisturbed()
 
 
 def test_a_backlog_that_only_waits_is_not_sent_again(deployment, run):
-    time.sleep(3)  # a sweep, which may top the queue up
+    eventually(lambda: deployment.redis.llen("bulk") >= BATCH)
     length = deployment.redis.llen("bulk")
-    time.sleep(8)  # several more, by which time every message is old enough to be thought lost
+    time.sleep(8)  # several sweeps, by which time every message is old enough to be thought lost
     assert BATCH <= deployment.redis.llen("bulk") <= max(length, 2 * BATCH)
     run.ends_undisturbed()
 

@@ -12,9 +12,10 @@ class Traps:
         folder.mkdir()
         self.environment = {"TRAPS": str(folder), "PYTHONPATH": str(Path(__file__).parent / "sabotage"), **ONE_THREAD}
 
-    def hold(self, scan):
-        """Stop any worker that comes to this scan, until `release`."""
-        self._file(scan, "hold").touch()
+    def hold(self, *scans):
+        """Stop any worker that comes to one of these scans, until `release`."""
+        for scan in scans:
+            self._file(scan, "hold").touch()
 
     def poison(self, scan):
         """Kill any worker that comes to this scan, until `release`."""
