@@ -14,6 +14,7 @@ from whosehand.archive.local import DirectArchive
 from whosehand.blobs.folder import FolderStore
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.ordering import sorts_as
+from whosehand.catalogue.searching import searched_as
 from whosehand.pipeline.local import LocalRunner
 from whosehand.stores import Stores
 
@@ -84,3 +85,9 @@ def test_the_tabs_of_a_job_count_the_rows_that_they_list(visitor):
 @given(st.integers(0, 10**9), st.integers(0, 10**9), st.integers(0, 4))
 def test_numbers_in_ids_sort_by_value(a, b, zeros):
     assert (sorts_as(f"F{'0' * zeros}{a}r") < sorts_as(f"f{b}r")) == (a < b)
+
+
+@given(st.integers(0, 10**4), st.integers(0, 10**4), st.integers(0, 4), st.text(" _.,:;/#-"), st.text(" _.-"))
+def test_a_search_finds_only_whole_numbers_however_they_are_set_off(a, b, zeros, stored, typed):
+    name = searched_as(f"Add{stored}{'0' * zeros}{a}{stored}r")
+    assert (searched_as(f"ADD{typed}{b}") in name, searched_as(f"{typed}{a}{typed}R") in name) == (a == b, True)

@@ -18,7 +18,7 @@ from sqlalchemy import insert
 
 from tests.visiting import Visitor
 from whosehand import Archive
-from whosehand.catalogue import schema, tokens
+from whosehand.catalogue import schema, searching, tokens
 from whosehand.catalogue.pages import described
 from whosehand.records.entries import Entry
 from whosehand_services.app import create_app
@@ -73,13 +73,14 @@ def filled(archive, count):
         for table, values in rows.items():
             if values:
                 connection.execute(insert(table), values)
+        searching.rebuild(connection)
         _, token = tokens.create(connection, "benchmark", writable=True)
     return Visitor(create_app(archive), token)
 
 
 def _page(number, count, rng):
     key, name = key_of(number), f"MS {number // 200} f{number % 200}"
-    entry = Entry(id=name, source=f"{name}.tif", page=1, checksum=2 * key)
+    entry = Entry(id=name, source=f"{name}.tif", page=1, document=f"Letter {number // 4}", checksum=2 * key)
     is_reference, decided, confidence = number % 10 == 0, number % 5 == 2, rng.random()
     yield schema.scans, {"checksum": entry.checksum, "size": 1}
     yield schema.signatures, {"page_key": key, "version": "synthetic", "verdict": "read", "reason": ""}
@@ -111,7 +112,7 @@ def _answer(job, position, entry, key, verdict, row):
     place = {"job_id": job, "position": position, "page_key": key}
     names = {"name": entry.id, "source": entry.source, "checksum": entry.checksum, "entry": entry.model_dump_json()}
     yield schema.members, {**place, **names, "number": 1, "known": False, "question": position}
-    yield schema.results, {**place, "verdict": verdict, "record": json.dumps(entry.names | row)}
+    yield schema.results, {**place, "verdict": verdict, "stands_as": verdict, "record": json.dumps(entry.names | row)}
 
 
 def _milliseconds(visitor, address, count):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection
+from sqlalchemy import Connection
 
 from whosehand.catalogue import (
     browsing,
@@ -192,18 +192,14 @@ class ArchiveReader:
         An id that the pages of one file may share is given with its page number.
         """
         with self._connect() as connection:
-            if verdict and job.kind == "identify":
-                found = job_rows.listed(connection, job, limit, offset, verdict, verdicts=_verdicts(connection, job))
-            else:
-                found = job_rows.listed(connection, job, limit, offset, verdict)
-            return _as_shown(connection, job, found)
+            return _as_shown(connection, job, job_rows.listed(connection, job, limit, offset, verdict))
 
     def outcomes(self, job: Job) -> dict[str, int]:
         """Count a job's pages by outcome. Those of `identify` are counted as they stand after people's decisions."""
         if job.kind != "identify":
             return job.account
         with self._connect() as connection:
-            return job_rows.count_by(connection, job, _verdicts(connection, job))
+            return job_rows.count_standing(connection, job)
 
     def end_position(self, job: Job) -> int:
         """Give the position after a job's last row."""
@@ -218,12 +214,6 @@ class ArchiveReader:
             later = range(first.position + 1, span.stop)
             changes = job_rows.listed(connection, job, len(span), verdict="change", span=later)
             return _as_shown(connection, job, [first, *changes])
-
-
-def _verdicts(connection: Connection, job: Job) -> ColumnElement[str]:
-    doubted = dict(job_rows.maybe_rejected(connection, job))
-    now = zip(doubted, apply_decisions(connection, list(doubted.values())), strict=True)
-    return job_rows.standing_verdicts(job, [position for position, row in now if row.verdict == "unknown"])
 
 
 def _as_shown(connection: Connection, job: Job, found: Sequence[StoredRow]) -> list[StoredRow]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, or_, select, tuple_
 
-from whosehand.catalogue import reservations, searching
+from whosehand.catalogue import documents, reservations, searching
 from whosehand.catalogue.database import chunks
 from whosehand.catalogue.results import IS_LATEST
 from whosehand.catalogue.schema import hands, pages, results, scans, signatures
@@ -46,26 +46,30 @@ class PageSummary(NamedTuple):
 
 @dataclass(frozen=True)
 class PageFilter:
-    """All pages, or those that a search finds, of one hand, or that are one writer's references."""
+    """All pages, or those that a search finds, of one hand or document, or that are one writer's references."""
 
     search: str = ""
     hand: str | None = None
     writer: str | None = None
+    document: str | None = None
+    """The key of any page of the document."""
 
     def count(self, connection: Connection) -> int:
-        return connection.scalar(select(func.count()).select_from(pages).where(*self._conditions())) or 0
+        return connection.scalar(select(func.count()).select_from(pages).where(*self._conditions(connection))) or 0
 
     def keys(self, connection: Connection, limit: int | None = None, offset: int = 0) -> list[str]:
-        found = select(pages.c.key).where(*self._conditions()).order_by(pages.c.sorts_as, pages.c.key)
+        found = select(pages.c.key).where(*self._conditions(connection)).order_by(pages.c.sorts_as, pages.c.key)
         return list(connection.scalars(found.limit(limit).offset(offset)))
 
-    def _conditions(self) -> Iterable[ColumnElement[bool]]:
+    def _conditions(self, connection: Connection) -> Iterable[ColumnElement[bool]]:
         if self.search:
-            yield searching.matches(self.search)
+            yield searching.matches(connection, self.search)
         if self.hand is not None:
             yield pages.c.hand == self.hand
         if self.writer is not None:
             yield pages.c.writer == self.writer
+        if self.document is not None:
+            yield pages.c.document_key == documents.of_page(self.document)
 
 
 def summaries(connection: Connection, keys: Iterable[str]) -> dict[str, PageSummary]:

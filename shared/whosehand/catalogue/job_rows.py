@@ -1,14 +1,14 @@
 """A job's rows as a person looks through them: a few at a time, by verdict, or by page."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from sqlalchemy import ColumnElement, Connection, bindparam, case, func, select
+from sqlalchemy import Connection, func, select
 
 from whosehand.catalogue.results import IS_LATEST
-from whosehand.catalogue.schema import decisions, jobs, members, pages, results
+from whosehand.catalogue.schema import jobs, members, pages, results
 from whosehand.records.jobs import Job
-from whosehand.records.rows import ROW_TYPES, Attribution, Row
+from whosehand.records.rows import ROW_TYPES, Attribution, Row, Verdict
 
 _AT_A_TIME = 1_000
 _ALL = range(2**31 - 1)
@@ -32,50 +32,26 @@ def listed(
     offset: int = 0,
     verdict: str | None = None,
     span: range = _ALL,
-    verdicts: ColumnElement[str] = results.c.verdict,
 ) -> list[StoredRow]:
-    """Some of the rows at the positions `span`, or of those that are listed under a verdict, as `verdicts` gives it."""
+    """List some of the rows at the positions `span`, or of those that now stand under a verdict."""
     mine = results.c.job_id == job.id
     chosen = select(results.c.position).where(mine, results.c.position.between(span.start, span.stop - 1))
     if verdict:
-        chosen = chosen.where(verdicts == verdict)
+        chosen = chosen.where((results.c.stands_as if job.kind == "identify" else results.c.verdict) == verdict)
     chosen = chosen.order_by(results.c.position).limit(limit).offset(offset).correlate(None)  # an index alone serves
     found = select(*results.c["position", "record", "page_key", "other_key", "verdict"])
     rows = connection.execute(found.where(mine, results.c.position.in_(chosen)).order_by(results.c.position))
     return [StoredRow(at, ROW_TYPES[job.kind].model_validate_json(record), *rest) for at, record, *rest in rows]
 
 
-def maybe_rejected(connection: Connection, job: Job) -> list[tuple[int, Attribution]]:
-    """List the rows that name a writer for a page which people have decided on, but given no writer.
-
-    A page's latest answer is not among them: the page's own columns tell whether that one was rejected.
-    """
-    decided = select(decisions.c.page_key).where(decisions.c.undone.is_(None))
-    answered_elsewhere = pages.c.answer_job.is_distinct_from(job.id)
-    nameless = select(pages.c.key).where(pages.c.key.in_(decided), pages.c.named_as.is_(None), answered_elsewhere)
-    found = select(*results.c["job_id", "verdict", "position", "record"]).where(results.c.page_key.in_(nameless))
-    # The job is picked here, as in `for_page`.
-    mine = (row for row in connection.execute(found).all() if (row.job_id, row.verdict) == (job.id, "identified"))
-    return [(row.position, Attribution.model_validate_json(row.record)) for row in mine]
-
-
-def standing_verdicts(job: Job, rejected: Sequence[int]) -> ColumnElement[str]:
-    """Express an attribution's verdict once people have had their say.
-
-    Args:
-        rejected: The positions, among those of `maybe_rejected`, whose writer was rejected.
-    """
-    was_named = results.c.verdict == "identified"
-    is_named = results.c.page_key.in_(select(pages.c.key).where(pages.c.named_as.is_not(None)))
-    settled = results.c.page_key.in_(select(pages.c.key).where(pages.c.decided, pages.c.answer_job == job.id))
-    is_rejected = results.c.position.in_(bindparam("rejected", rejected, literal_execute=True))
-    return case((is_named, "identified"), (was_named & (settled | is_rejected), "unknown"), else_=results.c.verdict)
-
-
-def count_by(connection: Connection, job: Job, verdicts: ColumnElement[str]) -> dict[str, int]:
-    """Count a job's rows by verdict."""
-    rows = select(verdicts.label("verdict")).where(results.c.job_id == job.id).subquery()
-    return dict(connection.execute(select(rows.c.verdict, func.count()).group_by(rows.c.verdict)).all())
+def count_standing(connection: Connection, job: Job) -> dict[str, int]:
+    """Count an identify job's rows by the verdict that stands after people's decisions."""
+    counts = (
+        select(func.count()).where(results.c.job_id == job.id, results.c.stands_as == verdict).scalar_subquery()
+        for verdict in get_args(Verdict)
+    )  # quicker than grouping, which compares every row with the one before it
+    counted = zip(get_args(Verdict), connection.execute(select(*counts)).one(), strict=True)
+    return {verdict: count for verdict, count in counted if count}
 
 
 def batches(connection: Connection, job: Job) -> Iterator[list[StoredRow]]:

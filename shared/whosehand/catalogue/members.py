@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
+from whosehand.catalogue import searching
 from whosehand.catalogue.database import chunks
 from whosehand.catalogue.schema import jobs, members
 from whosehand.records.entries import Entry
@@ -48,6 +49,7 @@ def add(connection: Connection, job_id: str, new: Iterable[Member]) -> None:
             for member in chunk
         ]
         connection.execute(insert(members), values)
+        searching.add_names(connection, ((member.key, member.entry) for member in chunk if member.key))
 
 
 def replace(connection: Connection, job_id: str, position: int, new: Iterable[Member]) -> None:

@@ -3,8 +3,9 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
+from whosehand.catalogue import documents
 from whosehand.catalogue.database import chunks, upsert
 from whosehand.catalogue.ordering import sorts_as
 from whosehand.catalogue.schema import members, pages
@@ -18,18 +19,33 @@ def key_of(entry: Entry) -> str:
     return hashlib.sha256(content.encode()).hexdigest()[:32]
 
 
-def add(connection: Connection, entries: Mapping[str, Entry], *, rename: bool) -> None:
-    """Catalogue pages by key. Those already there keep their names, unless `rename`."""
+def add(connection: Connection, new: Mapping[str, Entry], *, rename: bool) -> None:
+    """Catalogue pages by key. Unless `rename`, those already there keep their names, but may gain a document."""
     values = [
         {"key": key, "checksum": entry.checksum, **described(entry)}
-        for key, entry in sorted(entries.items())  # one order, so that two transactions cannot deadlock
+        for key, entry in sorted(new.items())  # one order, so that two transactions cannot deadlock
     ]
-    upsert(connection, pages, values, *(("entry", "sorts_as") if rename else ()))
+    upsert(connection, pages, values, *(("entry", "sorts_as", "document_key") if rename else ()))
+    if not rename:
+        stored = entries(connection, (key for key, entry in new.items() if entry.document))
+        lacking = {key: entry for key, entry in stored.items() if not entry.document}
+        _describe(connection, {k: e.model_copy(update={"document": new[k].document}) for k, e in lacking.items()})
 
 
 def described(entry: Entry) -> dict[str, str]:
-    """Return the columns that change with a page's name."""
-    return {"entry": entry.model_dump_json(exclude_defaults=True), "sorts_as": sorts_as(entry.names["id"])}
+    """Return the columns that change with a page's name. Pages that share an id are ordered by their numbers."""
+    name, number = entry.names["id"], entry.names["page"]
+    return {
+        "entry": entry.model_dump_json(exclude_defaults=True),
+        "sorts_as": sorts_as(name if number == 1 else f"{name} {number}"),
+        "document_key": documents.key_of(entry),
+    }
+
+
+def rebuild(connection: Connection) -> None:
+    """Describe every page again by this release's rules, after a migration."""
+    for chunk in chunks(keys(connection)):
+        _describe(connection, entries(connection, chunk))
 
 
 def get(connection: Connection, key: str) -> Entry:
@@ -69,6 +85,11 @@ def resolve(connection: Connection, name: str) -> str:
         if found:
             raise UsageError(f"{name} names {len(found)} pages. Give one by its key: {', '.join(found[:10])}.")
     raise NotFound(f"The archive has no page called {name}. Give its id as `identify` or `export` shows it.")
+
+
+def _describe(connection: Connection, changed: Mapping[str, Entry]) -> None:
+    if values := [{"page": key, **described(entry)} for key, entry in sorted(changed.items())]:
+        connection.execute(update(pages).where(pages.c.key == bindparam("page")), values)
 
 
 def _select(connection: Connection, condition: ColumnElement[bool]) -> dict[str, Entry]:

@@ -46,6 +46,7 @@ def add(connection: Connection, job_id: str, new: Iterable[tuple[int, Result]]) 
                 "page_key": result.page_key,
                 "other_key": result.other_key,
                 "verdict": result.listed_under,
+                "stands_as": result.listed_under if isinstance(result.row, Attribution) else None,
                 "record": result.row.model_dump_json(exclude_defaults=True),
             }
             for position, result in chunk

@@ -34,7 +34,8 @@ pages = Table(
     Column("key", Text, primary_key=True),
     Column("checksum", Text, ForeignKey("scans.checksum"), nullable=False, index=True),
     Column("entry", Text, nullable=False),
-    Column("sorts_as", Text, nullable=False, default=""),  # its id, in the form that lists are ordered and searched by
+    Column("sorts_as", Text, nullable=False, default=""),  # its id, in the form that lists are ordered by
+    Column("document_key", Text, nullable=False, server_default=""),  # the same for all pages of one document
     Column("enrolled_as", Text),
     Column("enrolled_at", Double),
     Column("enrolled_after", BigInteger, nullable=False, server_default="0"),  # the decisions that its label outranks
@@ -53,6 +54,16 @@ pages = Table(
     Index("ix_pages_writer", "writer", "sorts_as", "key"),
     Index("ix_pages_hand", "hand", "sorts_as", "key"),
     Index("ix_pages_queue", "decided", "doubt", "key"),
+    Index("ix_pages_document", "document_key", "sorts_as", "key"),
+)
+
+# Every id and document that a page was sent under, in the form that the search reads.
+page_names = Table(
+    "page_names",
+    metadata,
+    Column("page_key", Text, ForeignKey("pages.key", ondelete="CASCADE"), primary_key=True),
+    Column("digest", Text, primary_key=True),  # a name may be longer than PostgreSQL allows in an index
+    Column("searched_as", Text, nullable=False),
 )
 
 signatures = Table(
@@ -128,7 +139,9 @@ results = Table(
     Column("other_key", Text, ForeignKey("pages.key", ondelete="CASCADE"), index=True),
     Column("verdict", Text),
     Column("record", Text, nullable=False),
+    Column("stands_as", Text),  # an attribution's verdict once people have had their say
     Index("ix_results_verdict", "job_id", "verdict", "position"),
+    Index("ix_results_standing", "job_id", "stands_as", "position"),
 )
 
 tasks = Table(
@@ -176,6 +189,7 @@ decisions = Table(
     Column("date", Double, nullable=False),
     Column("undone", Double),
     Column("undone_by", Text),
+    Column("made_with", BigInteger, index=True),  # the first of the decisions that were made in one go, on a document
     sqlite_autoincrement=True,
 )
 

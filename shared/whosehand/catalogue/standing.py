@@ -4,15 +4,19 @@ Whatever changes a page's decisions, label or latest answer calls `settle`, unde
 writes those columns.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection, bindparam, select, update
 
 from whosehand.catalogue import decisions, results, writers
 from whosehand.catalogue.database import chunks
-from whosehand.catalogue.schema import hands, pages
-from whosehand.standing.pages import Enrolment, Standing, standing_of
+from whosehand.catalogue.schema import hands, members, pages
+from whosehand.catalogue.schema import results as result_rows
+from whosehand.records.rows import Attribution
+from whosehand.standing.documents import laid_over_document
+from whosehand.standing.pages import Enrolment, Standing, laid_over, standing_of
+from whosehand.standing.present_names import with_present_names
 from whosehand.standing.writers import WriterNames
 
 _SETTLED = ("writer", "named_as", "relabelled", "decided", "doubt")
@@ -39,6 +43,8 @@ def of_page(connection: Connection, key: str) -> Standing:
 def settle(connection: Connection, keys: Iterable[str], *, only_renamed: bool = False) -> None:
     """Store whose reference each page is, whom people named for it, and whether and how badly it waits for them.
 
+    Store also the verdict that now stands for each of its attributions.
+
     Args:
         only_renamed: A label that reads differently now is still the same writer's.
     """
@@ -63,7 +69,29 @@ def settle(connection: Connection, keys: Iterable[str], *, only_renamed: bool = 
                 touched.update(filter(None, {old.named_as} ^ {new[1]}))
         if changed:
             connection.execute(change, changed)
+        _settle_verdicts(connection, standing, names)
     writers.refresh(connection, touched)
+
+
+def _settle_verdicts(connection: Connection, standing: Mapping[str, Standing], names: WriterNames) -> None:
+    """Work out `stands_as` for these pages' attributions. A failed row stays among those that a retry answers."""
+    rows = result_rows.c
+    answers = (rows.job_id == members.c.job_id) & (rows.position == members.c.question)
+    is_spoken_of = members.c.page_key.in_([key for key, said in standing.items() if said.revision])
+    found = select(*rows["job_id", "position", "stands_as", "record"]).join(members, answers).distinct()
+    found = found.where(members.c.page_key.in_(standing), rows.stands_as.is_not(None), rows.verdict != "failed")
+    stored = connection.execute(found.where(is_spoken_of | (rows.stands_as != rows.verdict))).all()
+    attributions = [with_present_names(Attribution.model_validate_json(each.record), names) for each in stored]
+    others = {key for row in attributions for key in row.page_keys} - standing.keys()
+    said = {**standing, **of_pages(connection, others, names)}
+    changed = []
+    for old, row in zip(stored, attributions, strict=True):
+        now = laid_over_document(row, said) if row.pages else laid_over(row, said.get(row.key or "", Standing()))
+        if now.verdict != old.stands_as:
+            changed.append({"job": old.job_id, "at": old.position, "stands_as": now.verdict})
+    if changed:
+        this = rows.job_id == bindparam("job"), rows.position == bindparam("at")
+        connection.execute(update(result_rows).where(*this), changed)
 
 
 def named_as(connection: Connection, names: Iterable[str]) -> list[str]:

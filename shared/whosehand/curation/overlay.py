@@ -9,9 +9,10 @@ from sqlalchemy import Connection
 
 from whosehand.catalogue import decisions, hands, members, pages, references, standing, writers
 from whosehand.curation import page_hands
-from whosehand.records.rows import Attribution, Candidate, Change, DocumentPage, Membership, Row
+from whosehand.records.rows import Attribution, Change, Membership, Row
 from whosehand.standing.documents import laid_over_document
 from whosehand.standing.pages import Standing, laid_over
+from whosehand.standing.present_names import with_present_names
 from whosehand.standing.writers import WriterNames
 
 R = TypeVar("R", bound=Row)
@@ -64,7 +65,7 @@ def _attributions(connection: Connection, stored: Sequence[Attribution]) -> list
     if not stored:
         return []
     names = writers.names(connection)
-    rows = [_with_present_names(row, names) for row in stored]
+    rows = [with_present_names(row, names) for row in stored]
     said = standing.of_pages(connection, {key for row in rows for key in row.page_keys}, names)
     hand_of = page_hands.of_any_kind(connection, said.keys())
     finished = []
@@ -91,28 +92,6 @@ def _hand_columns(hand: page_hands.PageHand, names: WriterNames) -> dict[str, st
         "hand_authority": names.authority(hand.writer) if hand.writer else None,
         "hand_person": hand.word.person if hand.word else None,
     }
-
-
-def _with_present_names(row: Attribution, names: WriterNames) -> Attribution:
-    """Give a row with its writers under their present names.
-
-    Writers who were merged since are one candidate, with the better score.
-    """
-    if row.pages:
-        row = row.model_copy(update={"pages": tuple(_page_with_present_names(page, names) for page in row.pages)})
-    if all(names.name(candidate.writer) == candidate.writer for candidate in row.candidates):
-        return row
-    candidates: dict[str, Candidate] = {}
-    for candidate in row.candidates:
-        name = names.name(candidate.writer)
-        candidates.setdefault(name, candidate.model_copy(update={"writer": name}))
-    writer, nearest = (each and names.name(each) for each in (row.writer, row.nearest))
-    return row.model_copy(update={"writer": writer, "nearest": nearest, "candidates": tuple(candidates.values())})
-
-
-def _page_with_present_names(page: DocumentPage, names: WriterNames) -> DocumentPage:
-    writer, nearest = (each and names.name(each) for each in (page.writer, page.nearest))
-    return page.model_copy(update={"writer": writer, "nearest": nearest})
 
 
 def _outdated(connection: Connection, rows: Sequence[Attribution], names: WriterNames) -> list[bool]:

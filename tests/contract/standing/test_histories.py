@@ -6,6 +6,7 @@ The real pipeline and catalogue go through each beside a plain model. Tasks run 
 import hashlib
 import io
 import tempfile
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
@@ -336,6 +337,9 @@ class Histories(RuleBasedStateMachine):
             for row in rows:
                 if job.kind == "identify" and row.id in job.finished:
                     assert told(row) == self.model.row(row.id, job.finished[row.id])
+            if job.kind == "identify":
+                tabs = Counter(row.verdict if row.id in job.finished else "failed" for row in rows)
+                assert self.archive.reader.outcomes(self.archive.job(job.id)) == tabs
 
 
 def told(row):
