@@ -160,6 +160,29 @@ def test_a_lapsed_lease_passes_on_and_its_late_holder_commits_nothing(catalogue)
     )
 
 
+@pytest.mark.parametrize("url", ["postgresql"], indirect=True)
+def test_leases_go_by_the_catalogue_whatever_a_machine_takes_the_time_to_be(catalogue, monkeypatch):
+    def set_clock(hours):
+        monkeypatch.setattr(time, "time", lambda: true_time() + 3600 * hours)
+
+    true_time, (job_id, [task_id, other_id]) = time.time, plant(catalogue, 2)
+    set_clock(-5)
+    take(catalogue, False, 2)
+    task = write(catalogue, tasks.claim, task_id)
+    assert write(catalogue, tasks.renew, task)
+    set_clock(5)
+    with catalogue.writing() as connection:
+        until = connection.scalar(select(schema.tasks.c.lease_until).filter_by(id=task_id))
+        assert abs(until - true_time()) < 3600
+        connection.execute(update(schema.tasks).values(lease_until=true_time() + 3600))
+    assert (write(catalogue, tasks.free_lapsed), write(catalogue, tasks.claim, task_id)) == ([], None)
+    assert [(each.id, 0 <= each.age < 3600) for each in write(catalogue, outbox.sent, False)] == [(other_id, True)]
+    set_clock(-5)
+    with catalogue.writing() as connection:
+        connection.execute(update(schema.tasks).values(lease_until=true_time() - 1))
+    assert [each.job_id for each in write(catalogue, tasks.free_lapsed)] == [job_id]
+
+
 def test_an_outage_does_not_count_as_an_attempt(catalogue):
     _, [task_id] = plant(catalogue, 1)
     write(catalogue, tasks.release, write(catalogue, tasks.claim, task_id))

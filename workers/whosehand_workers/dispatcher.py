@@ -5,7 +5,6 @@ it is published, so a crash between the two looks like any other lost message.
 """
 
 import logging
-import time
 
 from whosehand.catalogue import outbox, tasks
 from whosehand.catalogue.database import Catalogue
@@ -57,7 +56,7 @@ class Dispatcher:
         with self._catalogue.reading() as connection:
             sent = outbox.sent(connection, urgent)
         gone = sent[self._queues.length(urgent) :]
-        if lost := [task.id for task in gone if task.at < time.time() - _TRANSIT_SECONDS]:
+        if lost := [task.id for task in gone if task.age > _TRANSIT_SECONDS]:
             with self._catalogue.writing() as connection:
                 outbox.unsend(connection, lost)
             log.info("queue=%s: sending %d tasks again that no worker has claimed", QUEUES[urgent], len(lost))

@@ -4,13 +4,12 @@ They hold writers by id, and are read with names.
 """
 
 import json
-import time
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
-from whosehand.catalogue import volumes, writers
+from whosehand.catalogue import clock, volumes, writers
 from whosehand.catalogue.database import chunks, upsert
 from whosehand.catalogue.schema import decisions, followers
 from whosehand.errors import NotFound
@@ -50,14 +49,14 @@ def add(
         "subject": subject,
         "choice": json.dumps(said, ensure_ascii=False),
         "held": json.dumps(held._asdict() if isinstance(held, Change) else held or {}),
-        "date": time.time(),
+        "date": clock.read(connection),
     }
     return get(connection, connection.execute(insert(decisions).returning(decisions.c.id), values).scalar_one())
 
 
 def undo(connection: Connection, decision_id: int, person: str) -> Decision:
     standing = update(decisions).where(decisions.c.id == decision_id, _STANDING)
-    connection.execute(standing.values(undone=time.time(), undone_by=person))
+    connection.execute(standing.values(undone=clock.read(connection), undone_by=person))
     return get(connection, decision_id)
 
 

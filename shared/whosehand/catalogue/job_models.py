@@ -1,9 +1,8 @@
 """The model that each job is done with, and when a worker that has it was last at the job."""
 
-import time
-
 from sqlalchemy import Connection, select, update
 
+from whosehand.catalogue import clock
 from whosehand.catalogue.schema import jobs, tasks
 from whosehand.catalogue.tasks import Task
 from whosehand.records.jobs import Options
@@ -11,12 +10,12 @@ from whosehand.records.jobs import Options
 
 def record(connection: Connection, job_id: str, model: str) -> None:
     """Note that a worker with this model is at a job."""
-    connection.execute(update(jobs).where(jobs.c.id == job_id).values(model=model, model_seen=time.time()))
+    connection.execute(update(jobs).where(jobs.c.id == job_id).values(model=model, model_seen=clock.now(connection)))
 
 
 def touch(connection: Connection, job_id: str) -> None:
     """Note that a worker with the job's model has just ended one of its tasks."""
-    connection.execute(update(jobs).where(jobs.c.id == job_id).values(model_seen=time.time()))
+    connection.execute(update(jobs).where(jobs.c.id == job_id).values(model_seen=clock.now(connection)))
 
 
 def vacate(connection: Connection, job_id: str) -> None:
@@ -26,7 +25,7 @@ def vacate(connection: Connection, job_id: str) -> None:
 
 def is_attended(connection: Connection, task: Task, seconds: float) -> bool:
     """Tell whether another worker holds a task of the same job, or has ended one within so many seconds."""
-    now = time.time()
+    now = clock.read(connection)
     seen = connection.scalar(select(jobs.c.model_seen).where(jobs.c.id == task.job_id))
     held = select(tasks.c.id).where(
         tasks.c.job_id == task.job_id, tasks.c.state == "running", tasks.c.lease_until > now, tasks.c.id != task.id

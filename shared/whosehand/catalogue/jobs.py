@@ -1,7 +1,6 @@
 """Jobs and their progress."""
 
 import json
-import time
 import uuid
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, RowMapping, select, update
 
-from whosehand.catalogue import decisions, members
+from whosehand.catalogue import clock, decisions, members
 from whosehand.catalogue.database import upsert
 from whosehand.catalogue.schema import job_keys, jobs
 from whosehand.errors import NotFound, UsageError
@@ -34,7 +33,7 @@ def create(connection: Connection, request: Request, fingerprint: str, key: str 
     if not taken and (same := connection.scalar(running.limit(1))):
         upsert(connection, job_keys, [{"key": key, "job_id": same}] if key else [])
         return same, False
-    job_id = uuid.uuid4().hex[:12]
+    job_id, now = uuid.uuid4().hex[:12], clock.read(connection)
     values = {
         "id": job_id,
         "fingerprint": fingerprint,
@@ -42,8 +41,8 @@ def create(connection: Connection, request: Request, fingerprint: str, key: str 
         "kind": request.kind,
         "options": request.options.model_dump_json(),
         "state": "running",
-        "created": time.time(),
-        "asked_at": time.time(),
+        "created": now,
+        "asked_at": now,
         "after_decision": decisions.newest_id(connection),
         "total": 0,
         "done": 0,
@@ -92,7 +91,7 @@ def set_unused(connection: Connection, job_id: str, unused: Sequence[Stored]) ->
 
 
 def end(connection: Connection, job_id: str, state: State, error: str | None = None) -> None:
-    _change(connection, job_id, state=state, error=error, finished=time.time())
+    _change(connection, job_id, state=state, error=error, finished=clock.now(connection))
     connection.execute(update(jobs).where(jobs.c.id == job_id, jobs.c.claim.startswith("running:")).values(claim=None))
     recount(connection, job_id)
 

@@ -1,11 +1,11 @@
 """Which ready tasks to send to a queue next, and which were sent but will never arrive."""
 
-import time
 from collections.abc import Collection
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select, update
 
+from whosehand.catalogue import clock
 from whosehand.catalogue.schema import jobs, tasks
 from whosehand.catalogue.tasks import READY_COLUMNS, ReadyTask
 
@@ -14,7 +14,8 @@ class SentTask(NamedTuple):
     """A task that was sent, and that no worker has claimed."""
 
     id: int
-    at: float
+    age: float
+    """The seconds since it was sent."""
 
 
 _WAITING = (tasks.c.state == "ready") & (tasks.c.urgent == bindparam("is_urgent"))
@@ -50,13 +51,14 @@ def take(connection: Connection, job_ids: Collection[str], urgent: bool, limit: 
         if room := limit - len(taken):
             found = connection.execute(_NEXT_TASKS, {"is_urgent": urgent, "job": job_id, "room": room})
             taken += [ReadyTask(*row) for row in found]
-    connection.execute(update(tasks).where(tasks.c.id.in_([task.id for task in taken])).values(sent_at=time.time()))
+    marking = update(tasks).where(tasks.c.id.in_([task.id for task in taken]))
+    connection.execute(marking.values(sent_at=clock.now(connection)))
     return taken
 
 
 def sent(connection: Connection, urgent: bool) -> list[SentTask]:
     """List the tasks that a queue should be holding, newest first."""
-    found = select(tasks.c.id, tasks.c.sent_at).where(_WAITING, tasks.c.sent_at.is_not(None))
+    found = select(tasks.c.id, clock.now(connection) - tasks.c.sent_at).where(_WAITING, tasks.c.sent_at.is_not(None))
     newest_first = found.order_by(tasks.c.sent_at.desc(), tasks.c.id.desc())
     return [SentTask(*row) for row in connection.execute(newest_first, {"is_urgent": urgent})]
 

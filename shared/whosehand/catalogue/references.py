@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, select, true, update
 
-from whosehand.catalogue import standing, writers
+from whosehand.catalogue import clock, standing, writers
 from whosehand.catalogue.database import chunks, lock, upsert
 from whosehand.catalogue.pages import described
 from whosehand.catalogue.schema import jobs, pages, reference_sets
@@ -31,7 +30,7 @@ def enrol(connection: Connection, job_id: str, entries: Mapping[str, Entry]) -> 
     again for the same writer leaves in force what a person has since decided about it.
     """
     lock(connection, "labels")
-    names, now = writers.names(connection), time.time()
+    names, now = writers.names(connection), clock.read(connection)
     asked_at, after = connection.execute(
         select(jobs.c.asked_at, jobs.c.after_decision).where(jobs.c.id == job_id)
     ).one()

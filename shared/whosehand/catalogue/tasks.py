@@ -1,6 +1,5 @@
 """The tasks of running jobs: a tree per job, in which a parent runs again once its children have ended."""
 
-import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
+from whosehand.catalogue import clock
 from whosehand.catalogue.schema import jobs, tasks
 from whosehand.settings import LEASE_SECONDS
 
@@ -57,7 +57,7 @@ def create_root(connection: Connection, job_id: str, root: NewTask, children: Se
 
 def claim(connection: Connection, task_id: int) -> Task | None:
     """Take a lease and count the attempt, unless the task has ended or another worker has it."""
-    now = time.time()
+    now = clock.now(connection)
     row = connection.execute(
         update(tasks)
         .where(tasks.c.id == task_id, (tasks.c.state == "ready") | _lapsed(now))
@@ -71,8 +71,8 @@ def claim(connection: Connection, task_id: int) -> Task | None:
 
 def renew(connection: Connection, task: Task) -> bool:
     """Extend a lease; false if it has been lost."""
-    renewed = connection.execute(update(tasks).where(_held(task)).values(lease_until=time.time() + LEASE_SECONDS))
-    return renewed.rowcount == 1
+    until = clock.now(connection) + LEASE_SECONDS
+    return connection.execute(update(tasks).where(_held(task)).values(lease_until=until)).rowcount == 1
 
 
 def lock_if_leased(connection: Connection, task: Task) -> bool:
@@ -112,6 +112,11 @@ def outputs(connection: Connection, task: Task) -> list[tuple[bytes, str | None]
     return [(payload, failure) for payload, failure in connection.execute(found)]
 
 
+def parent_payload(connection: Connection, task: Task) -> bytes | None:
+    """Return the input of a task's reducer, which all its children may share."""
+    return connection.scalar(select(tasks.c.payload).where(tasks.c.id == task.parent_id))
+
+
 def release(connection: Connection, task: Task) -> None:
     """Free a task that met an outage. That is no fault of its page, so the attempt does not count."""
     _free(connection, _held(task), attempts=tasks.c.attempts - 1)
@@ -124,7 +129,7 @@ def crashed(connection: Connection, task_id: int) -> None:
 
 def free_lapsed(connection: Connection) -> list[ReadyTask]:
     """Free the tasks whose workers have fallen silent. The attempt counts: the task may be what ended them."""
-    found = select(*READY_COLUMNS).where(_lapsed(time.time())).with_for_update(skip_locked=True)
+    found = select(*READY_COLUMNS).where(_lapsed(clock.now(connection))).with_for_update(skip_locked=True)
     if lapsed := [ReadyTask(*row) for row in connection.execute(found)]:
         _free(connection, tasks.c.id.in_([task.id for task in lapsed]))
     return lapsed
@@ -166,5 +171,5 @@ def _held(task: Task) -> ColumnElement[bool]:
     return (tasks.c.id == task.id) & (tasks.c.holder == task.holder)
 
 
-def _lapsed(now: float) -> ColumnElement[bool]:
+def _lapsed(now: ColumnElement[float]) -> ColumnElement[bool]:
     return (tasks.c.state == "running") & (tasks.c.lease_until < now)
