@@ -12,7 +12,9 @@ from whosehand.matching.profiles import RIVALS, Crowd, Labels, Profiles, Vectors
 STRANGER_ODDS = 1 / 3
 """Where many writers are known, one page in four is expected to be by none of them."""
 
-_COHORT = 256
+COHORT = 256
+"""How many writers stand for all of them."""
+
 _FREE_TRIES = 3  # a writer with more references than this pays for having so many chances of a lucky match
 _USUAL_SPREAD = 0.04  # the standard deviation of strangers' similarities, which counts as six rivals' worth
 _USUAL_WEIGHT = 6
@@ -33,8 +35,8 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class _Writers:
-    """Each writer's references as one long page, and how the other writers crowd round it."""
+class Writers:
+    """How one page matches each writer's references as one long page, and how the other writers crowd round that."""
 
     similarities: Vectors
     quality: Floats
@@ -46,76 +48,119 @@ class Candidates:
 
     A writer is matched by their best reference, so a poor one costs them nothing, or by all their references together,
     so that short ones add up. A match counts for less where other writers crowd round the question or round the
-    writer, as those of one script or one school do. A writer's crowding is measured on at most `_COHORT` others.
+    writer, as those of one script or one school do. A writer's crowding is measured on at most `COHORT` others.
     """
 
     def __init__(self, references: Profiles, labels: Labels) -> None:
         self.references, self.labels = references, labels
         self.count = int(labels.max()) + 1
         self._alone = np.array_equal(labels, np.arange(self.count))  # then no second copy of the vectors is needed
-        self._writers = references if self._alone else references.joined(labels)
-        self._cohort = spread(self.count, _COHORT)
-        self._rivals = self._writers.vectors @ self._writers.vectors[self._cohort].T
+        self.joined = references if self._alone else references.joined(labels)
+        """Each writer's references as one long page."""
+        self._cohort = spread(self.count, COHORT)
+        self._cohort_vectors = self.joined.vectors[self._cohort]
+        self._rivals = self.joined.vectors @ self._cohort_vectors.T
         self._rivals[self._cohort, np.arange(len(self._cohort))] = -np.inf
-        self._crowding = crowding(self._rivals)
+        self.crowding = crowding(self._rivals)
+        self._least_rival = np.sort(self._rivals)[:, -RIVALS:].min(axis=1)
 
     def evidence(self, question: Profiles) -> Floats:
         """Return the evidence for each reference, of shape (references, 7), for one page."""
-        return self._match(question, np.ones(len(self.labels), bool))[0]
+        return self._match(question, np.ones(len(self.labels), bool)).singly
 
     def score(self, calibrations: Calibrations, question: Profiles, without: Collection[int] = ()) -> Scores:
         """Score one page as if the references at the indices `without` were absent."""
         shown = np.ones(len(self.labels), bool)
         shown[list(without)] = False
         sizes = np.bincount(self.labels, shown)
-        enrolled = max(int(np.count_nonzero(sizes)), 1)
-        singly, together, best = self._match(question, shown)
-        references = weighed(calibrations, enrolled, singly)
-        luck = np.log(np.maximum(sizes / _FREE_TRIES, 1))
-        writers = np.maximum(self.best_by_writer(references) - luck, weighed(calibrations, enrolled, together))
-        return Scores(writers, references, best, singly[:, 0])
+        return self._match(question, shown).scores(calibrations, sizes, int(np.count_nonzero(sizes)))
 
     def best_by_writer(self, scores: NDArray[np.floating]) -> Floats:
         """Return the highest of each writer's references' scores."""
-        best = np.full(self.count, -np.inf)
-        np.maximum.at(best, self.labels, scores.astype(np.float64))
-        return best
+        return highest(scores, self.labels, self.count)
 
-    def _match(self, question: Profiles, shown: NDArray[np.bool_]) -> tuple[Floats, Floats, Floats]:
-        """Return the evidence for each reference and for each writer's together, and each writer's best match."""
+    def _match(self, question: Profiles, shown: NDArray[np.bool_]) -> "Match":
         similarities = self.references.vectors @ question.vectors[0]
-        together = similarities.copy() if self._alone else self._writers.vectors @ question.vectors[0]
-        writers = _Writers(together, self._writers.quality, self._crowding)
+        together = similarities.copy() if self._alone else self.joined.vectors @ question.vectors[0]
+        writers = Writers(together, self.joined.quality, self.crowding)
         if not shown.all():
             similarities[~shown] = -np.inf
             writers = self._hiding(writers, shown, question)
-        best = np.maximum(self.best_by_writer(similarities), writers.similarities)
-        crowded, sharpness = _crowding_of_others(best), _sharpness(best)
+        return Match(question, similarities, self.references.quality, self.labels, writers)
+
+    def _hiding(self, writers: Writers, shown: NDArray[np.bool_], question: Profiles) -> Writers:
+        """Return the writers as they would be with their shown references alone.
+
+        Crowding is measured again only for those who changed, and those whose nearest rivals did.
+        """
+        is_changed = np.bincount(self.labels, ~shown) > 0
+        rest = np.flatnonzero(shown & is_changed[self.labels])
+        left, labels = np.unique(self.labels[rest], return_inverse=True)
+        fresh = self.references[rest].joined(labels)
+        similarities, quality, crowded = writers.similarities, writers.quality.copy(), writers.crowded.copy()
+        similarities[is_changed] = -np.inf
+        similarities[left], quality[left] = fresh.vectors @ question.vectors[0], fresh.quality
+
+        columns = np.flatnonzero(is_changed[self._cohort])
+        members = self._cohort[columns]
+        stays = np.isin(members, left)
+        renewed = np.full((self.count, len(columns)), -np.inf, np.float32)
+        stand_ins = fresh.vectors[np.searchsorted(left, members[stays])]
+        renewed[:, stays] = self.joined.vectors @ stand_ins.T
+        renewed[np.ix_(left, stays)] = fresh.vectors @ stand_ins.T
+        renewed[members, np.arange(len(columns))] = -np.inf
+        is_affected = (np.maximum(renewed, self._rivals[:, columns]) >= self._least_rival[:, None]).any(axis=1)
+        is_affected[left] = True
+        rivals = self._rivals[is_affected]
+        rivals[np.searchsorted(np.flatnonzero(is_affected), left)] = fresh.vectors @ self._cohort_vectors.T
+        rivals[:, columns] = renewed[is_affected]
+        crowded[is_affected] = crowding(rivals)
+        return Writers(similarities, quality, crowded)
+
+
+class Match:
+    """The evidence that one page gives for some references, and for their writers.
+
+    Args:
+        similarities: The page's to each reference, whose `quality` and `labels` follow.
+        typical: Which writers are a fair sample of all. By default, every one.
+    """
+
+    def __init__(
+        self,
+        question: Profiles,
+        similarities: Vectors,
+        quality: Floats,
+        labels: Labels,
+        writers: Writers,
+        typical: NDArray[np.bool_] | None = None,
+    ) -> None:
+        self._labels = labels
+        self._best = np.maximum(highest(similarities, labels, len(writers.crowded)), writers.similarities)
+        crowded = _crowding_of_others(self._best)
+        sharpness = _sharpness(self._best if typical is None else np.where(typical, self._best, -np.inf))
 
         def rows(similarity: Vectors, quality: Floats, own: Labels | slice) -> Floats:
             crowd = Crowd(crowded[own], writers.crowded[own], sharpness[own])
             return evidence(similarity, (question.quality + quality) / 2, crowd)
 
-        singly = rows(similarities, self.references.quality, self.labels)
-        return singly, rows(writers.similarities, writers.quality, slice(None)), best
+        self.singly = rows(similarities, quality, labels)
+        self._together = rows(writers.similarities, writers.quality, slice(None))
 
-    def _hiding(self, writers: _Writers, shown: NDArray[np.bool_], question: Profiles) -> _Writers:
-        """Return the writers as they would be with their shown references alone."""
-        changed = np.unique(self.labels[~shown])
-        rest = np.flatnonzero(shown & np.isin(self.labels, changed))
-        left, labels = np.unique(self.labels[rest], return_inverse=True)
-        fresh = self.references[rest].joined(labels)
-        similarities, quality, rivals = writers.similarities, writers.quality.copy(), self._rivals.copy()
-        similarities[changed] = -np.inf
-        similarities[left], quality[left] = fresh.vectors @ question.vectors[0], fresh.quality
+    def scores(self, calibrations: Calibrations, sizes: NDArray[np.number], enrolled: int) -> Scores:
+        """Weigh the evidence, given how many references each writer has, and how many writers there are."""
+        both = weighed(calibrations, max(enrolled, 1), np.vstack([self.singly, self._together]))
+        references, together = both[: len(self.singly)], both[len(self.singly) :]
+        luck = np.log(np.maximum(sizes / _FREE_TRIES, 1))
+        writers = np.maximum(highest(references, self._labels, len(sizes)) - luck, together)
+        return Scores(writers, references, self._best, self.singly[:, 0])
 
-        cohort, renewed = self._writers.vectors[self._cohort], np.isin(self._cohort, left)
-        cohort[renewed] = fresh.vectors[np.searchsorted(left, self._cohort[renewed])]
-        rivals[:, renewed] = self._writers.vectors @ cohort[renewed].T
-        rivals[left] = fresh.vectors @ cohort.T
-        rivals[:, np.isneginf(similarities[self._cohort])] = -np.inf
-        rivals[self._cohort, np.arange(len(self._cohort))] = -np.inf
-        return _Writers(similarities, quality, crowding(rivals))
+
+def highest(scores: NDArray[np.number], labels: Labels, count: int) -> Floats:
+    """Return the highest score under each of `count` labels, or -inf where there is none."""
+    best = np.full(count, -np.inf)
+    np.maximum.at(best, labels, scores.astype(np.float64))
+    return best
 
 
 def _crowding_of_others(by_writer: Floats) -> Floats:

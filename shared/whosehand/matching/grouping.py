@@ -16,7 +16,7 @@ _LEAST = 0.18  # a similarity that one pair of strangers in a hundred reaches
 _STEADINESS = 0.9
 _COHORT = 2000
 _BLOCK = 2048
-_ROUNDS = 5
+ROUNDS = 5
 
 
 def find_hands(pages: Profiles, calibrations: Calibrations) -> Labels:
@@ -28,20 +28,36 @@ def find_hands(pages: Profiles, calibrations: Calibrations) -> Labels:
     """
     if not len(pages):
         return np.zeros(0, np.intp)
-    certain = similarity_needed(calibrations, _CERTAIN, pages.quality)
-    labels = agglomerate(pages.vectors.copy(), certain / 2, np.ones(len(pages), np.intp))
-    for _ in range(_ROUNDS):
-        hands, sizes = pages.averaged(labels), np.bincount(labels)
-        least, own = bars(hands, sizes, calibrations)
-        # A crowd may be the same hand's other pages, so a clear match is enough, unless many groups had a try at it.
-        enough = float(np.clip(np.log(len(hands) / 4), _CLEAR, _CERTAIN))
-        most = similarity_needed(calibrations, enough, hands.quality)
-        needed = np.clip(_IN_A_CROWD * _crowding_among(hands.vectors), least, most)
-        joined = agglomerate(hands.vectors, needed / 2, sizes, own)
+    labels = join_certain(pages, calibrations)
+    for _ in range(ROUNDS):
+        hands = pages.averaged(labels)
+        cohort = cohort_of(len(hands))
+        crowded = crowding_among(hands.vectors, np.arange(len(hands)), hands.vectors[cohort], cohort)
+        joined = join_hands(hands, np.bincount(labels), crowded, len(hands), calibrations)
         labels = joined[labels]
         if joined.max() + 1 == len(hands):
             break
     return labels
+
+
+def join_certain(pages: Profiles, calibrations: Calibrations) -> Labels:
+    """Give the same label to pages that are all but certainly by one hand."""
+    certain = similarity_needed(calibrations, _CERTAIN, pages.quality)
+    return agglomerate(pages.vectors.copy(), certain / 2, np.ones(len(pages), np.intp))
+
+
+def join_hands(hands: Profiles, sizes: Labels, crowded: Floats, among: int, calibrations: Calibrations) -> Labels:
+    """Give the same label to averaged groups that speak for one writer. Their vectors are overwritten.
+
+    Args:
+        crowded: `crowding_among` for each.
+        among: How many groups there are, these and any others.
+    """
+    least, own = bars(hands, sizes, calibrations)
+    # A crowd may be the same hand's other pages, so a clear match is enough, unless many groups had a try at it.
+    enough = float(np.clip(np.log(among / 4), _CLEAR, _CERTAIN))
+    most = similarity_needed(calibrations, enough, hands.quality)
+    return agglomerate(hands.vectors, np.clip(_IN_A_CROWD * crowded, least, most) / 2, sizes, own)
 
 
 def bars(hands: Profiles, sizes: Labels, calibrations: Calibrations) -> tuple[Floats, Floats]:
@@ -57,14 +73,21 @@ def bars(hands: Profiles, sizes: Labels, calibrations: Calibrations) -> tuple[Fl
     return np.maximum(similarity_needed(calibrations, 0, hands.quality), _LEAST), np.column_stack([lone, steady])
 
 
-def _crowding_among(hands: Vectors) -> Floats:
-    """Measure how close the nearest other hands come to each one, leaving out its best matches."""
-    cohort = spread(len(hands), _COHORT)
-    rivals, crowded = hands[cohort], np.empty(len(hands))
+def cohort_of(count: int) -> Labels:
+    """Choose the groups, of so many, against which crowding is measured."""
+    return spread(count, _COHORT)
+
+
+def crowding_among(hands: Vectors, labels: Labels, rivals: Vectors, cohort: Labels) -> Floats:
+    """Measure how close the nearest `rivals` come to each hand, leaving out itself and its best matches.
+
+    `labels` number the hands, and `cohort` the rivals.
+    """
+    crowded = np.empty(len(hands))
     for start in range(0, len(hands), _BLOCK):
         rows = np.arange(start, min(start + _BLOCK, len(hands)))
         similarities = hands[rows] @ rivals.T
-        similarities[rows[:, None] == cohort] = -np.inf
+        similarities[labels[rows, None] == cohort] = -np.inf
         for _ in range(_OWN_GROUPS):
             similarities[rows - start, similarities.argmax(axis=1)] = -np.inf
         crowded[rows] = crowding(similarities)

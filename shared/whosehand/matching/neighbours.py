@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,26 +10,42 @@ from numpy.typing import NDArray
 from whosehand.matching.profiles import Labels, Vectors, spread
 
 _WHOLE = 1200  # up to this many rows are re-ranked together; beyond it, each query's shortlist is
-_SHORTLIST = 192
-_PROBES = 128
+SHORTLIST = 192
+PROBES = 128
 _SCORES_AT_ONCE = 2**24
 _ROUNDS = (1, 3, 3)  # in each, two rows are linked if each is among this many nearest to the other
 _SPOKEN_FOR = 0.5
-_CROWD = 10  # the neighbour at this place stands for those who are near by chance
+CROWD = 10  # the neighbour at this place stands for those who are near by chance
+
+
+class Closeness(NamedTuple):
+    """How near the rows of a collection come to each other."""
+
+    chance: float
+    """The standard deviation of the cosine between unrelated rows."""
+    fellowship: float
+    """The share of rows whose nearest neighbour is clear of the crowd."""
+
+    @classmethod
+    def of(cls, probes: Vectors, nearest: Vectors) -> "Closeness":
+        """Measure it on some rows, given the largest `CROWD + 1` cosines of each with others, in falling order."""
+        chance = _chance(probes)
+        return cls(chance, float(_clear(nearest, chance).mean()))
 
 
 class Neighbours:
-    """A search among rows of length one."""
+    """A search among rows of length one. If they are only a shortlist, `closeness` is that of the whole collection."""
 
-    def __init__(self, rows: Vectors) -> None:
-        self._rows = rows
-        self._reranks = len(rows) > 2 * _CROWD
+    def __init__(self, rows: Vectors, closeness: Closeness | None = None) -> None:
+        self._rows, self._is_whole = rows, closeness is None and len(rows) <= _WHOLE
+        self._reranks = len(rows) > 2 * CROWD
         if self._reranks:
-            probes = np.array(
-                [_largest(cosines, _CROWD + 1) for _, cosines in self._cosines(spread(len(rows), _PROBES))]
-            )
-            self._chance = _chance(rows[spread(len(rows), _PROBES)])
-            self._fellowship = float(self._clear(probes).mean())
+            self._chance, self._fellowship = closeness or self._closeness()
+
+    def _closeness(self) -> Closeness:
+        probes = spread(len(self._rows), PROBES)
+        nearest = np.array([_largest(cosines, CROWD + 1) for _, cosines in self._cosines(probes)])
+        return Closeness.of(self._rows[probes], nearest)
 
     def find(self, indices: Sequence[int], top: int, rerank: bool) -> tuple[Labels, Vectors]:
         """Find the other rows nearest to each of `indices`, best first, and their scores: both (len(indices), top)."""
@@ -56,10 +73,10 @@ class Neighbours:
         The nearest row stays first, so that the best match never changes, and what is not listed stays last.
         """
         nearest = cosines.argmax()
-        if len(cosines) <= _WHOLE:
+        if self._is_whole:
             scores = self._all_expanded[index].copy()
         else:
-            listed = np.append(index, _best(cosines, _SHORTLIST))
+            listed = np.append(index, _best(cosines, min(SHORTLIST, len(cosines) - 1)))
             scores, expanded = cosines.copy(), self._expanded(self._rows[listed])[0]
             scores[listed] = np.maximum(expanded, np.nextafter(cosines[listed[-1]], np.float32(2)))
         scores[index] = -np.inf
@@ -77,8 +94,8 @@ class Neighbours:
         There, instead, a row that is close to some third row is marked down as a match: it is spoken for.
         """
         cosines, others = rows @ rows.T, ~np.eye(len(rows), dtype=bool)
-        nearest = _largest(np.where(others, cosines, -np.inf), _CROWD + 1)
-        trust = np.outer(self._clear(nearest), self._clear(nearest)) * self._fellowship
+        nearest = _largest(np.where(others, cosines, -np.inf), CROWD + 1)
+        trust = np.outer(clear := _clear(nearest, self._chance), clear) * self._fellowship
         elsewhere = np.where(cosines >= nearest[:, 0], nearest[:, 1], nearest[:, 0]) - nearest[:, 1].mean()
         for count in _ROUNDS:
             rivals = np.where(others, cosines, -np.inf)
@@ -90,9 +107,10 @@ class Neighbours:
             cosines /= np.outer(lengths, lengths)
         return cosines - _SPOKEN_FOR * (1 - self._fellowship) * elsewhere
 
-    def _clear(self, nearest: Vectors) -> Vectors:
-        """Rate from 0 to 1 how far each row's nearest neighbour is clear of the crowd, from its largest cosines."""
-        return np.clip(((nearest[:, 0] - nearest[:, _CROWD]) / self._chance - 2.5) / 2, 0, 1)
+
+def _clear(nearest: Vectors, chance: float) -> Vectors:
+    """Rate from 0 to 1 how far each row's nearest neighbour is clear of the crowd, from its largest cosines."""
+    return np.clip(((nearest[:, 0] - nearest[:, CROWD]) / chance - 2.5) / 2, 0, 1)
 
 
 def _chance(rows: Vectors) -> float:

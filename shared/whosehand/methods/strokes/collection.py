@@ -1,6 +1,7 @@
 """Look-alikes among unlabelled pages."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
 from itertools import islice
 
 import numpy as np
@@ -12,7 +13,9 @@ from whosehand.matching.whitening import Whitening
 from whosehand.methods.protocol import Arrays
 from whosehand.methods.strokes.model import shipped
 
-_SAMPLE = 1200
+SAMPLE = 1200
+"""How many pages an `Embedding` is learnt from."""
+
 _AXES = 1024
 _BLOCK = 1024
 _BACKGROUND = 8  # how many pages the shipped background counts for
@@ -21,16 +24,23 @@ _ONE_HAND = 0.33  # vectors with a higher cosine are taken to be of one hand
 _EVEN_AMOUNT = 300  # letters on a page at which their shapes count for as much as the texture of the line
 
 
-class Collection:
-    """Pages made ready to be searched, by the shapes of their letters and the texture of their line.
+@dataclass(frozen=True)
+class Embedding:
+    """Turns pages into rows that compare the shapes of their letters and the texture of their line.
 
     Both are whitened with the collection itself. The more writing its pages hold, the surer the shapes are, and the
     less is left to the texture, which a pen or a scanner can share between writers.
     """
 
-    def __init__(self, signatures: Sequence[Arrays]) -> None:
+    unwhitened: Vectors
+    shapes: Whitening
+    lines: Whitening
+    share: float
+
+    @classmethod
+    def of(cls, sample: Sequence[Arrays]) -> "Embedding":
+        """Learn it from up to `SAMPLE` pages of a collection."""
         model = shipped()
-        sample = [signatures[int(index)] for index in spread(len(signatures), _SAMPLE)]
         vectors, textures = _stacked(sample, "vector"), _stacked(sample, "texture")
 
         # A hand with many pages counts as a few, or it would be whitened away like a script.
@@ -41,14 +51,33 @@ class Collection:
         shapes = _whitening(vectors * unwhitened, weights, model.background_vectors * unwhitened, 1.5)
         lines = _whitening(textures, weights, model.background_textures, 0.15)
         amount = float(np.median(_stacked(sample, "amount")))
-        share = amount / (amount + learnt**2 * _EVEN_AMOUNT)
+        return cls(unwhitened, shapes, lines, amount / (amount + learnt**2 * _EVEN_AMOUNT))
 
-        rows = np.empty((len(signatures), len(shapes.axes) + len(lines.axes)), np.float32)
+    def __call__(self, signatures: Sequence[Arrays]) -> Vectors:
+        """Give a row of length one for each page."""
+        by_shape = self.shapes(_stacked(signatures, "vector") * self.unwhitened)
+        by_line = self.lines(_stacked(signatures, "texture"))
+        return np.hstack([self.share**0.5 * by_shape, (1 - self.share) ** 0.5 * by_line])
+
+    def as_arrays(self) -> Arrays:
+        parts = self.unwhitened, *astuple(self.shapes), *astuple(self.lines), np.array(self.share)
+        return {str(place): part for place, part in enumerate(parts)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Embedding":
+        unwhitened, *whitenings, share = arrays.values()
+        return cls(unwhitened, Whitening(*whitenings[:2]), Whitening(*whitenings[2:]), float(share))
+
+
+class Collection:
+    """Pages made ready to be searched, all in memory."""
+
+    def __init__(self, signatures: Sequence[Arrays]) -> None:
+        embed = Embedding.of([signatures[int(index)] for index in spread(len(signatures), SAMPLE)])
+        rows = np.empty((len(signatures), len(embed.shapes.axes) + len(embed.lines.axes)), np.float32)
         stream = iter(signatures)
         for start in range(0, len(rows), _BLOCK):
-            block = list(islice(stream, _BLOCK))
-            by_shape, by_line = shapes(_stacked(block, "vector") * unwhitened), lines(_stacked(block, "texture"))
-            rows[start : start + _BLOCK] = np.hstack([share**0.5 * by_shape, (1 - share) ** 0.5 * by_line])
+            rows[start : start + _BLOCK] = embed(list(islice(stream, _BLOCK)))
         self.embedded: Vectors = rows
         self._neighbours = Neighbours(rows)
 

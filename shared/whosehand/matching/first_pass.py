@@ -1,0 +1,89 @@
+"""Quick, rough searches, whose finds are then scored exactly. They work in whole numbers, so no rounding varies.
+
+FAISS is imported when it is first needed, which a small archive never does.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whosehand.matching.profiles import Labels, Vectors, spread
+
+Codes = NDArray[np.uint8]
+
+_SCALE = 12  # steps of a byte for the root mean square of a unit vector's entries, so that few are clipped
+_ROWS_AT_ONCE = 1024  # they stay in the processor's cache
+_PER_CELL = 500
+_COMPARED = 30_000  # pages that one is compared with; all of them, if there are no more
+
+
+def signs_of(vectors: NDArray[np.floating]) -> Codes:
+    """Keep one bit of each entry. The share of bits in which two rows differ follows the angle between them."""
+    return np.packbits(vectors > 0, axis=1)
+
+
+def differing_bits(signs: Codes, of_page: Codes) -> NDArray[np.int32]:
+    """Count the bits in which each row of `signs` differs from one page's."""
+    words, wanted, counts = signs.view(np.uint64), of_page.view(np.uint64), np.empty(len(signs), np.int32)
+    for start in range(0, len(signs), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        counts[rows] = np.bitwise_count(words[rows] ^ wanted).sum(axis=1, dtype=np.uint16)
+    return counts
+
+
+def bytes_of(vectors: Vectors) -> Codes:
+    """Round each entry of rows of length one to a byte, of which 128 stands for zero."""
+    return (np.clip(np.rint(vectors * (_SCALE * vectors.shape[1] ** 0.5)), -127, 127) + 128).astype(np.uint8)
+
+
+def largest_products(codes: Codes, questions: Codes, wanted: NDArray[np.bool_], most: int) -> tuple[Labels, Vectors]:
+    """Find the `most` of the `wanted` rows of `bytes_of` that have the largest product with each question.
+
+    Returns:
+        Their indices, or -1 where there are no more, and those products. Both have the shape (questions, most).
+    """
+    import faiss
+
+    width = codes.shape[1]
+    index = faiss.IndexScalarQuantizer(width, faiss.ScalarQuantizer.QT_8bit_direct_signed, faiss.METRIC_INNER_PRODUCT)
+    asked, rows = questions.astype(np.float32) - 128, np.flatnonzero(wanted)
+    best = faiss.ResultHeap(len(asked), most, keep_max=True)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        block = rows[start : start + _ROWS_AT_ONCE]
+        is_unbroken = block[-1] - block[0] == len(block) - 1
+        index.reset()
+        index.add_sa_codes(codes[block[0] : block[-1] + 1] if is_unbroken else codes[block])
+        products, places = index.search(asked, min(most, len(block)))
+        best.add_result(products, block[places])
+    best.finalize()
+    return best.I, best.D
+
+
+class SignIndex:
+    """Finds the pages whose signs are nearest to a page's, in a time that does not grow with their number.
+
+    Pages are sorted into cells round some of them, and only the nearest cells are searched. So among very many pages a
+    near one can be missed, and another `turn` misses others.
+
+    Args:
+        signs: Gives `signs_of` the pages at some indices.
+        pages: The indices of the pages to search among.
+    """
+
+    def __init__(self, signs: Callable[[Labels], Codes], pages: Labels, turn: int = 0) -> None:
+        import faiss
+
+        centres = signs(pages[(spread(len(pages), -(-len(pages) // _PER_CELL)) + turn) % len(pages)])
+        self._cells = faiss.IndexBinaryFlat(8 * centres.shape[1])
+        self._cells.add(centres)
+        self._index = faiss.IndexBinaryIVF(self._cells, self._cells.d, len(centres))
+        self._index.nprobe, self._index.max_codes = 3 * _COMPARED // _PER_CELL, _COMPARED
+        for start in range(0, len(pages), _COMPARED):
+            block = pages[start : start + _COMPARED]
+            self._index.add_with_ids(signs(block), block)
+
+    def nearest(self, signs: Codes, most: int) -> tuple[Labels, NDArray[np.int32]]:
+        """Find the nearest pages to each row, nearest first and -1 for none, and the bits in which they differ."""
+        bits, found = self._index.search(signs, most)
+        return found, bits

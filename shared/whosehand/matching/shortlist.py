@@ -1,0 +1,117 @@
+"""Scores a page among more references than memory holds.
+
+Only the writers who come near the page are scored, as `Candidates` would score them. A cohort stands for the rest.
+"""
+
+from collections.abc import Callable, Collection
+from functools import lru_cache
+
+import numpy as np
+
+from whosehand.matching.candidates import Candidates, Match, Scores, Writers, highest
+from whosehand.matching.confidence import Calibrations, Floats
+from whosehand.matching.profiles import Labels, Profiles, crowding, spread
+
+Fetch = Callable[[Labels], Profiles]
+"""Gives the pages at some indices."""
+
+_IN_COHORT = 8  # references of each writer
+_JOINED = 64  # references; more of them hardly change their writer's one long page
+_WRITERS_KEPT = 12_000  # of 8 kB each
+
+
+class ByWriter:
+    """The indices of each writer's references. Labels count from 0 without a gap."""
+
+    def __init__(self, labels: Labels) -> None:
+        self.labels, self.sizes = labels, np.bincount(labels)
+        self.order, self._ends = np.argsort(labels, kind="stable"), np.cumsum(self.sizes)
+
+    def of(self, writer: int, most: int | None = None) -> Labels:
+        """Give all of one writer's, or up to `most` that are evenly spread."""
+        own = self.order[self._ends[writer] - self.sizes[writer] : self._ends[writer]]
+        return own if most is None or len(own) <= most else own[spread(len(own), most)]
+
+    def sample(self, writers: Labels, most: int = _IN_COHORT) -> Labels:
+        """Give up to `most` of each of some writers', writer by writer."""
+        return np.concatenate([self.of(writer, most) for writer in writers.tolist()])
+
+
+class ManyCandidates:
+    """References that are fetched as they are needed.
+
+    Args:
+        cohort: `ByWriter.sample` of the writers `in_cohort`, who are in rising order and a fair sample of all.
+    """
+
+    def __init__(self, fetch: Fetch, by_writer: ByWriter, cohort: Candidates, in_cohort: Labels) -> None:
+        self.fetch, self.by_writer, self.cohort, self.in_cohort = fetch, by_writer, cohort, in_cohort
+        self.count = len(by_writer.sizes)
+        self.whole = lru_cache(_WRITERS_KEPT)(lambda writer: self.join(writer, by_writer.of(writer, _JOINED)))
+        """Gives `join` of all a writer's references."""
+
+    def join(self, writer: int, references: Labels) -> tuple[Profiles, float]:
+        """Join some references of one writer into one long page, and measure how the cohort crowds round it."""
+        joined = self.fetch(references).joined(np.zeros(len(references), np.intp))
+        rivals = np.where(self.in_cohort == writer, -np.inf, self.cohort.joined.vectors @ joined.vectors[0])
+        return joined, float(crowding(rivals))
+
+
+class Shortlist:
+    """One page, and the writers who come nearest to it.
+
+    Args:
+        near: Indices of references, in rising order, among which those writers' nearest are.
+        most: How many writers to keep.
+    """
+
+    def __init__(self, many: ManyCandidates, question: Profiles, near: Labels, most: int) -> None:
+        self._many, self._question, vector = many, question, question.vectors[0]
+        pages = many.fetch(near)
+        similarities = pages.vectors @ vector
+        writers, labels = np.unique(many.by_writer.labels[near], return_inverse=True)
+        best = np.argsort(-highest(similarities, labels, len(writers)), kind="stable")[:most]
+        kept = np.isin(labels, best)
+        self.references = near[kept]
+        self.writers, self.labels = np.unique(writers[labels[kept]], return_inverse=True)
+        self._similarities, self._quality = similarities[kept], pages.quality[kept]
+        self._unlisted = ~np.isin(many.in_cohort, self.writers)
+        cohort = many.cohort
+        by_cohort = np.maximum(
+            cohort.best_by_writer(cohort.references.vectors @ vector), cohort.joined.vectors @ vector
+        )
+        self._cohort_similarities = by_cohort[self._unlisted]
+
+    def score(self, calibrations: Calibrations, without: Collection[int] = ()) -> tuple[Scores, Floats]:
+        """Score the page as if the references at the indices `without` were absent.
+
+        Returns:
+            The scores of `writers` and `references`, and the log likelihood ratios of the rest of the cohort.
+        """
+        many, listed, hidden = self._many, len(self.writers), np.fromiter(without, np.intp)
+        changed = many.by_writer.labels[hidden]
+        together, quality, crowded = np.full(listed, -np.inf), np.zeros((listed, 3)), np.zeros(listed)
+        sizes = many.by_writer.sizes[self.writers]
+        for place, writer in enumerate(self.writers.tolist()):
+            lost = int(np.count_nonzero(changed == writer))
+            sizes[place] -= lost
+            if sizes[place]:
+                joined, crowded[place] = self._joined_without(writer, hidden) if lost else many.whole(writer)
+                together[place], quality[place] = joined.vectors[0] @ self._question.vectors[0], joined.quality[0]
+        others = np.where(np.isin(many.in_cohort[self._unlisted], changed), -np.inf, self._cohort_similarities)
+        writers = Writers(
+            np.append(together, others),
+            np.vstack([quality, many.cohort.joined.quality[self._unlisted]]),
+            np.append(crowded, many.cohort.crowding[self._unlisted]),
+        )
+        similarities = np.where(np.isin(self.references, hidden), -np.inf, self._similarities)
+        typical = np.append(np.isin(self.writers, many.in_cohort), np.ones(len(others), bool))
+        match = Match(self._question, similarities, self._quality, self.labels, writers, typical)
+        enrolled = many.count - int(np.count_nonzero(sizes == 0))
+        found = match.scores(calibrations, np.append(sizes, np.ones(len(others))), enrolled)
+        own = Scores(found.writers[:listed], found.references, found.writer_similarities[:listed], found.similarities)
+        return own, found.writers[listed:]
+
+    def _joined_without(self, writer: int, hidden: Labels) -> tuple[Profiles, float]:
+        own = self._many.by_writer.of(writer, _JOINED + len(hidden))
+        return self._many.join(writer, own[~np.isin(own, hidden)])
