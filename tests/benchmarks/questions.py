@@ -4,11 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
-from tests.benchmarks.labelled import pages_of, read
 from tests.benchmarks.signed_sets import by_writer, run_parts
-from tests.conftest import DATA
 from whosehand.evaluation.measures import calibration_error
-from whosehand.methods.protocol import Page
 from whosehand.methods.strokes import questions
 
 SETS = ("iam", "archive", "books")
@@ -107,26 +104,5 @@ def volumes(pages):
             print(f"{name}: {runs.hands.max() + 1} hands, changing at {', '.join(places) or 'no page'}")
 
 
-def splice(upper, lower):
-    width = max(upper.shape[1], lower.shape[1])
-    halves = upper[: len(upper) // 2], lower[len(lower) // 2 :]
-    return np.vstack([np.pad(half, ((0, 0), (0, width - half.shape[1])), constant_values=255) for half in halves])
-
-
-def second_hands(_):
-    greys = [read(page.path) for page in pages_of(DATA / "iam")]
-    single = [questions.second_hand(Page(grey)) is not None for grey in greys[1::2]]
-    firsts = [greys[::2][index] for index in np.random.default_rng(0).permutation(len(greys) // 2)]
-    misses = []
-    for upper, lower in zip(firsts, firsts[1:] + firsts[:1], strict=True):
-        page = splice(upper, lower)
-        if box := questions.second_hand(Page(page)):
-            misses.append(min(abs(edge - len(upper) // 2) for edge in (box[1], box[1] + box[3])) / len(page))
-    print(
-        f"iam: {len(misses)} of {len(firsts)} spliced pages flagged, {sum(miss < 0.1 for miss in misses)} of them "
-        f"with an edge within a tenth of the page of the seam; {sum(single)} of {len(single)} single hands flagged"
-    )
-
-
 if __name__ == "__main__":
-    run_parts(__doc__, comparing, grouping, unrelated_pages, changes, volumes, second_hands)
+    run_parts(__doc__, comparing, grouping, unrelated_pages, changes, volumes)

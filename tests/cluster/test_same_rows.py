@@ -51,6 +51,7 @@ def test_the_other_questions(deployment, scans):
         known, a, b = scans / "known", scans / "asked" / "writer-a.png", scans / "asked" / "writer-b.png"
         answers = [archive.enrol(known), archive.add(scans / "asked"), archive.similar(top=3), archive.group()]
         answers += [archive.changes(known), [archive.compare(a, b)], archive.evaluate(), archive.audit()]
+        answers += [archive.passages([a, b]), archive.find(a, top=3), archive.find(among=[a, b], writer="writer-b")]
         return [comparable(rows) for rows in (*answers, archive.references(), archive.hands())]
 
     with Archive(workers=1) as local:

@@ -1,5 +1,6 @@
 """What an archive must do under either runner: the local pool over a folder, and Celery over PostgreSQL and MinIO."""
 
+import numpy as np
 import pytest
 
 from tests.pages import PASSAGE, WRITERS, comparable, lay_out, page, save
@@ -7,6 +8,7 @@ from whosehand import Archive
 from whosehand.catalogue import metrics
 from whosehand.errors import UnusableInput
 from whosehand.records.decisions import Choice
+from whosehand.synthetic.pages import write_page
 from whosehand_workers.deployment import open_archive
 
 
@@ -51,6 +53,31 @@ def test_batches_fan_out_and_change_no_result(archive, scans, method):
     in_parts = archive.identify(asked, method=method, batch_size=4 if method == "words" else 40)
     assert runs(archive, "describe_batch") > runs(archive, "combine_page") == 1
     assert comparable(in_parts) == comparable(whole)
+
+
+def test_a_document_gets_one_verdict_from_all_its_pages(archive, scans, tmp_path):
+    letter = save(tmp_path / "letter.tif", page(1, 4), page(1, 5))
+    mixed = save(tmp_path / "mixed.tif", page(2, 4), page(3, 4))
+    rows = archive.identify([letter, mixed], scans / "known", by="document")
+    assert [(row.id, row.writer, len(row.pages)) for row in rows] == [
+        (str(letter), "writer-a", 2),
+        (str(mixed), None, 2),
+    ]
+    assert rows[1].reason.startswith("Its pages disagree")
+    assert sum(rows.job.account.values()) == 4
+
+
+def test_passages_are_named_enrolled_and_found(archive, scans, tmp_path):
+    annotated = str(save(tmp_path / "annotated.tif", page(3, 4), np.vstack([page(1, 5), write_page(2, 5, lines=4)])))
+    rows = archive.passages(annotated, scans / "known")
+    assert [(row.page, row.passage, row.nearest) for row in rows] == [
+        (1, 1, "writer-c"),
+        (2, 1, "writer-a"),
+        (2, 2, "writer-b"),
+    ]
+    assert archive.find(writer="writer-b", top=1)[0].box == rows[2].box
+    archive.decide(Choice(action="name", person="tester", pages=(rows[2].key,), writer="censor", reference=True))
+    assert archive.find(writer="censor", among=scans / "asked", top=1)[0].id.endswith("writer-b.png")
 
 
 def test_a_job_that_cannot_be_answered_ends_with_its_reason(archive, scans, tmp_path):

@@ -33,7 +33,8 @@ _by = click.option(
 @click.argument("action", type=click.Choice(_ACTIONS))
 @click.argument("pages", type=typed_name, nargs=-1)
 @click.option("--hand", "hands", multiple=True, help="The hand to name; twice or more, the hands to merge.")
-@click.option("--job", metavar="JOB", help="name: the `changes` job whose lettered hand is meant.")
+@click.option("--passage", type=int, metavar="N", help="That passage of the page, as `passages` numbered it.")
+@click.option("--job", metavar="JOB", help="The job whose lettered hand or numbered passage is meant.")
 @click.option("--writer", help="[default for confirm and reject: the page's writer, else its nearest]")
 @click.option("--reference", is_flag=True, help="Also make the page a reference of that writer.")
 @click.option("--to", metavar="NAME", help="rename: the new name.")
@@ -46,13 +47,14 @@ _by = click.option(
 @place_options
 @format_option
 def decide(format: str, archive: str | None, server: str | None, **choice: Any) -> None:
-    """Decide on a page, on hands or on a writer.
+    """Decide on a page, a passage, hands or a writer.
 
     \b
     decide confirm PAGE [--reference]
     decide reject PAGE
     decide name PAGE --writer NAME
     decide withdraw PAGE
+    decide confirm PAGE --passage 2 [--reference]
     decide name --hand "Hand 3" --writer NAME
     decide name --hand "Hand A" --job JOB --writer NAME
     decide merge --hand "Hand 3" --hand "Hand 7"

@@ -40,6 +40,9 @@ _job_options = together(
 _known_option = click.option(
     "--known", metavar="KNOWN", multiple=True, help="The references.  [default: all the archive's]"
 )
+_among_option = click.option(
+    "--in", "known", metavar="SCANS", multiple=True, help="The pages to search.  [default: all the archive's]"
+)
 
 
 def _command(question: Question) -> click.Command:
@@ -47,6 +50,8 @@ def _command(question: Question) -> click.Command:
     parameters = [_scans_argument(question)]
     if question.known:
         parameters.append(_known_option)
+    if question.searches:
+        parameters.append(_among_option)
     if question.any_method:
         parameters.append(method_options)
     parameters += map(declared_option, question.options)
@@ -66,8 +71,8 @@ def _command(question: Question) -> click.Command:
 def _scans_argument(question: Question) -> Callable[[Any], Any]:
     if question.pair:
         return click.argument("scans", metavar="A B", nargs=2)
-    name = "KNOWN" if question.labelled else "SCANS"
-    if question.default_pages:
+    name = "SAMPLE" if question.searches else "KNOWN" if question.labelled else "SCANS"
+    if question.default_pages or question.searches:
         return click.argument("scans", metavar=f"[{name}]...", nargs=-1)
     return click.argument("scans", metavar=f"{name}...", nargs=-1, required=True)
 
@@ -88,6 +93,8 @@ def _run(
     **given: Any,
 ) -> int:
     kind, options, kept = question.kind, options_from(given), bool(archive or server)
+    if question.searches and not kept and (options.writer or not known):
+        raise UsageError("Give --archive DIR or --server URL to search an archive, or a SAMPLE and --in SCANS.")
     if not scans and (dry_run or not kept):
         raise UsageError("Name the scans: files, folders or lists.")
     if dry_run:
@@ -98,7 +105,7 @@ def _run(
         raise UsageError("--no-wait needs --archive DIR or --server URL, and writes no file.")
     if question.known == "required" and not known and not kept:
         raise UsageError("Say whose hands to look for: give --known KNOWN, or an --archive that has references.")
-    new = bool(scans) and (question.known != "required" or bool(known))
+    new = bool(scans) and ((question.known != "required" and not question.searches) or bool(known))
     with opened(archive, server, workers=workers, new=new) as verbs:
         with progress_shown(verbs):
             job = verbs.submit(kind, scans or None, known or None, options, region)

@@ -27,6 +27,8 @@ from whosehand.records.rows import (
     Kind,
     Match,
     Membership,
+    Passage,
+    Place,
     Row,
     Stored,
     Verdict,
@@ -211,6 +213,62 @@ class BaseArchive(ArchiveInterface):
         """
         return self.results(self.submit("changes", scans))
 
+    def passages(
+        self, scans: Sources = None, known: Sources = None, *, region: Region | None = None, new_writer: bool = False
+    ) -> Results[Passage]:
+        """Divide each page into its hands and, if there are references, name the writer of each passage.
+
+        Args:
+            scans: The pages. By default, all the archive's.
+            known: Labelled pages to enrol, and to compare with alone. By default, the archive's references, if any.
+            region: The only part of each of `scans` to look at.
+            new_writer: Whether to enrol a name that differs from another only in case, accents or spacing.
+
+        Returns:
+            One row for each passage, with its box and a hand that holds across these pages. Passage 1 holds the most
+            writing of its page.
+
+        Raises:
+            UnusableInput: There is no page, or none of `known` is usable.
+
+        Example:
+            >>> (row,) = archive.passages("examples/questioned/letter-1.png", known="examples/known")
+            >>> row.passage, row.hand, row.writer
+            (1, 'Hand A', 'writer-a')
+        """
+        return self.results(self.submit("passages", scans, known, Options.checked(new_writer=new_writer), region))
+
+    def find(
+        self,
+        sample: Sources = None,
+        among: Sources = None,
+        *,
+        writer: str = "",
+        region: Region | None = None,
+        top: int = 10,
+    ) -> Results[Place]:
+        """Find the places where a hand writes, if only a note. The sample itself is left out.
+
+        Args:
+            sample: One or more pages in that hand. A string that is no file or address is a stored page's id or key.
+            among: The pages to search. By default, all the archive's, of which no scan is read again.
+            writer: An enrolled writer, whose references take the place of `sample`.
+            region: The only part of the sample's scan to look at.
+            top: How many places to give.
+
+        Returns:
+            The passages that are most like the sample, best first, with their boxes.
+
+        Raises:
+            UsageError: Both `sample` and `writer` are given, or neither.
+            UnusableInput: The sample has too little writing, or the writer has no reference.
+
+        Example:
+            >>> [row.id for row in archive.find("examples/known/writer-a/page-1.png", "examples/known", top=1)]
+            ['examples/known/writer-a/page-2.png']
+        """
+        return self.results(self.submit("find", sample, among, Options.checked(writer=writer, top=top), region))
+
     def compare(self, a: Source, b: Source) -> Comparison:
         """Weigh whether one writer wrote two pages.
 
@@ -284,7 +342,7 @@ class BaseArchive(ArchiveInterface):
         Args:
             kind: The question, by the name of its verb.
             scans: The pages to ask about. By default, the stored pages that its verb takes.
-            known: Labelled pages to compare with, for a question that takes them.
+            known: Labelled pages to compare with, for a question that takes them; for `find`, the pages to search.
             options: The method, and the question's own options.
             region: The only part of each of `scans` to look at.
 
@@ -301,10 +359,15 @@ class BaseArchive(ArchiveInterface):
             {'added': 1}
         """
         options = options or Options()
-        question_for(kind).check_options(options)
+        question = question_for(kind)
+        question.check_options(options)
         scans, stored = split_off_stored(kind, scans)
+        if question.searches:
+            question.check_sample(options, bool(scans or stored))
+        if region and question.searches and (stored or not scans):
+            raise UsageError(f"A region is cut from a scan, and {stored[0] if stored else 'a writer'} is no file.")
         with find_job_scans(kind, scans, known, len(stored)) as (asked, given, left_out):
-            if question_for(kind).known == "required" and not given and not self.writers():
+            if question.known == "required" and not given and not self.writers():
                 raise UnusableInput(NO_REFERENCES)  # before hours are spent on sending
             found = [*(_as_sent(item, options, region) for item in asked), *(_as_sent(item, options) for item in given)]
             _check_limits(found)
@@ -313,7 +376,7 @@ class BaseArchive(ArchiveInterface):
         request = Request.checked(
             kind=kind,
             scans=entries[: len(asked)],
-            known=entries[len(asked) :],
+            **{"among" if question.searches else "known": entries[len(asked) :]},
             stored=stored,
             options=options,
             left_out=left_out,

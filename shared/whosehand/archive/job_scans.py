@@ -21,12 +21,13 @@ Sources = Source | Iterable[Source] | None
 
 
 def split_off_stored(kind: Kind, scans: Sources) -> tuple[Sources, list[str]]:
-    """Divide a pair into sources, and names that are no file or address and so stand for stored pages."""
-    if not question_for(kind).pair or scans is None or isinstance(scans, str | os.PathLike):
+    """Divide a pair or a sample into sources, and names that are no file or address and so stand for stored pages."""
+    question = question_for(kind)
+    if not (question.pair or question.searches) or scans is None:
         return scans, []
-    listed = list(scans)
+    listed = [scans] if isinstance(scans, str | os.PathLike) else list(scans)
     stored = [name for name in listed if isinstance(name, str) and not _is_source(name)]
-    return [source for source in listed if source not in stored], list(map(printable, stored))
+    return [source for source in listed if source not in stored] or None, list(map(printable, stored))
 
 
 def _is_source(name: str) -> bool:
@@ -63,7 +64,7 @@ def find_job_scans(
                 question.check_pair(len(found) + stored)
             return found
 
-        asked, given = find(scans, question.labelled), find(known, True)
+        asked, given = find(scans, question.labelled), find(known, not question.searches)
         # A list takes the other side's scans for files without a row.
         used = {item.entry.source for item in (*asked, *given)} if given else set()
         yield asked, given, [file for file in left_out if file.source not in used]

@@ -90,6 +90,12 @@ def set_unused(connection: Connection, job_id: str, unused: Sequence[Stored]) ->
     _change(connection, job_id, unused=json.dumps([page.model_dump(mode="json") for page in unused]))
 
 
+def unused(connection: Connection, job_id: str) -> list[Stored]:
+    """Return what `set_unused` stored, even while the job is running."""
+    listed = connection.execute(select(jobs.c.unused).where(jobs.c.id == job_id)).scalar_one()
+    return list(map(Stored.model_validate, json.loads(listed)))
+
+
 def end(connection: Connection, job_id: str, state: State, error: str | None = None) -> None:
     _change(connection, job_id, state=state, error=error, finished=clock.now(connection))
     connection.execute(update(jobs).where(jobs.c.id == job_id, jobs.c.claim.startswith("running:")).values(claim=None))

@@ -67,6 +67,14 @@ def at(connection: Connection, job_id: str, position: int) -> Member:
     return _select(connection, members.c.job_id == job_id, members.c.position == position)[0]
 
 
+def has_page(connection: Connection, job_id: str, key: str, *, known: bool) -> bool:
+    """Tell whether a page is among a job's known pages, or else among those that it asks about."""
+    # The job is picked here: named in the query, it would lead the database to walk all that job's pages.
+    return job_id in connection.scalars(
+        select(members.c.job_id).where(members.c.page_key == key, members.c.known == known)
+    )
+
+
 def of_questions(connection: Connection, job_id: str, questions: range) -> list[Member]:
     return _select(connection, members.c.job_id == job_id, members.c.question.between(questions[0], questions[-1]))
 

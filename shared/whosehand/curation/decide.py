@@ -2,13 +2,15 @@
 
 from sqlalchemy import Connection
 
-from whosehand.catalogue import decisions, hands, pages, results, signatures, standing, writers
+from whosehand.catalogue import decisions, hands, pages, passages, results, signatures, standing, writers
 from whosehand.catalogue.database import lock
 from whosehand.curation import naming, volume_hands
 from whosehand.curation.grouping import refresh
 from whosehand.curation.overlay import apply_decisions
+from whosehand.curation.passage_pages import passage_meant
 from whosehand.errors import Conflict, UnusableInput, WhichWriter
 from whosehand.records.decisions import Choice, Decision
+from whosehand.records.rows import Passage
 from whosehand.standing.pages import Standing
 
 
@@ -22,6 +24,8 @@ def decide(connection: Connection, choice: Choice) -> Decision:
     lock(connection, "labels")
     if choice.action in ("rename", "authority"):
         return naming.decide_on_writer(connection, choice)
+    if passage := passage_meant(connection, choice):
+        choice = choice.model_copy(update={"pages": (passage.key,), "passage": None, "job": None})
     keys = tuple(dict.fromkeys(pages.resolve(connection, name) for name in choice.pages))
     choice = choice.model_copy(update={"pages": keys, "hands": tuple(dict.fromkeys(choice.hands))})
     if choice.writer is not None and not choice.new_writer:
@@ -35,7 +39,7 @@ def decide(connection: Connection, choice: Choice) -> Decision:
     elif choice.hands:
         decision = _on_hands(connection, choice)
     else:
-        decision = _on_page(connection, choice)
+        decision = _on_page(connection, choice, passage)
     _settle(connection, decision)
     return decision
 
@@ -66,12 +70,12 @@ def _volume_meant(connection: Connection, choice: Choice) -> str | None:
     return volume_hands.job_with(connection, choice.hands[0])
 
 
-def _on_page(connection: Connection, choice: Choice) -> Decision:
+def _on_page(connection: Connection, choice: Choice, passage: Passage | None) -> Decision:
     key = choice.pages[0]
     now = standing.of_page(connection, key)
     if choice.seen not in (None, now.revision):
         raise Conflict(f"This page has changed since you saw it, so your decision was not saved. {_state(now)}")
-    writer = _present_name(connection, choice.writer) or now.writer or _proposed(connection, key)
+    writer = _present_name(connection, choice.writer) or now.writer or _proposed(connection, key, passage)
     if choice.action == "withdraw" and (now.label is None or now.label != writer):
         raise UnusableInput(f"This page is not a reference{f' of {writer}' if now.label else ''}. {_state(now)}")
     if writer is None:
@@ -98,11 +102,15 @@ def _present_name(connection: Connection, typed: str | None) -> str | None:
     return None if typed is None else names.name(names.id(typed))
 
 
-def _proposed(connection: Connection, key: str) -> str | None:
+def _proposed(connection: Connection, key: str, passage: Passage | None) -> str | None:
+    """Find the writer that the machine proposed: for the passage that is meant, else in the page's latest answer."""
+    if passage and passage.nearest:
+        return _present_name(connection, passage.nearest)
     for row in apply_decisions(connection, list(results.latest(connection, [key]).values())):
         alone = next((page.nearest for page in row.pages if page.key == key), None)
         return row.writer or (alone if key != row.key else None) or row.nearest
-    return None
+    divided = passages.of_page(connection, key)
+    return _present_name(connection, divided[0].nearest) if divided else None
 
 
 def _state(now: Standing) -> str:

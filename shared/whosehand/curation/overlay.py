@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from whosehand.catalogue import decisions, hands, members, pages, references, standing, writers
 from whosehand.curation import page_hands
-from whosehand.records.rows import Attribution, Change, Membership, Row
+from whosehand.records.rows import Attribution, Change, Membership, Passage, Row
 from whosehand.standing.documents import laid_over_document
 from whosehand.standing.pages import Standing, laid_over
 from whosehand.standing.present_names import with_present_names
@@ -21,12 +21,15 @@ R = TypeVar("R", bound=Row)
 def apply_decisions(connection: Connection, rows: Sequence[R]) -> list[R]:
     """Give stored rows as they stand now. Every row that a user sees passes through here, once."""
     attributions = iter(_attributions(connection, [row for row in rows if isinstance(row, Attribution)]))
+    passages = iter(_passages(connection, [row for row in rows if isinstance(row, Passage)]))
     hand_of = hands.of_pages(connection, [row.key for row in rows if isinstance(row, Membership) and row.key])
     named = decisions.on_volume_pages(connection, [row.key for row in rows if isinstance(row, Change) and row.key])
 
     def now(row: Row) -> Row:
         if isinstance(row, Attribution):
             return next(attributions)
+        if isinstance(row, Passage):
+            return next(passages)
         if isinstance(row, Membership) and row.key in hand_of:
             return row.model_copy(update=dict(zip(("hand", "writer"), hand_of[row.key], strict=True)))
         if isinstance(row, Change) and row.hand and row.key in named:
@@ -83,6 +86,25 @@ def _attributions(connection: Connection, stored: Sequence[Attribution]) -> list
             now = now.model_copy(update=_hand_columns(hand, names))
         finished.append(now)
     return finished
+
+
+def _passages(connection: Connection, stored: Sequence[Passage]) -> list[Passage]:
+    """Lay people's words over passages, by the rules for attributions."""
+    shared = (Passage.model_fields.keys() & Attribution.model_fields.keys()) - {"hand", "verdict", "date"}
+    unsaid = {"method": "", "model": "", "date": datetime.fromtimestamp(0, UTC)}
+    attributions = [
+        Attribution.model_validate(
+            {name: getattr(row, name) for name in shared} | unsaid | {"verdict": row.verdict or "unknown"}
+        )
+        for row in stored
+    ]
+    return [
+        row.model_copy(
+            update={name: getattr(now, name) for name in shared}
+            | ({"verdict": now.verdict, "date": now.date} if now.decided_by == "person" else {})
+        )
+        for row, now in zip(stored, _attributions(connection, attributions), strict=True)
+    ]
 
 
 def _hand_columns(hand: page_hands.PageHand, names: WriterNames) -> dict[str, str | None]:

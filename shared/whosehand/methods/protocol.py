@@ -14,6 +14,9 @@ Arrays = Mapping[str, NDArray[Any]]
 TURNED = "turned"
 """The name under which a signature holds the degrees clockwise by which its page was turned to stand upright."""
 
+BOXES = "boxes"
+"""The name under which a signature holds a `Box` for each passage of its page, the main hand's first."""
+
 Box = tuple[int, int, int, int]
 """x, y, width and height, in pixels of `Page.grey`."""
 

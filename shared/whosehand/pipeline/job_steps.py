@@ -24,8 +24,12 @@ def answer_job(cache: WorkerCache, job: Job, task: Task) -> Outcome:
         draws_on = None if any(member.known for member in own) else question.draws_on
         others = sorted(page_sets.keys(connection, draws_on) - keys)
         needed = [*sorted(keys), *others]
-        statuses = [signatures.statuses(connection, version, needed) for version in versions(job)]
-    unsigned = [key for key in needed if any(key not in found for found in statuses)]
+        analysed = {member.key for member in own if member.key and member.known == question.searches}
+        model, *analyses = versions(job, question.analyses)
+        statuses = [signatures.statuses(connection, model, needed)]
+        statuses += [signatures.statuses(connection, version, analysed) for version in analyses]
+    lacking = {key for found in statuses[1:] for key in analysed if key not in found}
+    unsigned = [key for key in needed if key not in statuses[0] or key in lacking]
     if not unsigned:
         unread = {key: status for found in statuses for key, status in found.items() if status.verdict != "read"}
         read = statuses[0] | unread

@@ -1,7 +1,7 @@
 """The map steps: from a stored scan to a signature for each of its pages."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import cast
@@ -17,8 +17,9 @@ from whosehand.methods.protocol import Arrays, Batched
 from whosehand.methods.registry import METHODS, method_for
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.packing import pack, unpack
+from whosehand.pipeline.page_passages import with_boxes_on_scan
 from whosehand.pipeline.worker_cache import WorkerCache
-from whosehand.questions import question_for
+from whosehand.questions import PageAnalysis, question_for
 from whosehand.records.entries import Entry
 from whosehand.records.jobs import Job
 from whosehand.settings import URGENT_ENTRIES
@@ -28,10 +29,10 @@ log = logging.getLogger(__name__)
 _READ = SignatureStatus("read")
 
 
-def versions(job: Job) -> list[str]:
-    """List what a job needs of each page: the method's signature, then each of its question's analyses."""
+def versions(job: Job, analyses: Sequence[PageAnalysis]) -> list[str]:
+    """List what a job needs of a page: the method's signature, then each of these analyses."""
     model = method_for(job.options).version
-    return [model, *(analysis.version(model) for analysis in question_for(job.kind).analyses)]
+    return [model, *(analysis.version(model) for analysis in analyses)]
 
 
 def read_scan(cache: WorkerCache, job: Job, task: Task) -> Outcome:
@@ -63,7 +64,9 @@ def read_scan(cache: WorkerCache, job: Job, task: Task) -> Outcome:
         return Outcome(
             [catalogue], [NewTask(Step.SIGN_PAGE, key) for key in entries], bulk=len(entries) > URGENT_ENTRIES
         )
-    signed = _sign(cache, job, *next(iter(entries.items())))
+    question = question_for(job.kind)
+    analyses = question.analyses if scan.known == question.searches else ()
+    signed = _sign(cache, job, *next(iter(entries.items())), analyses)
     return replace(signed, writes=[catalogue, *signed.writes])
 
 
@@ -83,12 +86,12 @@ def sign_page(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     """Sign one stored page, or fan out into its batches."""
     with cache.catalogue.reading() as connection:
         entry = pages.get(connection, task.subject)
-    return _sign(cache, job, task.subject, entry)
+    return _sign(cache, job, task.subject, entry, _analyses_of(cache, job, task.subject))
 
 
 def fail_page(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outcome:
     """Note why a page cannot be signed."""
-    return _unsigned(job, task.subject, SignatureStatus("failed", reason))
+    return _unsigned(job, task.subject, SignatureStatus("failed", reason), _analyses_of(cache, job, task.subject))
 
 
 def describe_batch(cache: WorkerCache, job: Job, task: Task) -> Outcome:
@@ -131,9 +134,18 @@ def _keep_word_boxes(cache: WorkerCache, entries: dict[str, Entry]) -> tuple[dic
     return entries | kept, with_new_words
 
 
-def _sign(cache: WorkerCache, job: Job, key: str, entry: Entry) -> Outcome:
+def _analyses_of(cache: WorkerCache, job: Job, key: str) -> Sequence[PageAnalysis]:
+    """List the analyses that a job needs of one page. It needs none of a reference or a sample."""
+    question = question_for(job.kind)
+    if not question.analyses:
+        return ()
     with cache.catalogue.reading() as connection:
-        earlier = [signatures.statuses(connection, version, [key]).get(key) for version in versions(job)]
+        return question.analyses if members.has_page(connection, job.id, key, known=question.searches) else ()
+
+
+def _sign(cache: WorkerCache, job: Job, key: str, entry: Entry, analyses: Sequence[PageAnalysis]) -> Outcome:
+    with cache.catalogue.reading() as connection:
+        earlier = [signatures.statuses(connection, version, [key]).get(key) for version in versions(job, analyses)]
     if all(status and status.verdict != "failed" for status in earlier):
         return Outcome([partial(jobs.advance, job_id=job.id, done=1)])
     method = method_for(job.options)
@@ -144,15 +156,15 @@ def _sign(cache: WorkerCache, job: Job, key: str, entry: Entry) -> Outcome:
         batches = method.split(page, job.options.batch_size) if isinstance(method, Batched) else []
         made: dict[str, Arrays] = {}
         if not isinstance(method, Batched):
-            made[method.version] = method.sign(page)
+            made[method.version] = with_boxes_on_scan(method.sign(page), picture)
         elif len(batches) == 1:
             made[method.version] = method.combine([method.describe(batches[0])])
-        for analysis in question_for(job.kind).analyses:
-            made[analysis.version(method.version)] = analysis.compute(page, picture)
+        for analysis in analyses:
+            made[analysis.version(method.version)] = with_boxes_on_scan(analysis.compute(page), picture)
     except TooLittleWriting as error:
-        return _unsigned(job, key, SignatureStatus("too_little_writing", str(error)))
+        return _unsigned(job, key, SignatureStatus("too_little_writing", str(error)), analyses)
     except PageFailed as error:
-        return _unsigned(job, key, SignatureStatus("failed", str(error)))
+        return _unsigned(job, key, SignatureStatus("failed", str(error)), analyses)
     if len(batches) > 1:
         children = [NewTask(Step.DESCRIBE_BATCH, key, pack(batch)) for batch in batches]
         return Outcome([_storing(key, _READ, made)], children, then=NewTask(Step.COMBINE_PAGE, key))
@@ -164,9 +176,9 @@ def _batched(job: Job) -> Batched:
     return cast(Batched, method_for(job.options))
 
 
-def _unsigned(job: Job, key: str, status: SignatureStatus) -> Outcome:
+def _unsigned(job: Job, key: str, status: SignatureStatus, analyses: Sequence[PageAnalysis] = ()) -> Outcome:
     """End the work on a page that gets no signature, and note why under every version that the job needs."""
-    return _finish(job, key, status, dict.fromkeys(versions(job)))
+    return _finish(job, key, status, dict.fromkeys(versions(job, analyses)))
 
 
 def _finish(job: Job, key: str, status: SignatureStatus, made: Mapping[str, Arrays | None]) -> Outcome:

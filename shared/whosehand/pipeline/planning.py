@@ -8,7 +8,7 @@ from typing import Any
 from natsort import natsorted
 from sqlalchemy import Connection
 
-from whosehand.catalogue import jobs, members, pages, references, results, scans, signatures, tasks
+from whosehand.catalogue import jobs, members, pages, references, results, scans, signatures, tasks, writers
 from whosehand.catalogue.members import Member
 from whosehand.catalogue.tasks import NewTask
 from whosehand.curation.naming import query_spellings
@@ -18,6 +18,7 @@ from whosehand.pipeline.earlier_rows import keeping, number_questions
 from whosehand.pipeline.outcome import Step
 from whosehand.pipeline.unanswered import questions_of, unanswered
 from whosehand.questions import question_for
+from whosehand.records.base import plain_name
 from whosehand.records.jobs import NO_REFERENCES, Job, Request, State
 from whosehand.records.rows import ROW_TYPES, Attribution
 from whosehand.settings import URGENT_ENTRIES
@@ -29,14 +30,16 @@ def submit(connection: Connection, request: Request, key: str | None = None) -> 
     """Plan a job, unless the request repeats an earlier one, and return its id."""
     question = question_for(request.kind)
     question.check(request)
-    # `new_writer` changes no answer. Without `stored` or `by`, a request keeps the fingerprint that it always had.
+    # `new_writer` changes no answer. Without the newer fields, a request keeps the fingerprint that it always had.
     options = {"new_writer", "by"} if request.options.by == "page" else {"new_writer"}
-    passed_over: dict[str, Any] = {"options": options} | ({} if request.stored else {"stored": True})
+    passed_over: dict[str, Any] = {"options": options if request.options.writer else options | {"writer"}}
+    passed_over |= {name: True for name in ("stored", "among") if not getattr(request, name)}
     asked_for = request.model_dump_json(exclude=passed_over)
     job_id, is_new = jobs.create(connection, request, hashlib.sha256(asked_for.encode()).hexdigest(), key)
     if not is_new:
         return job_id
-    if absent := scans.missing(connection, (e.checksum for e in (*request.scans, *request.known) if e.checksum)):
+    known = request.known or request.among
+    if absent := scans.missing(connection, (e.checksum for e in (*request.scans, *known) if e.checksum)):
         raise UnusableInput(f"No scan has the checksum {min(absent)}. Store each scan before the job that names it.")
     if question.known == "required" and not request.known and not references.exist(connection):
         raise UnusableInput(NO_REFERENCES)
@@ -46,7 +49,7 @@ def submit(connection: Connection, request: Request, key: str | None = None) -> 
     asked = [Member(i, False, entry) for i, entry in enumerate(request.scans)]
     asked += [_named(connection, name, position) for position, name in enumerate(request.stored, len(asked))]
     asked = asked or _stored(connection, request)
-    planned = [*asked, *(Member(len(asked) + i, True, entry) for i, entry in enumerate(request.known))]
+    planned = [*asked, *(Member(len(asked) + i, True, entry) for i, entry in enumerate(known))]
     members.add(connection, job_id, planned)
     _create_tasks(connection, job_id, planned)
     return job_id
@@ -148,8 +151,11 @@ def _named(connection: Connection, name: str, position: int) -> Member:
 
 def _stored(connection: Connection, request: Request) -> list[Member]:
     """Choose the pages for a request that names no scans."""
-    found = page_sets.entries(connection, question_for(request.kind).default_pages)
-    if not found:
+    if writer := plain_name(request.options.writer):
+        names = writers.names(connection)
+        if not (found := references.current(connection, names.name(names.id(writer)))):
+            raise UnusableInput(f"The archive has no reference of {writer}. `whosehand writers` lists those it has.")
+    elif not (found := page_sets.entries(connection, question_for(request.kind).default_pages)):
         raise UnusableInput(f"The archive holds no pages to {request.kind}. Name some scans, or store some first.")
     ordered = natsorted(found, key=lambda key: (found[key].source, found[key].page, key))
     return [Member(position, False, found[key], key) for position, key in enumerate(ordered)]

@@ -30,6 +30,8 @@ from whosehand.records.entries import Entry
 from whosehand.records.jobs import Job
 from whosehand.records.rows import DISAGREEMENT, Attribution, Candidate, DocumentPage, Stored
 
+ONLY_OWN_INK = {"verdict": "unknown", "reason": "No reference shows any other page."}
+
 _QUESTIONS_PER_TASK = 50
 _CANDIDATES = 5
 _JUDGED = ("identified", "unknown")
@@ -51,18 +53,12 @@ def plan(cache: WorkerCache, job_pages: JobPages) -> Outcome:
     job, questions = job_pages.job, questions_of(job_pages.job, job_pages.asked)
     with cache.catalogue.reading() as connection:
         finished = results.finished_positions(connection, job.id)
-        fit, refusals = _usable(connection, job_pages)
+        fit, refusals = usable_references(connection, job_pages)
     waiting = [at for at, pages in enumerate(questions) if finished.isdisjoint(page.question for page in pages)]
 
     def record(connection: Connection) -> None:
         number_questions(connection, job.id, questions)
-        labels, unused = _references(connection, job_pages, fit, refusals)
-        if not labels:
-            cause = f" For instance {unused[0].id}: {unused[0].reason}" if unused else ""
-            raise UnusableInput(f"None of the known pages can serve as a reference.{cause}")
-        references.save_set(connection, labels)
-        jobs.set_reference_set(connection, job.id, references.digest(labels))
-        jobs.set_unused(connection, job.id, unused)
+        fix_references(connection, job_pages, fit, refusals)
         if not waiting:
             jobs.end(connection, job.id, "done")
 
@@ -95,15 +91,15 @@ def score_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
             first = (failed or question)[0]
             return attribution(job, first, **job_pages.status(first)._asdict(), **provenance)
         arrays = list(cache.signatures(method.version, [member.key or "" for member in signed]))
-        own = _own_ink(gallery, same_ink, signed, arrays)
-        verdict: dict[str, Any] = {"verdict": "unknown", "reason": "No reference shows any other page."}
+        own = own_ink(gallery, same_ink, [member.entry for member in signed], arrays)
+        verdict: dict[str, Any] = dict(ONLY_OWN_INK)
         try:
             if len(own) < len(labels) and by_document and len(signed) > 1:
                 verdict = _document_verdict(
                     rank_document(gallery, arrays, sorted(own)), signed, gallery.writers, labels
                 )
             elif len(own) < len(labels):
-                verdict = _verdict(gallery.rank(arrays, sorted(own)), gallery.writers, labels)
+                verdict = verdict_of(gallery.rank(arrays, sorted(own)), gallery.writers, labels)
         except PageFailed as error:
             if not own:
                 return attribution(job, signed[0], verdict="failed", reason=str(error), **provenance)
@@ -151,12 +147,25 @@ def fail_scoring(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outco
     return Outcome([partial(results.add, job_id=job.id, new=[(position, Result(row, row.key))])])
 
 
-def _usable(connection: Connection, job_pages: JobPages) -> tuple[dict[str, Entry], list[Stored | None]]:
+def usable_references(connection: Connection, job_pages: JobPages) -> tuple[dict[str, Entry], list[Stored | None]]:
     """Sort the job's known pages, or else all the archive's references, into those that can serve and the others."""
     if known := [member for member in job_pages.own if member.known]:
         return job_pages.labelled(known)
     entries = pages.entries(connection, references.writers_of(connection, job_pages.statuses))
     return job_pages.labelled([Member(0, True, entry, key) for key, entry in sorted(entries.items())])
+
+
+def fix_references(
+    connection: Connection, job_pages: JobPages, fit: dict[str, Entry], refusals: Sequence[Stored | None]
+) -> None:
+    """Store the references that a job will score with, given what `usable_references` found."""
+    labels, unused = _references(connection, job_pages, fit, refusals)
+    if not labels:
+        cause = f" For instance {unused[0].id}: {unused[0].reason}" if unused else ""
+        raise UnusableInput(f"None of the known pages can serve as a reference.{cause}")
+    references.save_set(connection, labels)
+    jobs.set_reference_set(connection, job_pages.job.id, references.digest(labels))
+    jobs.set_unused(connection, job_pages.job.id, unused)
 
 
 def _references(
@@ -179,15 +188,16 @@ def _references(
     return [Label(writer, document, key) for writer, document, _, key in kept], list(filter(None, refusals))
 
 
-def _own_ink(gallery: Gallery, same_ink: SameInk, question: Sequence[Member], arrays: Sequence[Arrays]) -> set[int]:
+def own_ink(gallery: Gallery, same_ink: SameInk, question: Sequence[Entry], arrays: Sequence[Arrays]) -> set[int]:
     """Find the references that are no evidence: the pages themselves, their regions and their other copies."""
-    own = {index for member in question for index in same_ink.with_page(member.entry)}
+    own = {index for entry in question for index in same_ink.with_page(entry)}
     if isinstance(gallery, FindsCopies):
         own.update(index for each in arrays for copy in gallery.copies(each) for index in same_ink.with_own(copy))
     return own
 
 
-def _verdict(ranking: Ranking, writers: Sequence[str], labels: Sequence[Label]) -> dict[str, Any]:
+def verdict_of(ranking: Ranking, writers: Sequence[str], labels: Sequence[Label]) -> dict[str, Any]:
+    """Give the fields of a row that state a ranking."""
     best = [
         int(i) for i in np.argsort(-ranking.writers, kind="stable")[:_CANDIDATES] if np.isfinite(ranking.writers[i])
     ]
@@ -213,7 +223,7 @@ def _verdict(ranking: Ranking, writers: Sequence[str], labels: Sequence[Label]) 
 def _document_verdict(
     found: DocumentRanking, signed: Sequence[Member], writers: Sequence[str], labels: Sequence[Label]
 ) -> dict[str, Any]:
-    verdict = _verdict(found.ranking, writers, labels)
+    verdict = verdict_of(found.ranking, writers, labels)
     listed = [_document_page(member, alone, writers) for member, alone in zip(signed, found.pages, strict=True)]
     unlike = [page.id for page in listed if page.nearest not in (None, verdict["nearest"])]
     if found.disagrees:

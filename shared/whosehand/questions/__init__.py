@@ -26,12 +26,12 @@ if TYPE_CHECKING:
     from whosehand.pipeline.job_pages import JobPages
     from whosehand.pipeline.outcome import Outcome
     from whosehand.pipeline.worker_cache import WorkerCache
-    from whosehand.reading.picture import Picture
     from whosehand.records.entries import Entry
     from whosehand.records.jobs import Job, Options, Request
     from whosehand.records.rows import Kind
 
 PAGE_COLUMNS = ("id", "source", "page")
+BOX_COLUMNS = ("x", "y", "width", "height")
 NEW_WRITER = OptionSpec("new_writer", bool, "Enrol a name that differs from another only in case, accents or spacing.")
 BY = OptionSpec("by", ("page", "document"), "Give one verdict for each page, or for each document.  [default: page]")
 
@@ -53,11 +53,20 @@ class PageAnalysis:
     name: str
     revision: int
     """Raise it with any change to `compute` that changes its result."""
-    compute: Callable[[Page, Picture], Arrays]
+    compute: Callable[[Page], Arrays]
 
     def version(self, model: str) -> str:
         """Name what this analysis gives with one model."""
         return f"{self.name}-{self.revision}-with-{model}"
+
+
+def _find_passages(page: Page) -> Arrays:
+    from whosehand.methods.strokes.passages import find_passages
+
+    return find_passages(page)
+
+
+PASSAGES = PageAnalysis("passages", 1, _find_passages)
 
 
 @dataclass(frozen=True)
@@ -92,6 +101,8 @@ class Question:
     """The archive's other pages that its answer needs, unless known pages are given in their place."""
     known: Literal["required", "optional"] | None = None
     """Whether it takes known pages. If they are required, the archive's references will do."""
+    searches: bool = False
+    """Whether its scans, or a writer's references, are a sample to look for among its known pages."""
     only_stores: bool = False
     """Whether it is pointless without an archive that is kept."""
     enrols: bool = False
@@ -104,6 +115,7 @@ class Question:
     takes_region: bool = False
     options: tuple[OptionSpec, ...] = ()
     analyses: tuple[PageAnalysis, ...] = ()
+    """They are made of the pages asked about or, if it searches, of those that are given to look among."""
     document_of: Callable[[Options, Entry], str | None] = lambda options, entry: None
     """Pages for which this gives the same name share one row."""
     answer: Callable[[WorkerCache, JobPages], Outcome]
@@ -124,8 +136,12 @@ class Question:
         if request.known and not self.known:
             takers = [each.kind for each in all_questions().values() if each.known]
             raise UsageError(f"only {' or '.join(takers)} takes known pages.")
+        if request.among and not self.searches:
+            raise UsageError("only find takes pages to look among.")
         self.check_options(request.options)
-        if self.pair:
+        if self.searches:
+            self.check_sample(request.options, bool(request.scans or request.stored))
+        elif self.pair:
             self.check_pair(len(request.scans) + len(request.stored))
         elif request.stored:
             raise UsageError(f"{self.kind} takes scans, and no stored pages by name.")
@@ -140,6 +156,8 @@ class Question:
         if options.method != DEFAULT_METHOD and not self.any_method:
             raise UsageError(f"{self.kind} works with the method {DEFAULT_METHOD} only.")
         METHODS[options.method].check(options)
+        if options.writer and not self.searches:
+            raise UsageError(f"{self.kind} takes no writer. Only find does.")
         if options.by == "document" and BY not in self.options:
             raise UsageError(f"{self.kind} does not answer by document. Only identify does.")
         if options.by == "document" and not METHODS[options.method].pools_pages:
@@ -147,6 +165,10 @@ class Question:
                 f"The method {options.method} judges one page at a time, so it cannot answer by document. "
                 f"Ask by page, or use the method {DEFAULT_METHOD}."
             )
+
+    def check_sample(self, options: Options, is_given: bool) -> None:
+        if is_given == bool(options.writer):
+            raise UsageError(f"{self.kind} takes a sample or the name of a writer: give one of the two.")
 
     def check_pair(self, count: int) -> None:
         if count != 2:

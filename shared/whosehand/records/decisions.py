@@ -30,7 +30,11 @@ class Choice(Record):
     person: Name
     pages: tuple[Text, ...] = Field(default=(), max_length=10_000, description="Each by its id, source or key.")
     hands: tuple[Name, ...] = Field(default=(), max_length=1_000, description="A merge keeps the first one's name.")
-    job: Name | None = Field(default=None, description="name: the `changes` job whose lettered hand is meant.")
+    passage: int | None = Field(default=None, ge=1, description="The passage of the page that is meant, by its number.")
+    job: Name | None = Field(
+        default=None,
+        description="The `changes` job whose lettered hand is named, or the `passages` job that numbered the passage.",
+    )
     writer: Name | None = Field(
         default=None, description="confirm and reject take the page's present writer by default, else its nearest."
     )
@@ -64,8 +68,12 @@ class Choice(Record):
         }
         if not complete[self.action]:
             raise ValueError(f"{self.action} takes {_NEEDS[self.action]}")
-        if self.job is not None and (self.action != "name" or not self.hands):
-            raise ValueError("only the naming of a hand takes a job; to join a volume's hands, give them one name")
+        if self.passage and (shape != (1, 0) or self.action == "split"):
+            raise ValueError("only confirm, reject, name and withdraw take a passage, with its page")
+        if self.job is not None and not self.passage and (self.action != "name" or not self.hands):
+            raise ValueError(
+                "only the naming of a hand, or a passage, takes a job; to join a volume's hands, give them one name"
+            )
         if self.reference and (self.action not in ("confirm", "name") or not self.pages):
             raise ValueError("only a page that is confirmed or named can become a reference")
         if (self.to is not None or self.merge) and self.action != "rename":

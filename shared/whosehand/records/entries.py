@@ -78,6 +78,13 @@ class Entry(Record):
         fields = {name: getattr(self, name) for name in ("checksum", "document", "region", "canvas")}
         return fields | {"columns": self.columns | label}
 
+    def passage(self, box: Region) -> "Entry":
+        """Give the entry of one passage of this page: a region, of the same document, that has no label."""
+        name = f"{self.names['id']}@{box.x:.0f},{box.y:.0f},{box.width:.0f},{box.height:.0f}"
+        canvas = None if self.canvas and self.canvas.part else self.canvas
+        own = {"id": name, "region": box, "canvas": canvas, "writer": None, "word": None, "words": ()}
+        return self.model_copy(update=own)
+
     def check_limits(self) -> None:
         """Raise `ValueError` if the entry is past what a new job accepts. Stored entries may be, and are still read."""
         if len(self.id or "") > LONGEST_TEXT or (not self.id and len(self.source) > _LONGEST_SOURCE):

@@ -32,8 +32,9 @@ class Options(Record):
         default=None, ge=1, le=1_000_000, description="Components or words per task. It never changes a result."
     )
     by: Literal["page", "document"] = Field(default="page", description="identify: what one row answers for.")
-    top: int = Field(default=10, ge=1, le=1_000_000, description="similar: matches per page.")
+    top: int = Field(default=10, ge=1, le=1_000_000, description="similar: matches per page. find: places in all.")
     rerank: bool = Field(default=True, description="similar: let a page's close neighbours speak for it.")
+    writer: Text = Field(default="", description="find: the writer whose references are the sample.")
     new_writer: bool = Field(
         default=False, description="Enrol a name that differs from another only in case, accents or spacing."
     )
@@ -47,17 +48,22 @@ class Request(Record):
     known: tuple[Entry, ...] = Field(
         default=(),
         max_length=MAX_JOB_ENTRIES,
-        description="identify: enrol these, and compare with them alone rather than with all the archive's references.",
+        description="identify and passages: enrol these, and compare with them alone rather than with all references.",
+    )
+    among: tuple[Entry, ...] = Field(
+        default=(), max_length=MAX_JOB_ENTRIES, description="find: search these rather than all the archive's pages."
     )
     stored: tuple[Text, ...] = Field(
-        default=(), max_length=2, description="compare: stored pages in place of scans, each by its id, source or key."
+        default=(),
+        max_length=2,
+        description="compare and find: stored pages in place of scans, each by its id, source or key.",
     )
     options: Options = Options()
     left_out: tuple[LeftOut, ...] = ()
 
     @model_validator(mode="after")
     def _names_stored_scans(self) -> Self:
-        for entry in (*self.scans, *self.known):
+        for entry in (*self.scans, *self.known, *self.among):
             if entry.checksum is None and not entry.failure:
                 raise ValueError(f"{entry.source} has no checksum: store the scan first")
             entry.check_limits()

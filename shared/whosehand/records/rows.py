@@ -1,7 +1,8 @@
 """The rows that jobs answer with. A row's fields are its columns."""
 
 from datetime import datetime
-from typing import Literal
+from string import ascii_uppercase
+from typing import Any, Literal
 
 from whosehand.records.base import Record
 from whosehand.records.entries import Canvas, Region
@@ -135,10 +136,79 @@ class Change(PageRow):
     confidence: float | None = None
     """Where the hand changes, the probability that the writer does."""
     second_hand: Region | None = None
+    """The box of the page's second passage."""
+    change_at: Region | None = None
+    """If one run ends on this page and the next begins, the box of the later hand's writing."""
     reason: str = ""
     key: str | None = None
     writer: str | None = None
     """The name that a person gave to the hand."""
+
+
+class BoxedRow(PageRow):
+    """A row about one passage of a page."""
+
+    passage: int | None = None
+    """Its number on the page. Passage 1 holds the most writing."""
+    x: int | None = None
+    y: int | None = None
+    width: int | None = None
+    height: int | None = None
+    """Its box, in pixels of the upright, full-size scan."""
+    box: Region | None = None
+    """The same, with the size of the page."""
+
+
+class Passage(BoxedRow):
+    """A stretch of one hand on one page. A blank or failed page has one row, without a number or a box.
+
+    The fields from `verdict` on mean what an attribution's do. Without references or a decision, there is no verdict.
+    """
+
+    hand: str | None = None
+    """It holds across the pages of the job."""
+    verdict: Verdict | None = None
+    writer: str | None = None
+    nearest: str | None = None
+    confidence: float | None = None
+    reason: str = ""
+    candidates: tuple[Candidate, ...] = ()
+    key: str | None = None
+    """For passage 1 that of the page, and for any other that of the region which it becomes when it is decided on."""
+    job: str = ""
+    references: str = ""
+    date: datetime | None = None
+    """When a person decided, if one did."""
+    decided_by: Literal["machine", "person"] = "machine"
+    person: str | None = None
+    decision_note: str | None = None
+    authority: str | None = None
+    is_reference: bool = False
+    rejected: tuple[str, ...] = ()
+    outdated: bool = False
+    revision: str = ""
+
+
+class Place(BoxedRow):
+    """A passage that `find` has found. If the job ends early, each page of the sample has a row with a `reason`."""
+
+    rank: int | None = None
+    score: float | None = None
+    """How like the sample its writing is, from -1 to 1. It is no probability."""
+    reason: str = ""
+    key: str | None = None
+    """The page's."""
+
+
+def box_columns(box: Region | None) -> dict[str, Any]:
+    """Give the fields of a `BoxedRow` that hold its box."""
+    return {name: int(getattr(box, name)) for name in ("x", "y", "width", "height")} | {"box": box} if box else {}
+
+
+def lettered_hand(number: int) -> str:
+    """Name a hand of one job by its number from 0: Hand A to Hand Z, then Hand AA, Hand AB and so on."""
+    quotient, remainder = divmod(number, 26)
+    return (lettered_hand(quotient - 1) if quotient else "Hand ") + ascii_uppercase[remainder]
 
 
 class Comparison(Record):
@@ -187,16 +257,20 @@ class WordChance(Record):
     probability: float
 
 
-Kind = Literal["identify", "enrol", "group", "changes", "similar", "add", "compare", "evaluate", "audit"]
+Kind = Literal[
+    "identify", "enrol", "group", "changes", "passages", "similar", "find", "add", "compare", "evaluate", "audit"
+]
 """The kinds of job. Each has a module of its name in `whosehand.questions`."""
-Row = Attribution | Stored | Match | Membership | Change | Comparison | Figure | Finding
+Row = Attribution | Stored | Match | Membership | Change | Passage | Place | Comparison | Figure | Finding
 
 ROW_TYPES: dict[Kind, type[Row]] = {
     "identify": Attribution,
     "enrol": Stored,
     "group": Membership,
     "changes": Change,
+    "passages": Passage,
     "similar": Match,
+    "find": Place,
     "add": Stored,
     "compare": Comparison,
     "evaluate": Figure,

@@ -12,7 +12,7 @@ from whosehand.methods.protocol import Page, Reference, sign
 from whosehand.methods.strokes import questions
 from whosehand.methods.strokes.calibration import shipped
 from whosehand.methods.strokes.method import Strokes
-from whosehand.synthetic.pages import blank_page, write_page
+from whosehand.synthetic.pages import write_page
 
 
 @cache
@@ -86,25 +86,3 @@ def test_the_audit_finds_a_smaller_copy_of_a_scan():
     doubts = questions.audit([*references([1, 3], (1, 2)), Reference("writer-3", "copy", copy)])
     assert [(doubt.kind, doubt.index, doubt.other) for doubt in doubts] == [("duplicate", 4, 2)]
     assert questions.audit([]) == []
-
-
-@pytest.mark.parametrize("above", [0, 4, 9])
-def test_a_second_hand_is_found_where_it_is(above):
-    upper = [write_page(2, 1, lines=above)] if above else []
-    lower = [write_page(2, 2, lines=9 - above)] if above < 9 else []
-    note, start = write_page(4, 1, lines=4), sum(map(len, upper))
-    _, top, _, height = questions.second_hand(Page(np.vstack([*upper, note, *lower])))
-    assert abs(top + height / 2 - (start + len(note) / 2)) < len(note) / 5
-    assert len(note) / 2 < height < 1.5 * len(note)
-
-
-def test_a_second_hand_on_the_facing_page_is_found():
-    left, right = page(2, 1), write_page(4, 1, lines=10, width=600)
-    height = min(len(left), len(right))
-    x, *_ = questions.second_hand(Page(np.hstack([left[:height], right[:height]])))
-    assert abs(x - left.shape[1]) < 150
-
-
-def test_one_hand_a_scrap_and_a_blank_have_no_second_hand():
-    greys = [page(1, 1), page(3, 1), write_page(1, 2, text="my hand"), blank_page(1)]
-    assert [questions.second_hand(Page(grey)) for grey in greys] == [None] * 4

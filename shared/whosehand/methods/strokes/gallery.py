@@ -35,10 +35,12 @@ class StrokesGallery:
         pages = profiles(question)
         asked = pages if len(pages) == 1 else pages.joined(np.zeros(len(pages), np.intp))
         scores = self._candidates.score(shipped().calibrations, asked, without)
-        textures = np.where(np.isfinite(scores.similarities), self._tiebreak.similarities(question), -np.inf)
-        share = texture_share(sum(float(signature["amount"]) for signature in question))
-        references = (1 - share) * scores.similarities + share * textures
-        writers = (1 - share) * scores.writer_similarities + share * self._candidates.best_by_writer(textures)
+        references, writers = scores.similarities, scores.writer_similarities
+        if "texture" in question[0]:  # of a page's passages, only the main one has it
+            textures = np.where(np.isfinite(references), self._tiebreak.similarities(question), -np.inf)
+            share = texture_share(sum(float(signature["amount"]) for signature in question))
+            references = (1 - share) * references + share * textures
+            writers = (1 - share) * writers + share * self._candidates.best_by_writer(textures)
         adapted = self._adaptation.correct(scores.writers, set(self._candidates.labels[list(without)].tolist()))
         return Ranking(writers, references, *judge(adapted, int(writers.argmax()), STRANGER_ODDS))
 

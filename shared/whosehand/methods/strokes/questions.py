@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 
-from whosehand.errors import TooLittleWriting
-from whosehand.ink.handwriting import find_handwriting
+import numpy as np
+
 from whosehand.matching.audit import Doubt, find_doubts
 from whosehand.matching.comparison import comparison
 from whosehand.matching.copies import copies_among
 from whosehand.matching.grouping import find_hands
+from whosehand.matching.passage_hands import changes_within, hands_of_passages
 from whosehand.matching.profiles import Labels, log_ratio_alone
 from whosehand.matching.runs import Runs, find_runs
-from whosehand.methods.protocol import Arrays, Box, Page, Reference
+from whosehand.methods.protocol import Arrays, Reference
 from whosehand.methods.strokes.calibration import profiles, shipped
 from whosehand.methods.strokes.collection import Collection
-from whosehand.methods.strokes.descriptors import describe_ink
 from whosehand.methods.strokes.gallery import numbered
-from whosehand.methods.strokes.second_hand import find_second_hand
 from whosehand.records.rows import Comparison
 
 
@@ -32,6 +31,18 @@ def group(signatures: Sequence[Arrays]) -> Labels:
 def runs(signatures: Sequence[Arrays]) -> Runs:
     """Find the hand of each page of an ordered volume without its blank leaves, and how sure each change is."""
     return find_runs(profiles(signatures), shipped().calibrations)
+
+
+def hands_of(passages: Sequence[Arrays], pages: Labels) -> Labels:
+    """Find a hand for each passage, given the page that each is on. A page's main passage comes first."""
+    return hands_of_passages(profiles(passages), pages, shipped().calibrations)
+
+
+def changes_within_pages(pages: Sequence[Sequence[Arrays]], hands: Labels) -> dict[int, int]:
+    """Find the pages of a volume within which the hand changes, each with its passage that is in the later hand."""
+    on_page = np.repeat(np.arange(len(pages)), [len(page) for page in pages])
+    passages = profiles([each for page in pages for each in page])
+    return dict(changes_within(passages, on_page, hands, shipped().calibrations)) if pages else {}
 
 
 def audit(references: Sequence[Reference]) -> list[Doubt]:
@@ -53,13 +64,3 @@ def later_copies(signatures: Sequence[Arrays]) -> list[int]:
     """Return the indices of the pages that are other scans of an earlier one."""
     pages = profiles(signatures)
     return [index for index in range(1, len(pages)) if len(copies_among(pages[:index], pages[[index]]))]
-
-
-def second_hand(page: Page) -> Box | None:
-    """Return the region of a page that is in another hand than the rest, if there is one."""
-    try:
-        found = find_handwriting(page.grey)
-        box = find_second_hand(describe_ink(found.upright, whole=True))
-    except TooLittleWriting:
-        return None
-    return box and found.turn.box_as_scanned(box)
