@@ -7,7 +7,7 @@ from typing import cast
 from natsort import natsorted
 from sqlalchemy import Connection
 
-from whosehand.catalogue import decisions, hands, job_rows, members, results, volumes, writers
+from whosehand.catalogue import decisions, hands, job_rows, members, pages, results, volumes, writers
 from whosehand.catalogue.database import chunks
 from whosehand.curation import page_hands
 from whosehand.curation.attributions import standing_attributions
@@ -69,11 +69,13 @@ def _with_provenance(connection: Connection, job: Job) -> Iterator[Exported]:
     by_machine = {"job": job.id, "method": job.options.method, "model": job.model or ""}
     for batch in job_rows.batches(connection, job):
         words = _words_on_hands(connection, job, {line.key for line in batch if line.key})
+        stored = pages.entries(connection, {line.key for line in batch if line.key}) if job.kind == "find" else {}
         for line, now in zip(batch, apply_decisions(connection, [line.row for line in batch]), strict=True):
             row = cast(PageRow, now)
-            entry = sent.get((row.id, row.source, row.page, line.key))
+            entry = sent.get((row.id, row.source, row.page, line.key)) or stored.get(line.key or "")
             word = words.get(line.key or "") if getattr(row, "hand", None) else None
-            said = _by_person(word, names) if word else {"date": _to_the_second(job.finished or job.created)}
+            date = getattr(row, "date", None) or job.finished or job.created
+            said = _by_person(word, names) if word else {"date": _to_the_second(date)}
             yield EXPORTED_TYPES[job.kind].model_validate(
                 dict(row) | (entry.description if entry else {}) | by_machine | said
             )

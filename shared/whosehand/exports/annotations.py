@@ -74,7 +74,7 @@ def _creator(row: Exported) -> dict[str, str]:
 
 
 def _target(row: Exported) -> object:
-    region = row.region
+    region = getattr(row, "box", None) or row.region
     if canvas := row.canvas:
         if canvas.part:  # the page, or its region, is what is shown there
             return f"{canvas.id}#xywh={canvas.part.replace('pct:', 'percent:')}"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from whosehand.questions import question_for
-from whosehand.records.exported import Exported, Provenance
+from whosehand.records.exported import EXPORTED_TYPES, Exported
 from whosehand.records.rows import Kind
 
 ANSWER = ("id", "source", "page", "verdict", "writer", "nearest", "confidence", "reason")
@@ -66,4 +66,6 @@ def _ours(kind: Kind) -> tuple[tuple[str, ...], tuple[str, ...]]:
     if kind == "identify":
         return ANSWER, PROVENANCE
     answer = tuple(name for name in question_for(kind).columns if name != "turned")
-    return answer, tuple(name for name in PROVENANCE if name in Provenance.model_fields or name == "turned")
+    return answer, tuple(
+        name for name in PROVENANCE if name in EXPORTED_TYPES[kind].model_fields and name not in answer
+    )

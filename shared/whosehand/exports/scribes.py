@@ -1,12 +1,14 @@
 """Works out, for an edition, whose hand each exported page is in, how surely, and by whose word."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Literal, NamedTuple
 
-from whosehand.records.exported import ExportedChange, ExportedMembership
+from whosehand.records.exported import ExportedChange, ExportedMembership, ExportedPassage
 from whosehand.records.rows import Attribution
 
-HandRow = Attribution | ExportedMembership | ExportedChange
+HandRow = Attribution | ExportedMembership | ExportedChange | ExportedPassage
 Certainty = Literal["unknown", "low", "medium", "high"]
 _RISING: tuple[Certainty, ...] = ("unknown", "low", "medium", "high")
 _HIGH, _MEDIUM = 0.99, 0.9
@@ -43,9 +45,10 @@ class HandSummary:
     def add(self, claim: Claim, page: tuple[int, str], *, starts_run: bool) -> None:
         self.certainty = min(self.certainty, claim.certainty, key=_RISING.index)
         self.people[claim.person] = None
-        if starts_run:
+        if starts_run and not (self.runs and self.runs[-1][-1] == page):
             self.runs.append([])
-        self.runs[-1].append(page)
+        if page not in self.runs[-1][-1:]:
+            self.runs[-1].append(page)
 
 
 def pages_of(row: HandRow) -> list[HandRow]:
@@ -61,14 +64,36 @@ def pages_of(row: HandRow) -> list[HandRow]:
     ]
 
 
+def by_page(rows: Iterable[HandRow]) -> Iterator[list[HandRow]]:
+    """Gather the rows of each page: its passages, or else the one row that answers for it."""
+    page: list[HandRow] = []
+    for row in chain.from_iterable(map(pages_of, rows)):
+        if page and not _follows(row, page[-1]):
+            yield page
+            page = []
+        page.append(row)
+    if page:
+        yield page
+
+
+def _follows(row: HandRow, before: HandRow) -> bool:
+    """Tell whether a row is a later passage of the same page as the one before it."""
+    if not (isinstance(row, ExportedPassage) and isinstance(before, ExportedPassage)):
+        return False
+    same = all(getattr(row, name) == getattr(before, name) for name in ("id", "checksum", "page", "region"))
+    return same and (row.passage or 0) > (before.passage or 0)
+
+
 def claim_of(row: HandRow) -> Claim | None:
     """Read a row's claim, if it makes one. A page's attribution comes before the name of its hand."""
     person = (row.person or "") if row.decided_by == "person" else None
-    if not isinstance(row, Attribution):
+    if isinstance(row, ExportedMembership | ExportedChange):
         return _of_hand(Scribe(row.hand, row.writer, row.authority), person) if row.hand else None
     if row.writer:
         certainty = "high" if row.decided_by == "person" else _graded(row.confidence or 0)
         return Claim(Scribe(None, row.writer, row.authority), certainty, person)
+    if isinstance(row, ExportedPassage):
+        return _of_hand(Scribe(row.hand, None, None), None) if row.hand else None
     if row.hand and row.hand_writer in row.rejected:
         return Claim(Scribe(row.hand, None, None), "unknown", None)
     return _of_hand(Scribe(row.hand, row.hand_writer, row.hand_authority), row.hand_person) if row.hand else None

@@ -2,7 +2,15 @@
 
 import math
 
-from whosehand.records.exported import Exported, ExportedChange, ExportedMatch, ExportedMembership, ExportedStored
+from whosehand.records.exported import (
+    Exported,
+    ExportedChange,
+    ExportedMatch,
+    ExportedMembership,
+    ExportedPassage,
+    ExportedPlace,
+    ExportedStored,
+)
 from whosehand.records.rows import Attribution
 
 
@@ -17,8 +25,15 @@ def statement(row: Exported) -> str:
             said = _hand(row.hand, row.writer, row.person)
             if isinstance(row, ExportedChange):
                 said += " The hand changes here." if row.change else ""
-                said += " Part of the page may be in another hand." if row.second_hand else ""
+                if row.change_at:
+                    said += " One hand takes over from another within the page."
+                elif row.second_hand:
+                    said += " Part of the page may be in another hand."
             return said
+        case ExportedPassage() if row.passage:
+            return f"Passage {row.passage}, in {row.hand}. {_attribution(row) if row.verdict else ''}".strip()
+        case ExportedPlace() if row.rank:
+            return f"Place number {row.rank} among those most like the sample."
         case ExportedMatch() if row.match_id:
             return f"Look-alike number {row.rank} is {row.match_id}."
         case ExportedStored(verdict="enrolled" | "added"):
@@ -35,14 +50,14 @@ def _hand(hand: str, writer: str | None, person: str | None) -> str:
     return f"In {hand}, which {person or 'a person'} named as {writer}." if writer else f"In {hand}."
 
 
-def _attribution(row: Attribution) -> str:
+def _attribution(row: Attribution | ExportedPassage) -> str:
     if row.verdict == "failed":
         return f"The page could not be read. {row.reason}".strip()
     if row.verdict == "too_little_writing":
         return "There is too little writing to judge."
     answer = f"Written by {row.writer}" if row.verdict == "identified" else "Writer unknown"
     if row.is_reference:
-        return f"{answer} (the page is a reference)."
+        return f"{answer} ({'the page' if isinstance(row, Attribution) else 'it'} is a reference)."
     if row.decided_by == "person":
         return f"{answer} (decided by {row.person or 'a person'})."
     if row.verdict == "identified" and row.confidence is not None:

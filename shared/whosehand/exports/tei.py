@@ -4,7 +4,6 @@ import re
 import shutil
 import unicodedata
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import BinaryIO
 from urllib.parse import quote
@@ -12,12 +11,11 @@ from urllib.parse import quote
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from whosehand.exports.scribes import Claim, HandRow, HandSummary, Scribe, claim_of, pages_of
+from whosehand.exports.scribes import Claim, HandRow, HandSummary, Scribe, by_page, claim_of
 from whosehand.exports.statements import statement
 from whosehand.exports.tables import as_text
 from whosehand.records.entries import Region
 from whosehand.records.exported import ExportedChange
-from whosehand.records.rows import Attribution
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
@@ -40,8 +38,8 @@ def write_tei(rows: Iterable[HandRow], out: BinaryIO) -> None:
     """Write one document for all the rows. The header comes first but needs them all, so the pages wait on disk."""
     edition = _Edition()
     with SpooledTemporaryFile(2**20) as surfaces, SpooledTemporaryFile(2**20) as text:
-        for number, row in enumerate(chain.from_iterable(map(pages_of, rows)), 1):
-            surface, milestones = edition.add(number, row)
+        for number, page in enumerate(by_page(rows), 1):
+            surface, milestones = edition.add(number, page)
             surfaces.write(_written(surface))
             text.writelines(map(_written, milestones))
         out.write(b'<?xml version="1.0" encoding="UTF-8"?>\n<TEI xmlns="http://www.tei-c.org/ns/1.0">\n')
@@ -64,23 +62,42 @@ class _Edition:
         self._hands: dict[Scribe, HandSummary] = {}
         self._people: dict[str | None, str] = {None: "whosehand"}
         self._writing: Scribe | None = None
+        self._begun: tuple[str | None, str] | None = None
+        """A hand that has taken over within the last page, and its zone there."""
 
-    def add(self, number: int, row: HandRow) -> tuple[Element, list[Element]]:
-        """Make a page's surface, and the milestones that stand for it in the text."""
-        surface, milestones = _surface(number, row), [_element("pb", n=row.id, facs=f"#page-{number}")]
-        if claim := claim_of(row):
-            hand, said = self._note(claim, (number, row.columns.get("label") or row.id))
-            surface.append(_element("zone", id=f"zone-{number}", hand=hand, **said, **_corners(row.region, row)))
-            if claim.scribe != self._writing:
-                milestones.append(_element("handShift", new=hand, facs=f"#zone-{number}", **said))
-            self._writing = claim.scribe
-        elif self._writing and not _is_blank(row):  # or the hand before would be read as going on
-            milestones.append(_element("handShift", cert="unknown", resp="#whosehand"))
-            self._writing = None
-        if isinstance(row, ExportedChange) and row.second_hand:
-            box = _corners(row.second_hand, row)
-            surface.append(_element("zone", type="second-hand", cert="unknown", resp="#whosehand", **box))
+    def add(self, number: int, rows: list[HandRow]) -> tuple[Element, list[Element]]:
+        """Make a page's surface, and the milestones that stand for it in the text. Passages go from the top down."""
+        surface, milestones = _surface(number, rows), [_element("pb", n=rows[0].id, facs=f"#page-{number}")]
+        for row in sorted(rows, key=_reading_order):
+            if claim := claim_of(row):
+                self._add_zones(number, row, claim, surface, milestones)
+            elif self._writing and not _is_blank(row):  # or the hand before would be read as going on
+                milestones.append(_element("handShift", cert="unknown", resp="#whosehand"))
+                self._writing = None
         return surface, milestones
+
+    def _add_zones(self, number: int, row: HandRow, claim: Claim, surface: Element, milestones: list[Element]) -> None:
+        """Add a row's zone, and a shift to its hand where that begins: there, within it, or on the page before."""
+        passage = getattr(row, "passage", None)
+        zone = f"zone-{number}-{passage}" if passage else f"zone-{number}"
+        hand, said = self._note(claim, (number, row.columns.get("label") or row.id))
+        box = _corners(getattr(row, "box", None) or row.region, row)
+        surface.append(_element("zone", id=zone, n=str(passage) if passage else None, hand=hand, **said, **box))
+        begun, self._begun, at = self._begun, None, len(milestones)
+        if begun and begun[0] == row.hand:
+            zone, at = begun[1], 0
+        if isinstance(row, ExportedChange) and row.second_hand:
+            unsure = {"cert": "unknown", "resp": "#whosehand"}
+            second = _corners(row.second_hand, row)
+            surface.append(_element("zone", id=f"second-{number}", type="second-hand", **unsure, **second))
+            if row.change_at == row.second_hand:
+                self._begun = row.shared_with, f"second-{number}"
+            elif row.change_at:
+                zone = f"change-{number}"
+                surface.append(_element("zone", id=zone, hand=hand, **said, **_corners(row.change_at, row)))
+        if claim.scribe != self._writing:
+            milestones.insert(at, _element("handShift", new=hand, facs=f"#{zone}", **said))
+        self._writing = claim.scribe
 
     def header(self) -> Element:
         title = _element("titleStmt", _element("title", "Hands found with whosehand"), *self._responsible())
@@ -128,14 +145,20 @@ class _Edition:
             )
 
 
-def _surface(number: int, row: HandRow) -> Element:
+def _reading_order(row: HandRow) -> tuple[float, float]:
+    box = getattr(row, "box", None)
+    return (box.y, box.x) if box else (0, 0)
+
+
+def _surface(number: int, rows: list[HandRow]) -> Element:
+    row = rows[0]
     size = _page_size(row)
     extent = {"ulx": "0", "uly": "0", "lrx": _number(size[0]), "lry": _number(size[1])} if size else {}
     ours = {name: as_text(getattr(row, name, None)) for name in (*_PROVENANCE, "confidence")}
     is_address = row.source.startswith(("http://", "https://", "s3://"))
     return _element(
         "surface",
-        _element("note", statement(row), type="finding"),
+        *(_element("note", statement(each), type="finding") for each in rows),
         *(_element("note", text, type="provenance", n=name) for name, text in ours.items() if text),
         *(_element("note", text, type="column", n=name) for name, text in row.columns.items() if text),
         _element("graphic", url=_address(row.source) if is_address else quote(row.source), n=str(row.page)),
@@ -154,12 +177,12 @@ def _locus(run: list[tuple[int, str]]) -> Element:
 
 
 def _is_blank(row: HandRow) -> bool:
-    return (row.verdict if isinstance(row, Attribution) else row.reason).startswith("too_little_writing")
+    return (getattr(row, "verdict", None) or row.reason).startswith("too_little_writing")
 
 
 def _page_size(row: HandRow) -> tuple[float, float] | None:
     """Find the size of the page on which a row's boxes were measured, if one says."""
-    for region in (getattr(row, "second_hand", None), row.region):
+    for region in (getattr(row, "box", None), getattr(row, "second_hand", None), row.region):
         if region and region.page_width and region.page_height:
             return region.page_width, region.page_height
     return None

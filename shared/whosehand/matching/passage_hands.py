@@ -40,8 +40,8 @@ def hands_of_passages(passages: Profiles, pages: Labels, calibrations: Calibrati
 
 def changes_within(
     passages: Profiles, pages: Labels, hands: Labels, calibrations: Calibrations
-) -> Iterator[tuple[int, int]]:
-    """Yield each page on which one run ends and the next begins, with the passage that is in the later hand.
+) -> Iterator[tuple[int, int, int]]:
+    """Yield each page on which one run ends and the next begins, with the later hand's passage and the other hand.
 
     That is so if the hand changes just before or after the page, and its second passage speaks for the hand on the
     other side of that change, more than for the page's own. Passages count from 0 on their page.
@@ -59,4 +59,4 @@ def changes_within(
         nearest = max((own, before, after), key=lambda hand: float(means[hand] @ second))
         needed = similarity_needed(calibrations, 0, passages.quality[starts[page] + 1])
         if nearest != own and before != after and means[nearest] @ second > needed:
-            yield page, int(nearest == after)
+            yield page, int(nearest == after), int(nearest)

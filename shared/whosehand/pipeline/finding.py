@@ -71,8 +71,12 @@ def best_passages(cache: WorkerCache, model: str, search: Search, keys: Sequence
 
 def _lies_in(sample: SameInk, place: Entry) -> bool:
     """Tell whether a place shows the sample's ink, whether or not the sample's region states the size of its page."""
-    in_pixels = place.region and place.region.model_copy(update={"page_width": None, "page_height": None})
-    return bool(sample.with_page(place) & sample.with_page(place.model_copy(update={"region": in_pixels})))
+    return bool(sample.with_page(place) & sample.with_page(_in_pixels(place)))
+
+
+def _in_pixels(place: Entry) -> Entry:
+    plain = place.region and place.region.model_copy(update={"page_width": None, "page_height": None})
+    return place.model_copy(update={"region": plain})
 
 
 def _distinct(
@@ -86,8 +90,8 @@ def _distinct(
         if (entry := entries.get(passage.key)) is None:  # it was removed meanwhile
             continue
         place = entry.passage(passage.box) if passage.box else entry
-        is_repeat = any(their_keys[index] != passage.key for index in given.with_page(place))
+        is_repeat = any(their_keys[index] != passage.key for index in given.with_page(_in_pixels(place)))
         if not (is_repeat or _lies_in(sample, place) or search.is_copy(passage.signature)):
-            given.add(place)
+            given.add(_in_pixels(place))
             their_keys.append(passage.key)
             yield score, passage, entry

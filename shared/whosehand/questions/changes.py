@@ -35,7 +35,8 @@ def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
             change=is_change,
             confidence=round(float(found.confidences[at]), 3) if is_change else None,
             second_hand=pages[at][1].box if len(pages[at]) > 1 else None,
-            change_at=pages[at][within[at]].box if at in within else None,
+            change_at=pages[at][within[at][0]].box if at in within else None,
+            shared_with=lettered_hand(within[at][1]) if at in within else None,
             key=member.key,
         )
         yield Result(row, member.key, verdict="change" if is_change else None)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from whosehand.records.base import Record
 from whosehand.records.entries import Canvas, Region
-from whosehand.records.rows import Attribution, Change, Kind, Match, Membership, Stored
+from whosehand.records.rows import Attribution, Change, Kind, Match, Membership, Passage, Place, Stored
 
 Format = Literal["csv", "xlsx", "jsonl", "iiif", "tei"]
 
@@ -37,6 +37,16 @@ class ExportedChange(Provenance, Change):
     """A row of `changes`."""
 
 
+class ExportedPassage(Provenance, Passage):
+    """A row of `passages`."""
+
+    date: datetime
+
+
+class ExportedPlace(Provenance, Place):
+    """A row of `find`."""
+
+
 class ExportedStored(Provenance, Stored):
     """A row of `enrol` or `add`."""
 
@@ -45,13 +55,17 @@ class ExportedMatch(Provenance, Match):
     """A row of `similar`."""
 
 
-Exported = Attribution | ExportedMembership | ExportedChange | ExportedStored | ExportedMatch
+Exported = (
+    Attribution | ExportedMembership | ExportedChange | ExportedPassage | ExportedPlace | ExportedStored | ExportedMatch
+)
 
 EXPORTED_TYPES: dict[Kind, type[Exported]] = {
     "identify": Attribution,
     "enrol": ExportedStored,
     "group": ExportedMembership,
     "changes": ExportedChange,
+    "passages": ExportedPassage,
+    "find": ExportedPlace,
     "similar": ExportedMatch,
     "add": ExportedStored,
 }

@@ -139,6 +139,8 @@ class Change(PageRow):
     """The box of the page's second passage."""
     change_at: Region | None = None
     """If one run ends on this page and the next begins, the box of the later hand's writing."""
+    shared_with: str | None = None
+    """Then, the hand of the other run, which wrote `second_hand`."""
     reason: str = ""
     key: str | None = None
     writer: str | None = None

@@ -38,11 +38,12 @@ def hands_of(passages: Sequence[Arrays], pages: Labels) -> Labels:
     return hands_of_passages(profiles(passages), pages, shipped().calibrations)
 
 
-def changes_within_pages(pages: Sequence[Sequence[Arrays]], hands: Labels) -> dict[int, int]:
-    """Find the pages of a volume within which the hand changes, each with its passage that is in the later hand."""
+def changes_within_pages(pages: Sequence[Sequence[Arrays]], hands: Labels) -> dict[int, tuple[int, int]]:
+    """Find the pages of a volume within which the hand changes, as `changes_within` gives them."""
     on_page = np.repeat(np.arange(len(pages)), [len(page) for page in pages])
     passages = profiles([each for page in pages for each in page])
-    return dict(changes_within(passages, on_page, hands, shipped().calibrations)) if pages else {}
+    found = changes_within(passages, on_page, hands, shipped().calibrations) if pages else ()
+    return {page: (later, other) for page, later, other in found}
 
 
 def audit(references: Sequence[Reference]) -> list[Doubt]:
