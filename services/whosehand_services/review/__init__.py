@@ -4,6 +4,7 @@ import mimetypes
 
 from flask import Blueprint, Flask, Response
 from jinja2 import PackageLoader
+from xstatic.pkg import leaflet
 
 from whosehand.evidence.wording import configure_templates
 from whosehand_services.review import (
@@ -21,6 +22,7 @@ from whosehand_services.review import (
 
 _blueprint = Blueprint("review", __name__, static_folder="static")
 _blueprint.before_request(auth.admit_visitor)
+_blueprint.register_blueprint(Blueprint("leaflet", __name__, leaflet.BASE_DIR, "/leaflet"))
 for _subject in (
     layout,
     sign_in_views,

@@ -17,7 +17,7 @@ from whosehand_services.access import SESSION_SECONDS, find_session
 if TYPE_CHECKING:
     from whosehand.catalogue.sessions import Session
 
-_OPEN = ("review.static", "review.layout.common_style")
+_OPEN = ("review.static", "review.leaflet.static", "review.layout.common_style")
 _BEFORE_SIGNING_IN = ("review.sign_in.form", "review.sign_in.sign_in")
 _SIGN_OUT = "review.sign_in.sign_out"
 _MAX_FIELD_BYTES = 64 * 2**20  # the names and checksums of the files of one job

@@ -9,7 +9,7 @@ const viewers = [];
 for (const [side, element] of document.querySelectorAll(".viewer").entries()) {
   const paper = element.querySelector(".paper");
   paper.decode().then(
-    () => (viewers[side] = new Viewer(element, paper.naturalWidth, paper.naturalHeight)),
+    () => (viewers[side] = new Viewer(element)),
     () => (element.querySelector(".hint").textContent = "The scan cannot be shown."),
   );
 }

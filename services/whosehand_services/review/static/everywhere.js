@@ -3,8 +3,8 @@
 const all = (selector) => [...document.querySelectorAll(selector)];
 const isTyping = (element) => element.matches("select, input:not([type=checkbox], [type=radio])");
 
-// A key presses or focuses the control whose data-key lists it.
-document.addEventListener("keydown", (event) => {
+// A key presses or focuses the control whose data-key lists it. A viewer that has the focus takes its own keys first.
+addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (isTyping(event.target)) {
     if (event.key === "Escape") event.target.blur();

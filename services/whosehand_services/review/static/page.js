@@ -30,12 +30,13 @@ function toggle(button, onChange) {
   });
 }
 
-function offerInk(hint) {
+function offerInk(viewer, hint) {
   const ink = one(".ink");
   toggle(one("#show-ink"), async (shown) => {
     ink.hidden = one(".legend").hidden = !shown;
     if (ink.src) return;
     ink.src = ink.dataset.src;
+    viewer.cover(ink);
     hint.textContent = "Finding the ink…";
     hint.textContent = await ink.decode().then(() => "", () => "The ink cannot be shown.");
   });
@@ -47,13 +48,11 @@ function offerBox(viewer, hint) {
     form.hidden = !box;
     hint.textContent = box ? "" : "Drag a box around one person's writing. Several lines work best.";
     if (!box) return;
-    ["x", "y", "width", "height"].forEach((side, index) => {
-      form.elements[side].value = box[index] / (index % 2 ? viewer.height : viewer.width);
-    });
+    const shares = viewer.inShares(box);
+    ["x", "y", "width", "height"].forEach((side, index) => (form.elements[side].value = shares[index]));
     form.elements.writer.focus({ preventScroll: true });
   };
   toggle(one("#draw"), (drawing) => {
-    viewer.element.classList.toggle("drawing", drawing);
     viewer.onDrawn = drawing ? drawn : null;
     viewer.mark(null);
     drawn(null);
@@ -66,8 +65,8 @@ function followPlaces(viewer) {
   const show = (text) => {
     const [, shares, numbers] = text.match(/^(shares=)?([\d.]+(,[\d.]+){3})$/) ?? [];
     if (!numbers || (shares && !("whole" in viewer.element.dataset))) return;
-    const unit = (index) => (shares ? [viewer.width, viewer.height][index % 2] : 1);
-    viewer.show(numbers.split(",").map((number, index) => number * unit(index)));
+    const box = numbers.split(",").map(Number);
+    viewer.show(shares ? viewer.inPixels(box) : box);
   };
   show(location.hash.slice(1));
   addEventListener("hashchange", () => show(location.hash.slice(1)));
@@ -75,19 +74,19 @@ function followPlaces(viewer) {
     const crop = event.target.closest(".crop");
     if (crop?.dataset.page !== viewer.element.dataset.page || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    if (viewer.onDrawn) one("#draw").click();
+    one("#draw[aria-pressed=true]")?.click();
     show(crop.dataset.box);
     viewer.element.scrollIntoView({ block: "nearest" });
   });
 }
 
-function open(paper, hint) {
-  const viewer = new Viewer(one("#viewer"), paper.naturalWidth, paper.naturalHeight);
+function open(hint) {
+  const viewer = new Viewer(one("#viewer"));
   for (const button of document.querySelectorAll("[data-zoom]")) {
     button.addEventListener("click", () => viewer.zoom(Number(button.dataset.zoom)));
   }
   one("#fit").addEventListener("click", () => viewer.fit());
-  offerInk(hint);
+  offerInk(viewer, hint);
   offerBox(viewer, hint);
   hint.textContent = "";
   one("#tools").hidden = false;
@@ -98,5 +97,5 @@ fetchAhead();
 if (one("#viewer")) {
   const [paper, hint] = [one(".paper"), one(".hint")];
   hint.textContent = "Loading the scan…";
-  paper.decode().then(() => open(paper, hint), () => (hint.textContent = "The scan cannot be shown. Reload to try again."));
+  paper.decode().then(() => open(hint), () => (hint.textContent = "The scan cannot be shown. Reload to try again."));
 }

@@ -1,147 +1,162 @@
-// Zoom and pan on a scan, with one outlined box. Boxes are [x, y, width, height] in the picture's pixels.
+// A scan in Leaflet, with one marked box. Boxes are [x, y, width, height] in the pixels of the reduced picture.
 
-import { Detail } from "./detail.js";
+import { CRS, imageOverlay, latLngBounds, map, rectangle, Transformation } from "../leaflet/leaflet-src.esm.js";
 
-const MOST_ZOOM = 8; // pixels of the screen to one of the scan
-const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+const MOST_ZOOM = 3; // doublings beyond one pixel of the screen to one of the scan
+const PAUSE = 250; // milliseconds without zooming or panning, before the scan's own pixels are fetched
+const AT_ONCE = { animate: false };
+const SETTINGS = {
+  crs: { ...CRS.Simple, transformation: new Transformation(1, 0, 1, 0) }, // y counts downwards
+  zoomSnap: 0,
+  zoomDelta: Math.log2(1.5),
+  zoomAnimation: false,
+  inertia: false,
+  trackResize: false,
+  zoomControl: false,
+  attributionControl: false,
+};
+
+const boundsOf = ([x, y, width, height]) => latLngBounds([y, x], [y + height, x + width]);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 export class Viewer {
-  /** Called with each box that is drawn. While it is set, dragging draws instead of panning. */
-  onDrawn = null;
-  #pointers = new Map();
-  #corner = null;
-  #box = null;
+  #map;
+  #whole;
+  #mark = rectangle(boundsOf([0, 0, 0, 0]), { className: "outline", interactive: false });
   #fitted = true;
+  #onDrawn = null;
+  #corner = null;
   #detail = null;
+  #timer = null;
+  #fetching = false;
 
-  constructor(element, width, height) {
-    Object.assign(this, { element, width, height });
-    this.stage = element.querySelector(".stage");
-    this.outline = element.querySelector(".outline");
-    Object.assign(this.stage.style, { width: `${width}px`, height: `${height}px` });
-    if (element.dataset.detail) this.#detail = new Detail(element.querySelector(".paper"), element.dataset.detail);
+  /** Take over an element whose picture, of the class "paper", has loaded. */
+  constructor(element) {
+    const paper = element.querySelector(".paper");
+    Object.assign(this, { element, width: paper.naturalWidth, height: paper.naturalHeight });
+    this.#whole = [0, 0, this.width, this.height];
+    this.#map = map(element, { ...SETTINGS, maxZoom: MOST_ZOOM });
     this.fit();
-    new ResizeObserver(() => (this.#fitted ? this.fit() : this.#paint())).observe(element);
-    element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
-    element.addEventListener("dblclick", (event) => this.zoom(2, this.#at(event)));
-    element.addEventListener("keydown", (event) => this.#arrow(event));
-    element.addEventListener("pointerdown", (event) => this.#down(event));
-    element.addEventListener("pointermove", (event) => this.#move(event));
-    for (const end of ["pointerup", "pointercancel"]) element.addEventListener(end, (event) => this.#up(event));
+    this.cover(paper, 1);
+    this.#map.on("movestart", () => (this.#fitted = false));
+    this.#map.on("moveend", () => this.#settle());
+    new ResizeObserver(() => this.#resize()).observe(element);
+    element.addEventListener("pointerdown", (event) => this.#startBox(event));
+    element.addEventListener("pointermove", (event) => this.#corner && this.mark(this.#boxTo(event)));
+    element.addEventListener("pointerup", (event) => this.#endBox(event));
+    element.addEventListener("pointercancel", () => (this.#corner = null));
+  }
+
+  /** Lay a picture of the whole page on the scan. */
+  cover(image, zIndex = 3) {
+    imageOverlay(image, boundsOf(this.#whole), { zIndex }).addTo(this.#map);
   }
 
   fit() {
-    this.#centre(this.#least, this.width / 2, this.height / 2);
+    this.#map.options.minZoom = this.#zoomFor(this.#whole);
+    this.#map.setView(boundsOf(this.#whole).getCenter(), this.#map.getMinZoom(), { reset: true });
     this.#fitted = true;
   }
 
-  zoom(factor, [x, y] = [this.element.clientWidth / 2, this.element.clientHeight / 2]) {
-    const applied = clamp(this.scale * factor, this.#least, MOST_ZOOM * (this.#detail?.density ?? 1)) / this.scale;
-    this.#place(this.scale * applied, x - (x - this.left) * applied, y - (y - this.top) * applied);
+  zoom(steps) {
+    this.#map.zoomIn(steps * SETTINGS.zoomDelta, AT_ONCE);
   }
 
+  /** Outline a box, or with null none. */
   mark(box) {
-    this.#box = box;
-    this.#paint();
+    if (box) this.#mark.setBounds(boundsOf(box)).addTo(this.#map);
+    else this.#mark.remove();
   }
 
   /** Outline a box, and bring it to the middle with some writing around it. */
   show(box) {
     const [x, y, width, height] = box;
-    const scale = Math.min(this.element.clientWidth / width, this.element.clientHeight / height) / 4;
-    this.#box = box;
-    this.#centre(clamp(scale, this.#least, Math.max(2, this.#least)), x + width / 2, y + height / 2);
+    this.mark(box);
+    this.#map.setView(boundsOf(box).getCenter(), this.#zoomFor([x, y, 2 * width, 4 * height]), AT_ONCE);
   }
 
-  get #least() {
-    return Math.min(this.element.clientWidth / this.width, this.element.clientHeight / this.height, 2);
+  /** While there is a function here, dragging draws a box for it instead of panning. */
+  set onDrawn(call) {
+    this.#onDrawn = call;
+    this.#map.dragging[call ? "disable" : "enable"]();
+    this.element.classList.toggle("drawing", Boolean(call));
   }
 
-  #centre(scale, x, y) {
-    this.#place(scale, this.element.clientWidth / 2 - x * scale, this.element.clientHeight / 2 - y * scale);
+  #zoomFor([, , width, height]) {
+    const size = this.#map.getSize();
+    return Math.log2(Math.min(size.x / width, size.y / height, 2));
   }
 
-  /** The picture can be pushed no further than the middle of the frame. */
-  #place(scale, left, top) {
-    const [across, down] = [this.element.clientWidth / 2, this.element.clientHeight / 2];
-    this.scale = scale;
-    this.left = clamp(left, across - this.width * scale, across);
-    this.top = clamp(top, down - this.height * scale, down);
-    this.#fitted = false;
-    this.#paint();
+  #resize() {
+    const wasFitted = this.#fitted;
+    this.#map.invalidateSize();
+    this.#map.options.minZoom = this.#zoomFor(this.#whole);
+    if (wasFitted) this.fit();
   }
 
-  #pan(across, down) {
-    this.#place(this.scale, this.left + across, this.top + down);
+  /** Keep the middle of the frame on the picture, and ask for its detail once it rests. */
+  #settle() {
+    const middle = this.#map.getCenter();
+    const [x, y] = this.#onPicture(middle);
+    if (!middle.equals([y, x], 2 / 2 ** this.#map.getZoom())) this.#map.panTo([y, x], AT_ONCE);
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#fetchDetail(), PAUSE);
   }
 
-  #paint() {
-    this.stage.style.transform = `translate(${this.left}px, ${this.top}px) scale(${this.scale})`;
-    this.#detail?.want(this.scale * devicePixelRatio > 1 && this.scale > this.#least ? this.#inSight() : null);
-    this.outline.hidden = !this.#box;
-    if (!this.#box) return;
-    const [x, y, width, height] = this.#box.map((side) => side * this.scale);
-    const sides = { left: this.left + x, top: this.top + y, width, height };
-    for (const [name, pixels] of Object.entries(sides)) this.outline.style[name] = `${pixels}px`;
-  }
-
-  #inSight() {
-    const [left, top] = this.#onPicture([0, 0]).map(Math.floor);
-    const [right, bottom] = this.#onPicture([this.element.clientWidth, this.element.clientHeight]).map(Math.ceil);
-    return right > left && bottom > top ? [left, top, right - left, bottom - top] : null;
-  }
-
-  #at(event) {
-    const frame = this.element.getBoundingClientRect();
-    return [event.clientX - frame.left, event.clientY - frame.top];
-  }
-
-  #onPicture([x, y]) {
-    return [clamp((x - this.left) / this.scale, 0, this.width), clamp((y - this.top) / this.scale, 0, this.height)];
-  }
-
-  #wheel(event) {
-    event.preventDefault();
-    const pixels = event.deltaMode ? event.deltaY * 30 : event.deltaY;
-    this.zoom(Math.exp(-pixels / (event.ctrlKey ? 100 : 400)), this.#at(event));
-  }
-
-  #arrow(event) {
-    if (!ARROWS[event.key]) return;
-    event.preventDefault();
-    this.#pan(...ARROWS[event.key].map((step) => step * 80));
-  }
-
-  #down(event) {
-    if (event.button) return;
-    this.element.setPointerCapture(event.pointerId);
-    this.#pointers.set(event.pointerId, this.#at(event));
-    this.#corner = this.onDrawn && this.#pointers.size === 1 ? this.#onPicture(this.#at(event)) : null;
-    if (this.#corner) this.mark(null);
-  }
-
-  #move(event) {
-    const [before, now] = [this.#pointers.get(event.pointerId), this.#at(event)];
-    if (!before) return;
-    this.#pointers.set(event.pointerId, now);
-    const other = [...this.#pointers].find(([id]) => id !== event.pointerId)?.[1];
-    if (other) {
-      const apart = ([x, y]) => Math.max(1, Math.hypot(x - other[0], y - other[1]));
-      this.zoom(apart(now) / apart(before), other);
-    } else if (this.#corner) {
-      const [[x0, y0], [x1, y1]] = [this.#corner, this.#onPicture(now)];
-      this.mark([Math.min(x0, x1), Math.min(y0, y1), Math.abs(x1 - x0), Math.abs(y1 - y0)]);
-    } else {
-      this.#pan(now[0] - before[0], now[1] - before[1]);
+  /** Lay the scan's own pixels over the part in sight. One part is fetched at a time, since each reads the scan. */
+  async #fetchDetail() {
+    const isEnlarged = 2 ** this.#map.getZoom() * devicePixelRatio > 1 && !this.#fitted;
+    if (!this.element.dataset.detail || !isEnlarged) return;
+    if (this.#fetching) return this.#settle();
+    const sight = this.#map.getBounds();
+    const [left, top] = this.#onPicture(sight.getSouthWest()).map(Math.floor);
+    const [right, bottom] = this.#onPicture(sight.getNorthEast()).map(Math.ceil);
+    const box = [left, top, right - left, bottom - top];
+    const [x, y, width, height] = this.inShares(box);
+    const src = `${this.element.dataset.detail}?${new URLSearchParams({ x, y, width, height })}`;
+    const image = Object.assign(new Image(), { src, alt: "", className: "detail" });
+    this.#fetching = true;
+    const came = await image.decode().then(() => true, () => false);
+    this.#fetching = false;
+    const density = image.naturalWidth / box[2];
+    if (came && density > 1.02) {
+      this.#detail?.remove();
+      this.#detail = imageOverlay(image, boundsOf(box), { zIndex: 2 }).addTo(this.#map);
+      this.#map.setMaxZoom(Math.max(this.#map.getMaxZoom(), MOST_ZOOM + Math.log2(density)));
+    } else if (came && !this.#detail && Math.max(width, height) < 0.5) {
+      delete this.element.dataset.detail; // the scan has nothing finer than the reduced picture
     }
   }
 
-  #up(event) {
-    this.#pointers.delete(event.pointerId);
+  inShares(box) {
+    return box.map((side, index) => side / (index % 2 ? this.height : this.width));
+  }
+
+  inPixels(shares) {
+    return shares.map((side, index) => side * (index % 2 ? this.height : this.width));
+  }
+
+  #onPicture({ lat, lng }) {
+    return [clamp(lng, 0, this.width), clamp(lat, 0, this.height)];
+  }
+
+  #boxTo(event) {
+    const [[x0, y0], [x1, y1]] = [this.#corner, this.#onPicture(this.#map.mouseEventToLatLng(event))];
+    return [Math.min(x0, x1), Math.min(y0, y1), Math.abs(x1 - x0), Math.abs(y1 - y0)];
+  }
+
+  #startBox(event) {
+    const draws = this.#onDrawn && event.isPrimary && !event.button; // a second finger pinches
+    this.#corner = draws ? this.#onPicture(this.#map.mouseEventToLatLng(event)) : null;
+    if (draws) this.element.setPointerCapture(event.pointerId);
+  }
+
+  #endBox(event) {
     if (!this.#corner) return;
+    const box = this.#boxTo(event);
+    const isClick = Math.min(...box.slice(2)) * 2 ** this.#map.getZoom() < 8;
     this.#corner = null;
-    if (this.#box && Math.min(...this.#box.slice(2)) * this.scale < 8) this.mark(null); // a click, not a box
-    this.onDrawn?.(this.#box);
+    this.mark(isClick ? null : box);
+    this.#onDrawn?.(isClick ? null : box);
   }
 }
