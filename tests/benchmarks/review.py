@@ -40,6 +40,8 @@ VIEWS = {
     "search, no page": "/pages?search=absent",
     "one page": f"/pages/{key_of(151)}",
     "queue": "/queue",
+    "queue, by document": "/queue?by=document",
+    "one document": f"/documents/{key_of(151)}",
     "jobs": "/jobs",
     "identify job": "/jobs/identify",
     "identify job, unknown only": "/jobs/identify?outcome=unknown",

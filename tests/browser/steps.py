@@ -41,6 +41,11 @@ def start(page, kind):
     ended(page)
 
 
+def viewer_ready(page):
+    """Wait until the scan has loaded and can be zoomed and drawn on."""
+    expect(page.get_by_role("button", name="Fit")).to_be_visible()
+
+
 def ended(page):
     expect(page.locator("h1 .badge")).to_have_text("Done")
     page.wait_for_load_state()
@@ -53,6 +58,7 @@ def downloaded(page, control):
 
 
 def exported(page):
+    page.wait_for_load_state()
     page.get_by_label("Export format").select_option("csv")
     with downloaded(page, page.get_by_role("button", name="Export")).path().open(encoding="utf-8-sig") as file:
         return {row["id"]: row for row in csv.DictReader(file)}

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import pages
-from tests.browser.steps import downloaded, drag, ended, exported, follow, go, key, press, sign_in
+from tests.browser.steps import downloaded, drag, ended, exported, follow, go, key, press, sign_in, viewer_ready
 from tests.serving import served
 from whosehand import Archive, Choice, Client
 from whosehand.catalogue import tokens
@@ -189,9 +189,9 @@ def test_zooming_reaches_lines_that_only_the_scans_own_pixels_hold(page, service
     scan[:, 1:3600:2] = 0  # the left half, which is plain grey once it is reduced
     (row,) = service.client.add(pages.save(tmp_path / "fine.png", scan))
     page.goto(f"{service.url}/pages/{row.key}")
-    expect(page.get_by_role("button", name="Fit")).to_be_visible()
-    page.locator("#viewer").hover()
-    page.mouse.wheel(0, -1200)
+    viewer_ready(page)
+    for _ in range(8):
+        page.keyboard.press("+")
     expect(page.locator(".detail")).to_be_visible()
     paper = page.locator(".paper").bounding_box()
     assert page.locator(".detail").evaluate(LAST_DARK_LINE) == pytest.approx(paper["x"] + paper["width"] / 2, abs=3)

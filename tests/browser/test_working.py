@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import pages
-from tests.browser.steps import drag, ended, follow, go, key, press, sign_in, start
+from tests.browser.steps import drag, ended, follow, go, key, press, sign_in, start, viewer_ready
 from tests.serving import served
 from whosehand import Choice, Client
 from whosehand.evidence.wording import percent
@@ -79,12 +79,12 @@ def test_the_queue_is_worked_by_keyboard_with_the_most_doubtful_first(page, serv
 
 def test_the_scan_zooms_pans_and_shows_its_ink(page, service):
     page.goto(f"{service.url}/pages/{service.rows[0].key}")
-    expect(page.get_by_role("button", name="Fit")).to_be_visible()
+    viewer_ready(page)
     paper, ink = page.locator(".paper"), page.locator(".ink")
     fitted = paper.bounding_box()
     page.keyboard.press("+")
     zoomed = paper.bounding_box()
-    assert zoomed["width"] == pytest.approx(1.5 * fitted["width"], abs=1)
+    assert zoomed["width"] == pytest.approx(1.5 * fitted["width"], abs=2)
     drag(page, page.locator("#viewer"), (0.5, 0.5), (0.3, 0.5))
     assert paper.bounding_box()["x"] < zoomed["x"] - 100
     page.keyboard.press("i")

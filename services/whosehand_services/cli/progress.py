@@ -113,7 +113,7 @@ def show_plan(plan: Plan, format: str) -> None:
         return
     estimate = "not known" if plan.seconds is None else f"about {timedelta(seconds=max(1, round(plan.seconds)))}"
     remarks = [
-        Remark(finding="pages found", detail=f"{plan.pages} in {plan.scans} scans"),
+        Remark(finding="pages found", detail=f"{plan.pages} in {plan.scans} scan{'s' * (plan.scans != 1)}"),
         *(
             Remark(finding="duplicate", source=twin, detail=f"The same bytes as {first}.")
             for twin, first in plan.duplicates

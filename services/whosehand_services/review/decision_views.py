@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from typing import get_args
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from flask import Blueprint, make_response, redirect, render_template, request, url_for
 from pydantic import Field
@@ -46,14 +46,16 @@ def index() -> str:
 @blueprint.post(f"/decisions/<any({', '.join(get_args(Action))}):action>")
 def decide(action: str) -> Response:
     try:
-        choice = _choice(action)
+        choices = _on_document(action) if "document" in request.form else [_choice(action)]
     except (UsageError, UnusableInput) as error:
         return make_response(render_template("not_decided.html", cause=str(error)), error.status)
+    choice = choices[0]
     try:
-        decision = archive().decide(choice)
+        decision = archive().decide_together(choices)[0]
     except Conflict as error:
         answers = _answers(choice, error.writers) if isinstance(error, WhichWriter) else []
-        shown = render_template("not_decided.html", cause=str(error), answers=answers, present=_address_of(choice))
+        cause = f"One of the ticked pages stands in the way. {error}" if choices[1:] and not answers else str(error)
+        shown = render_template("not_decided.html", cause=cause, answers=answers, present=_address_of(choice))
         return make_response(shown, error.status)
     if action in ("merge", "split"):
         return redirect(url_for("review.hands.show", hand=decision.hands[0], decided=decision.id), 303)
@@ -64,7 +66,8 @@ def decide(action: str) -> Response:
 
 @blueprint.post(f"/decisions/<int(max={_MAX_ID}):decision_id>/undo")
 def undo(decision_id: int) -> Response:
-    decision = archive().undo(decision_id, visitor().person)
+    set_aside = archive().undo_together if "together" in request.form else archive().undo
+    decision = set_aside(decision_id, visitor().person)
     came_from = urlsplit(request.form.get("back", "")).path
     if decision.action == "split" and came_from == url_for("review.hands.show"):  # that hand is no more
         home = next((page.hand for page in reader().summaries(decision.pages[:1])), None)
@@ -74,8 +77,15 @@ def undo(decision_id: int) -> Response:
     return _back(decision)
 
 
-def _choice(action: str) -> Choice:
-    form, keys = request.form, request.form.getlist("page")
+def _on_document(action: str) -> list[Choice]:
+    """Read the same choice for each ticked page of a document, with the revision that was seen of that page."""
+    if action not in ("confirm", "reject", "name") or not (keys := dict.fromkeys(request.form.getlist("page"))):
+        raise UsageError("Tick the pages to decide on first.")
+    return [_choice(action, key) for key in keys]
+
+
+def _choice(action: str, page: str | None = None) -> Choice:
+    form, keys = request.form, [page] if page else request.form.getlist("page")
     typed_hands = [] if action == "split" else form.getlist("hand")
     hands = typed_hands if "job" in form else list(dict.fromkeys(map(_hand, typed_hands)))
     writer, to = None if action == "split" else form.get("writer") or typed_name("typed"), typed_name("to")
@@ -96,7 +106,7 @@ def _choice(action: str) -> Choice:
         authority=form["authority"].strip() if "authority" in form else None,
         note=form.get("note", "").strip() or None,
         new_writer="new_writer" in form,
-        seen=form.get("seen"),
+        seen=form.get(f"seen-{page}" if page else "seen"),
     )
 
 
@@ -117,8 +127,12 @@ def _address_of(choice: Choice) -> str | None:
         return url_for("review.jobs.show", job_id=choice.job)
     if choice.hands:
         return url_for("review.hands.show", hand=choice.hands[0])
-    in_queue = on_this_site(request.form.get("back")).startswith(url_for("review.pages.queue"))
-    return url_for(f"review.pages.{'queued' if in_queue else 'show'}", key=choice.pages[0]) if choice.pages else None
+    back, document = urlsplit(on_this_site(request.form.get("back"))), request.form.get("document")
+    if not (key := document or next(iter(choice.pages), None)):
+        return None
+    if back.path == url_for("review.queue.index"):
+        return url_for("review.queue.show", key=key, by=parse_qs(back.query).get("by"))
+    return url_for(f"review.{'documents' if document else 'pages'}.show", key=key)
 
 
 def just_decided() -> DecisionSummary | None:

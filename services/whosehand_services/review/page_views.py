@@ -1,16 +1,16 @@
-"""Pages: their list, one page with its verdict and evidence, and the queue of those that wait for a person."""
+"""Pages: their list, and one page with its verdict and evidence."""
 
 import threading
 from typing import Any
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from werkzeug import Response
 
 from whosehand.archive.reader import PageFilter
 from whosehand.errors import NotFound, UnusableInput
 from whosehand.methods.protocol import Box
 from whosehand_services.access import archive, reader
-from whosehand_services.review import auth, contact_sheets, decision_views
+from whosehand_services.review import contact_sheets
 
 blueprint = Blueprint("pages", __name__)
 
@@ -30,7 +30,7 @@ def index() -> str:
 @blueprint.get("/pages/<key>")
 def show(key: str) -> str:
     """Show a page with its latest answer or, with `job`, the answer of that job."""
-    return render_template("page.html", **_about(key))
+    return render_template("page.html", **about(key))
 
 
 @blueprint.get("/pages/<key>/why/<int(max=100):rank>")
@@ -73,43 +73,16 @@ def likeness(job_id: str) -> str | Response:
     return render_template(template, job=job, pairs=pairs, obstacle=obstacle, place=_place)
 
 
-@blueprint.get("/queue")
-def queue() -> str | Response:
-    """Go to the most doubtful page that no colleague has open.
-
-    With `after`, go to the next such or, past the last, the first.
-    """
-    after, holder = request.args.get("after"), auth.holder()
-    while key := reader().next_in_queue(after, holder=holder) or reader().next_in_queue(holder=holder):
-        if _reserve(key) is None:  # else a colleague was a moment quicker
-            return redirect(url_for(".queued", key=key, decided=request.args.get("decided")), 303)
-    _reserve(None)
-    return render_template("queue_empty.html", last=decision_views.last_own(), has_references=reader().has_references())
-
-
-@blueprint.get("/queue/<key>")
-def queued(key: str) -> str:
-    return render_template(
-        "page.html",
-        **_about(key),
-        in_queue=True,
-        colleague=_reserve(key),
-        last=decision_views.last_own(),
-        previous=reader().next_in_queue(key, backwards=True, holder=auth.holder()),
-        following=reader().next_in_queue(key, holder=auth.holder()),
-    )
-
-
-def _reserve(key: str | None) -> str | None:
-    """Reserve a page for the visitor. Someone who can only look keeps no page from the others."""
-    return archive().reserve(key, auth.holder(), auth.visitor().person) if auth.visitor().writable else None
-
-
-def _about(key: str) -> dict[str, Any]:
+def about(key: str) -> dict[str, Any]:
+    """Gather what the template of one page needs."""
     details = reader().page_details(key, request.args.get("job"))
     others = [each for each in reader().on_same_page(details.summary.entry, _MOST_BOXES) if each.key != key]
     whole = next((each for each in others if not each.entry.region), None)
-    return details._asdict() | {"whole": whole, "boxes": [each for each in others if each.entry.region]}
+    return details._asdict() | {
+        "whole": whole,
+        "boxes": [each for each in others if each.entry.region],
+        "pages_in_document": reader().count_pages(PageFilter(document=key)),
+    }
 
 
 def _place(key: str, box: Box) -> str:

@@ -19,10 +19,12 @@ class Pagination:
     total: int | None = None
     """The length of the list, where that is cheap to know."""
     more: bool = False
+    usual: int = 1
+    """The part to show if the address names none."""
 
     def __post_init__(self) -> None:
         self.last = None if self.total is None else max(1, ceil(self.total / self.size))
-        self.number = min(max(1, request.args.get("part", 1, int)), self.last or _LAST_PART)
+        self.number = min(max(1, request.args.get("part", self.usual, int)), self.last or _LAST_PART)
 
     @property
     def window(self) -> tuple[int, int]:

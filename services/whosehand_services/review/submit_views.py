@@ -14,7 +14,7 @@ from whosehand.archive.upload import check_size
 from whosehand.errors import ReadOnly, UnusableInput, UsageError
 from whosehand.evidence import pictures
 from whosehand.methods.registry import DEFAULT_METHOD
-from whosehand.questions import Question, question_for
+from whosehand.questions import BY, Question, question_for
 from whosehand.records.base import explain
 from whosehand.records.entries import Entry, LeftOut
 from whosehand.records.jobs import Options, Request
@@ -29,7 +29,7 @@ from whosehand_services.uploads import receive
 
 blueprint = Blueprint("submit", __name__)
 
-_FILTER_FIELDS = ("search", "hand", "writer")
+_FILTER_FIELDS = ("search", "hand", "writer", "document")
 
 
 @blueprint.get("/submit")
@@ -131,7 +131,8 @@ def _begin(entries: list[Entry], left_out: list[LeftOut] | None = None) -> Respo
         entries, nameless = _with_writers(entries, typed_name("writer"))
         left_out += nameless
     method = request.form.get("method") if question.known and question.any_method else None
-    options = Options.checked(method=method or DEFAULT_METHOD, new_writer="new_writer" in request.form)
+    by = request.form.get("by", "page") if BY in question.options else "page"
+    options = Options.checked(method=method or DEFAULT_METHOD, by=by, new_writer="new_writer" in request.form)
     job = archive().start(Request.checked(kind=question.kind, scans=entries, options=options, left_out=left_out))
     address = url_for("review.jobs.show", job_id=job.id)
     return jsonify(job=address) if is_from_script() else redirect(address, 303)

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -175,6 +175,19 @@ class DirectArchive(BaseArchive):
     def undo(self, decision_id: int, person: str) -> Decision:
         with self._catalogue.writing() as connection:
             return decide.undo(connection, decision_id, person)
+
+    def decide_together(self, choices: Sequence[Choice]) -> list[Decision]:
+        """Store several decisions, such as one on each page of a document: all of them, or else none."""
+        with self._catalogue.writing() as connection:
+            made = [decide.decide(connection, choice) for choice in choices]
+            decisions.join(connection, [decision.id for decision in made])
+        return made
+
+    def undo_together(self, decision_id: int, person: str) -> Decision:
+        """Undo a decision, and those that were made together with it."""
+        with self._catalogue.writing() as connection:
+            ids = decisions.made_together(connection, [decision_id])[decision_id]
+            return {each: decide.undo(connection, each, person) for each in ids}[decision_id]
 
     def decisions(self, limit: int = 50, before: int | None = None) -> list[Decision]:
         with self._catalogue.reading() as connection:

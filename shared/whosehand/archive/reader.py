@@ -14,6 +14,7 @@ from whosehand.catalogue import (
     members,
     pages,
     references,
+    signatures,
     standing,
     writers,
 )
@@ -29,7 +30,15 @@ from whosehand.records.jobs import Job
 from whosehand.records.rows import Attribution
 from whosehand.standing.pages import Standing
 
-__all__ = ["ArchiveReader", "DecisionSummary", "PageDetails", "PageFilter", "PageSummary", "StoredRow"]
+__all__ = [
+    "ArchiveReader",
+    "DecisionSummary",
+    "PageDetails",
+    "PageFilter",
+    "PageInDocument",
+    "PageSummary",
+    "StoredRow",
+]
 
 
 class DecisionSummary(NamedTuple):
@@ -39,6 +48,8 @@ class DecisionSummary(NamedTuple):
     page: str | None
     hand_exists: bool
     """Whether it is about a hand that is still there to be opened."""
+    together: int
+    """How many decisions were made in one go with it, itself included."""
 
 
 class PageDetails(NamedTuple):
@@ -54,6 +65,20 @@ class PageDetails(NamedTuple):
     """The decisions in force, newest first."""
     said: Standing
     """What those, and any enrolment, come to."""
+
+
+class PageInDocument(NamedTuple):
+    """A page of a document, with what the machine makes of it alone and what people have said."""
+
+    summary: PageSummary
+    said: Standing
+    was_read: bool
+    has_writing: bool
+    """False only if it failed or was found to have too little."""
+    writer: str | None
+    """By a person's word, or else by the machine's."""
+    nearest: str | None
+    confidence: float | None
 
 
 class ArchiveReader:
@@ -118,6 +143,26 @@ class ArchiveReader:
             keys = browsing.on_same_page(connection, entry, limit)
         return self.summaries(keys)
 
+    def pages_before_in_document(self, key: str) -> int:
+        with self._connect() as connection:
+            return browsing.pages_before_in_document(connection, key)
+
+    def in_document(self, keys: Sequence[str], row: Attribution | None) -> list[PageInDocument]:
+        """Describe some pages of a document. Those that `row` pooled get their answers from it, not their latest."""
+        summaries, described = self.summaries(keys), []
+        with self._connect() as connection:
+            said = standing.of_pages(connection, keys)
+            for summary in summaries:
+                key, answer = summary.key, summary.answer
+                pooled = [*(row.pages if row else ()), *(answer.pages if answer else ())]
+                alone = next((page for page in pooled if page.key == key), answer)
+                writer, nearest, chance = (alone.writer, alone.nearest, alone.confidence) if alone else (None,) * 3
+                writer = said[key].writer or (None if writer in said[key].rejections else writer)
+                was_read = browsing.was_read(connection, key)
+                has_writing = bool(nearest) or (was_read and not signatures.why_unusable(connection, key))
+                described.append(PageInDocument(summary, said[key], was_read, has_writing, writer, nearest, chance))
+        return described
+
     def answer(self, key: str, job_id: str | None = None) -> tuple[int, Attribution] | None:
         """Find the position and row that answer for a page, in one job or else the latest, with decisions applied."""
         with self._connect() as connection:
@@ -129,10 +174,14 @@ class ArchiveReader:
         with self._connect() as connection:
             return browsing.queue_length(connection, most)
 
-    def next_in_queue(self, beside: str | None = None, *, backwards: bool = False, holder: str = "") -> str | None:
+    def next_in_queue(
+        self, beside: str | None = None, *, backwards: bool = False, holder: str = "", by_document: bool = False
+    ) -> str | None:
         """Find the most doubtful page that waits and no other holder has open, or the next such to `beside`."""
         with self._connect() as connection:
-            return browsing.next_in_queue(connection, beside, backwards=backwards, holder=holder)
+            return browsing.next_in_queue(
+                connection, beside, backwards=backwards, holder=holder, by_document=by_document
+            )
 
     def has_references(self) -> bool:
         with self._connect() as connection:
@@ -234,7 +283,10 @@ def _summarised(connection: Connection, found: Sequence[Decision]) -> list[Decis
     keys = [None if decision.hands or not decision.pages else decision.pages[0] for decision in found]
     names = {key: summary.name for key, summary in browsing.summaries(connection, filter(None, keys)).items()}
     existing = hands.existing(connection, {decision.hands[0] for decision in found if decision.hands})
+    together = decisions.made_together(connection, [decision.id for decision in found])
     return [
-        DecisionSummary(decision, names.get(key or ""), not existing.isdisjoint(decision.hands[:1]))
+        DecisionSummary(
+            decision, names.get(key or ""), not existing.isdisjoint(decision.hands[:1]), len(together[decision.id])
+        )
         for decision, key in zip(found, keys, strict=True)
     ]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, or_, select, tuple_
+from sqlalchemy import ColumnElement, Connection, case, func, or_, select, tuple_
 
 from whosehand.catalogue import documents, reservations, searching
 from whosehand.catalogue.database import chunks
@@ -37,6 +37,12 @@ class PageSummary(NamedTuple):
     @property
     def name(self) -> str:
         return self.told_apart(self.entry.names["id"])
+
+    @property
+    def document_name(self) -> str:
+        """Its `document`, or else the name of its file."""
+        name = self.entry.names["id"]
+        return self.entry.document or name.removesuffix(f"#{self.entry.page}")
 
     def told_apart(self, page_id: str) -> str:
         """Add the page's number to an id that the other pages of its file may share."""
@@ -100,6 +106,13 @@ def on_same_page(connection: Connection, entry: Entry, limit: int) -> list[str]:
     return list(connection.scalars(found.order_by(*order).limit(limit)))
 
 
+def pages_before_in_document(connection: Connection, key: str) -> int:
+    """Count the pages of a page's document that come before it."""
+    place = connection.execute(select(pages.c.sorts_as, pages.c.key).where(pages.c.key == key)).first() or ("", "")
+    earlier = pages.c.document_key == documents.of_page(key), tuple_(pages.c.sorts_as, pages.c.key) < tuple_(*place)
+    return connection.scalar(select(func.count()).where(*earlier)) or 0
+
+
 def was_read(connection: Connection, key: str) -> bool:
     """Tell whether a worker has decoded the page and lived.
 
@@ -117,16 +130,33 @@ def queue_length(connection: Connection, most: int) -> int:
 
 
 def next_in_queue(
-    connection: Connection, beside: str | None = None, *, backwards: bool = False, holder: str = ""
+    connection: Connection,
+    beside: str | None = None,
+    *,
+    backwards: bool = False,
+    holder: str = "",
+    by_document: bool = False,
 ) -> str | None:
     """Return the most doubtful page that nobody has decided on, or the one next in that order to the page `beside`.
 
-    Pages that others than `holder` have open are passed over.
+    Pages that others than `holder` have open are passed over. With `by_document`, so are the rest of their documents,
+    and each document is met once, at its most doubtful page.
     """
     order = (pages.c.doubt, pages.c.key) if backwards else (pages.c.doubt.desc(), pages.c.key.desc())
     free = pages.c.key.not_in(reservations.of_others(holder))
     found = select(pages.c.key).where(*_WAITS, free).order_by(*order).limit(1)
+    if by_document:
+        found = found.where(*_stands_for_a_free_document(holder))
     if beside and (doubt := connection.scalar(select(pages.c.doubt).where(pages.c.key == beside))) is not None:
         place, start = tuple_(pages.c.doubt, pages.c.key), tuple_(doubt, beside)
         found = found.where(place > start if backwards else place < start)
     return connection.scalar(found)
+
+
+def _stands_for_a_free_document(holder: str) -> tuple[ColumnElement[bool], ...]:
+    other = pages.alias()
+    doubt = case((~other.c.decided, other.c.doubt))  # in this form, it leads SQLite to the index of documents
+    same = other.c.document_key == pages.c.document_key
+    worse = select(other.c.key).where(same, tuple_(doubt, other.c.key) > tuple_(pages.c.doubt, pages.c.key))
+    taken = select(other.c.document_key).where(other.c.key.in_(reservations.of_others(holder)))
+    return ~worse.exists(), pages.c.document_key.not_in(taken)

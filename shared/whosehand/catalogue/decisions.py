@@ -4,7 +4,7 @@ They hold writers by id, and are read with names.
 """
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
@@ -58,6 +58,22 @@ def undo(connection: Connection, decision_id: int, person: str) -> Decision:
     standing = update(decisions).where(decisions.c.id == decision_id, _STANDING)
     connection.execute(standing.values(undone=clock.read(connection), undone_by=person))
     return get(connection, decision_id)
+
+
+def join(connection: Connection, ids: Sequence[int]) -> None:
+    """Note that these decisions were made in one go."""
+    for chunk in chunks(ids):
+        connection.execute(update(decisions).where(decisions.c.id.in_(chunk)).values(made_with=ids[0]))
+
+
+def made_together(connection: Connection, ids: Iterable[int]) -> dict[int, list[int]]:
+    """Return for each of these decisions all that were made in one go with it, itself included."""
+    other, found = decisions.alias(), {each: list[int]() for each in ids}
+    pairs = select(decisions.c.id, other.c.id).join(other, other.c.made_with == decisions.c.made_with)
+    for chunk in chunks(found):
+        for each, fellow in connection.execute(pairs.where(decisions.c.id.in_(chunk))):
+            found[each].append(fellow)
+    return {each: sorted(fellows) or [each] for each, fellows in found.items()}
 
 
 def get(connection: Connection, decision_id: int) -> Decision:

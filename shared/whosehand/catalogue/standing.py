@@ -52,7 +52,7 @@ def settle(connection: Connection, keys: Iterable[str], *, only_renamed: bool = 
     change = update(pages).where(pages.c.key == bindparam("page"))
     for chunk in chunks(sorted(set(keys))):
         standing, answers = of_pages(connection, chunk, names), results.latest(connection, chunk)
-        changed = []
+        changed, spoken_of = [], {key for key, said in standing.items() if said.revision}
         for old in connection.execute(select(*pages.c["key", *_SETTLED]).where(pages.c.key.in_(chunk))).all():
             now, answer = standing[old.key], answers.get(old.key)
             is_its_own = answer is not None and answer.key == old.key  # a document waits at its first page
@@ -64,20 +64,27 @@ def settle(connection: Connection, keys: Iterable[str], *, only_renamed: bool = 
                 now.settles(names.name(answer.nearest) if answer and answer.nearest else None),
                 None if confidence is None else 1 - abs(2 * confidence - 1),
             )
+            spoken_of.update([old.key] if old.writer else [])
             if new != tuple(old)[1:]:
                 changed.append({"page": old.key, **dict(zip(_SETTLED, new, strict=True))})
                 touched.update(filter(None, {old.named_as} ^ {new[1]}))
         if changed:
             connection.execute(change, changed)
-        _settle_verdicts(connection, standing, names)
+        _settle_verdicts(connection, standing, spoken_of, names)
     writers.refresh(connection, touched)
 
 
-def _settle_verdicts(connection: Connection, standing: Mapping[str, Standing], names: WriterNames) -> None:
-    """Work out `stands_as` for these pages' attributions. A failed row stays among those that a retry answers."""
+def _settle_verdicts(
+    connection: Connection, standing: Mapping[str, Standing], spoken_of: Collection[str], names: WriterNames
+) -> None:
+    """Work out `stands_as` for these pages' attributions. A failed row stays among those that a retry answers.
+
+    Args:
+        spoken_of: The pages that have a person's word, or were references until now. Others' rows are rarely read.
+    """
     rows = result_rows.c
     answers = (rows.job_id == members.c.job_id) & (rows.position == members.c.question)
-    is_spoken_of = members.c.page_key.in_([key for key, said in standing.items() if said.revision])
+    is_spoken_of = members.c.page_key.in_(spoken_of)
     found = select(*rows["job_id", "position", "stands_as", "record"]).join(members, answers).distinct()
     found = found.where(members.c.page_key.in_(standing), rows.stands_as.is_not(None), rows.verdict != "failed")
     stored = connection.execute(found.where(is_spoken_of | (rows.stands_as != rows.verdict))).all()

@@ -1,27 +1,8 @@
-// One page: fetches its evidence, and joins the viewer to its buttons and to the crops.
+// One page: joins the viewer to its buttons and to the crops.
 
-import { showEvidence } from "./evidence.js";
 import { Viewer } from "./viewer.js";
 
 const one = (selector) => document.querySelector(selector);
-
-async function fetchEvidence(details) {
-  if (!details.open || details.dataset.asked) return;
-  details.dataset.asked = "yes";
-  await showEvidence(details.lastElementChild, details.dataset.evidence);
-}
-
-/** One at a time, the nearest writer first; then the next page of the queue, so that it is ready. */
-async function fetchAhead() {
-  const candidates = document.querySelectorAll("[data-evidence]");
-  for (const details of candidates) {
-    details.firstElementChild.addEventListener("click", () => setTimeout(fetchEvidence, 0, details));
-  }
-  for (const details of candidates) await fetchEvidence(details);
-  for (const address of one("[data-ahead]")?.dataset.ahead.split(" ") ?? []) {
-    await fetch(address).then((response) => response.blob()).catch(() => null);
-  }
-}
 
 function toggle(button, onChange) {
   button?.addEventListener("click", () => {
@@ -93,7 +74,6 @@ function open(hint) {
   followPlaces(viewer);
 }
 
-fetchAhead();
 if (one("#viewer")) {
   const [paper, hint] = [one(".paper"), one(".hint")];
   hint.textContent = "Loading the scan…";
