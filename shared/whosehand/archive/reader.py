@@ -267,9 +267,9 @@ class ArchiveReader:
 
 def _as_shown(connection: Connection, job: Job, found: Sequence[StoredRow]) -> list[StoredRow]:
     known = browsing.summaries(connection, (key for each in found for key in (each.key, each.other_key) if key))
-    shown = []
+    shown, by_document = [], job.options.by == "document" or METHODS[job.options.method].per_document
     for stored, row in zip(found, apply_decisions(connection, [each.row for each in found]), strict=True):
-        is_document = isinstance(row, Attribution) and row.document and METHODS[job.options.method].per_document
+        is_document = by_document and isinstance(row, Attribution) and row.document
         names = {
             field: known[key].told_apart(getattr(row, field))
             for field, key in (("id", stored.key), ("match_id", stored.other_key))
