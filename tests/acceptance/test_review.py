@@ -15,7 +15,7 @@ from whosehand.evidence.wording import percent, plain
 from whosehand_services.app import create_app
 
 SIGNING = ("review.sign_in.form", "review.sign_in.sign_in", "review.sign_in.sign_out")
-PUBLIC = ("review.static", "review.layout.common_style", *SIGNING[:2])
+PUBLIC = ("review.static", "review.leaflet.static", "review.layout.common_style", *SIGNING[:2])
 
 
 def token_for(archive, name="desk", writable=True):
