@@ -322,3 +322,6 @@ def test_compare_takes_stored_pages_by_id_or_key(archive, scans, tmp_path):
     )
     with pytest.raises(UnusableInput, match="MS 1 does not exist, as a file or as a stored page"):
         archive.compare(first.id, "MS 1")
+    with pytest.raises(UnusableInput, match="MS 1 does not exist, as a file or as a stored page"):
+        archive.dry_run("compare", [first.id, "MS 1"])
+    assert archive.dry_run("compare", [first.id, scans / "known/writer-a/1.png"]).pages == 2

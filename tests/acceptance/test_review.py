@@ -45,7 +45,7 @@ def visitor(app, archive):
 
 
 def addresses(app, rows, method, but=()):
-    values = {"key": rows[-1].key, "job_id": rows.job.id, "rank": 1, "action": "confirm", "decision_id": 1}
+    values = {"key": rows[-1].key, "job_id": rows.job.id, "rank": 1, "number": 2, "action": "confirm", "decision_id": 1}
     found = [
         rule.build({name: values[name] for name in rule.arguments})[1]
         for rule in app.url_map.iter_rules()

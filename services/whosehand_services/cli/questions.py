@@ -98,7 +98,10 @@ def _run(
     if not scans and (dry_run or not kept):
         raise UsageError("Name the scans: files, folders or lists.")
     if dry_run:
-        with opened(None, None, new=True) as verbs:
+        from whosehand.archive.job_scans import split_off_stored
+
+        is_needed = kept and split_off_stored(kind, scans)[1]  # otherwise a dry run makes and opens no archive
+        with opened(archive, server) if is_needed else opened(None, None, new=True) as verbs:
             show_plan(verbs.dry_run(kind, scans, known or None, options), format)
         return 0
     if no_wait and (path or not kept):

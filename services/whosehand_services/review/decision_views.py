@@ -99,6 +99,7 @@ def _choice(action: str, page: str | None = None) -> Choice:
         pages=keys,
         hands=hands,
         job=form.get("job"),
+        passage=form.get("passage"),
         writer=writer,
         reference="reference" in form and action != "reject",
         to=to,
@@ -123,7 +124,7 @@ def _answers(choice: Choice, known: Sequence[str]) -> list[tuple[str, dict[str, 
 
 
 def _address_of(choice: Choice) -> str | None:
-    if choice.job:
+    if choice.job and choice.hands:
         return url_for("review.jobs.show", job_id=choice.job)
     if choice.hands:
         return url_for("review.hands.show", hand=choice.hands[0])

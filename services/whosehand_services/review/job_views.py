@@ -117,6 +117,9 @@ def _rows(job: Job) -> dict[str, Any]:
         strip = strip_of(job, lines[0].position)
         with_hands = strip and (strip.is_whole or "hands" in request.args)  # listing them reads every row
         extras += [strip, archive().hands(job.id) if with_hands else None]
+    if layout in ("volume", "passages", "found_places"):
+        keys = dict.fromkeys(key for line in lines for key in (line.key, line.other_key) if key)
+        extras.append({page.key: page for page in reader().summaries(list(keys))})
     if layout == "comparison" and lines:
         extras.append(reader().summaries([key for key in (lines[0].key, lines[0].other_key) if key]))
     if layout == "matches":

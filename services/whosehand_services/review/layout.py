@@ -13,7 +13,7 @@ from whosehand.questions import question_for
 from whosehand.records.rows import ROW_TYPES
 from whosehand_services.access import archive, reader
 from whosehand_services.api.problems import problem_details
-from whosehand_services.review import auth, decision_views
+from whosehand_services.review import auth, decision_views, places
 
 blueprint = Blueprint("layout", __name__)
 
@@ -85,5 +85,6 @@ GLOBALS = {
     "here": here,
     "just_decided": decision_views.just_decided,
     "link": link,
+    "places": places,
     "waiting": waiting,
 }

@@ -29,7 +29,7 @@ def index() -> str:
 
 @blueprint.get("/pages/<key>")
 def show(key: str) -> str:
-    """Show a page with its latest answer or, with `job`, the answer of that job."""
+    """Show a page with its latest answer or, with `job`, the answer of that job. `divided` does so for passages."""
     return render_template("page.html", **about(key))
 
 
@@ -77,10 +77,10 @@ def about(key: str) -> dict[str, Any]:
     """Gather what the template of one page needs."""
     details = reader().page_details(key, request.args.get("job"))
     others = [each for each in reader().on_same_page(details.summary.entry, _MOST_BOXES) if each.key != key]
-    whole = next((each for each in others if not each.entry.region), None)
     return details._asdict() | {
-        "whole": whole,
+        "whole": next((each for each in others if not each.entry.region), None),
         "boxes": [each for each in others if each.entry.region],
+        "passages": reader().passages(key, request.args.get("divided")),
         "pages_in_document": reader().count_pages(PageFilter(document=key)),
     }
 

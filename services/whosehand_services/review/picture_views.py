@@ -43,6 +43,13 @@ def detail(key: str) -> Response:
     return _sent(key, "detail", "image/jpeg", lambda: pictures.detail(archive().stores, key, shares))
 
 
+@blueprint.get("/pages/<key>/excerpt")
+def excerpt(key: str) -> Response:
+    """Serve a small picture of the writing in the box that the address names."""
+    shares = query(DrawnBox).shares
+    return _sent(key, "excerpt", "image/jpeg", lambda: pictures.excerpt(archive().stores, key, shares))
+
+
 @blueprint.get("/pages/<key>/ink")
 def ink(key: str) -> Response:
     """Serve the ink as the method of `job` takes it, or else the default method."""

@@ -11,7 +11,7 @@ from werkzeug.datastructures import FileStorage
 
 from whosehand.archive.reader import PageFilter
 from whosehand.archive.upload import check_size
-from whosehand.errors import ReadOnly, UnusableInput, UsageError
+from whosehand.errors import NotFound, ReadOnly, UnusableInput, UsageError
 from whosehand.evidence import pictures
 from whosehand.methods.registry import DEFAULT_METHOD
 from whosehand.questions import BY, Question, question_for
@@ -30,6 +30,7 @@ from whosehand_services.uploads import receive
 blueprint = Blueprint("submit", __name__)
 
 _FILTER_FIELDS = ("search", "hand", "writer", "document")
+_PLACES = 24
 
 
 @blueprint.get("/submit")
@@ -57,7 +58,7 @@ def upload() -> dict[str, str]:
 def start() -> Response:
     """Start the job that the Submit form asks for."""
     if "stored" in request.args:
-        return _begin(_stored())
+        return _begin([] if _writer_sought() else _stored())
     known = _question().labelled and not typed_name("writer")
     return _begin(*read_dropped(archive(), *_dropped(), known=known))
 
@@ -112,6 +113,15 @@ def start_on_box(key: str) -> Response:
     return _begin([page.model_copy(update=part)])
 
 
+@blueprint.post("/pages/<key>/passages/<int(min=1):number>")
+def start_on_passage(key: str, number: int) -> Response:
+    """Start a job on one passage of a page, as the job `divided` numbered them."""
+    found = reader().passages(key, request.args.get("divided"))[number - 1 :]
+    if not found or not found[0].box:
+        raise NotFound("The page has no such passage.")
+    return _begin([reader().summary(key).entry.passage(found[0].box)])
+
+
 @blueprint.post("/compare")
 def compare() -> Response:
     """Start a job that compares the two ticked pages."""
@@ -133,6 +143,8 @@ def _begin(entries: list[Entry], left_out: list[LeftOut] | None = None) -> Respo
     method = request.form.get("method") if question.known and question.any_method else None
     by = request.form.get("by", "page") if BY in question.options else "page"
     options = Options.checked(method=method or DEFAULT_METHOD, by=by, new_writer="new_writer" in request.form)
+    if question.searches:
+        options = options.model_copy(update={"top": _PLACES, "writer": _writer_sought()})
     job = archive().start(Request.checked(kind=question.kind, scans=entries, options=options, left_out=left_out))
     address = url_for("review.jobs.show", job_id=job.id)
     return jsonify(job=address) if is_from_script() else redirect(address, 303)
@@ -140,6 +152,11 @@ def _begin(entries: list[Entry], left_out: list[LeftOut] | None = None) -> Respo
 
 def _question() -> Question:
     return question_for(request.form.get("kind", ""))
+
+
+def _writer_sought() -> str:
+    """Name the writer whose references are all to be the sample of a search, if that is what is asked."""
+    return request.args.get("writer", "") if _question().searches and "page" not in request.args else ""
 
 
 def _with_writers(entries: list[Entry], typed: str | None) -> tuple[list[Entry], list[LeftOut]]:
@@ -163,7 +180,7 @@ def _stored() -> list[Entry]:
         keys = request.args.getlist("page") or reader().page_keys(_page_filter())
         entries = reader().entries(keys)
     elif not _question().default_pages:
-        raise UnusableInput("Tick the pages to enrol first.")
+        raise UnusableInput(f"Tick the pages {'of the sample' if _question().searches else 'to enrol'} first.")
     else:
         return []
     if not entries:

@@ -11,12 +11,12 @@ from typing import Any, BinaryIO, Literal, TypedDict, TypeVar, Unpack
 from whosehand.archive.interface import ArchiveInterface
 from whosehand.archive.job_scans import Source, Sources, find_job_scans, split_off_stored
 from whosehand.archive.upload import upload_scans
-from whosehand.errors import UnusableInput, UsageError, WhosehandError
+from whosehand.errors import NotFound, UnusableInput, UsageError, WhosehandError
 from whosehand.methods.registry import METHODS
 from whosehand.questions import question_for
 from whosehand.records.entries import Entry, LeftOut, Region
 from whosehand.records.exported import Format
-from whosehand.records.jobs import NO_REFERENCES, Job, MethodName, Options, Plan, Request
+from whosehand.records.jobs import NO_REFERENCES, NO_SUCH_SOURCE, Job, MethodName, Options, Plan, Request
 from whosehand.records.lookup import RowFilter
 from whosehand.records.rows import (
     Attribution,
@@ -399,8 +399,15 @@ class BaseArchive(ArchiveInterface):
         from whosehand.archive.dry_run import estimate
 
         question_for(kind).check_options(options or Options())
-        with find_job_scans(kind, scans, known) as (asked, given, left_out):
-            return estimate([*asked, *given], left_out, options or Options())
+        scans, stored = split_off_stored(kind, scans)
+        for name in stored:
+            try:
+                self.lookup(name)
+            except NotFound:
+                raise NotFound(NO_SUCH_SOURCE.format(name)) from None
+        with find_job_scans(kind, scans, known, len(stored)) as (asked, given, left_out):
+            plan = estimate([*asked, *given], left_out, options or Options())
+        return plan.model_copy(update={"scans": plan.scans + len(stored), "pages": plan.pages + len(stored)})
 
     def wait(self, job: Job | str) -> Job:
         """Wait until a job has ended. In an archive folder this also resumes it.

@@ -13,6 +13,7 @@ from whosehand.catalogue import (
     jobs,
     members,
     pages,
+    passages,
     references,
     signatures,
     standing,
@@ -27,7 +28,7 @@ from whosehand.records.decisions import Decision
 from whosehand.records.entries import Entry
 from whosehand.records.inventory import Hand, Writer
 from whosehand.records.jobs import Job
-from whosehand.records.rows import Attribution
+from whosehand.records.rows import Attribution, Passage
 from whosehand.standing.pages import Standing
 
 __all__ = [
@@ -142,6 +143,11 @@ class ArchiveReader:
         with self._connect() as connection:
             keys = browsing.on_same_page(connection, entry, limit)
         return self.summaries(keys)
+
+    def passages(self, key: str, job_id: str | None = None) -> list[Passage]:
+        """Give a page's passages as one job found them, or else the newest that did, with decisions applied."""
+        with self._connect() as connection:
+            return apply_decisions(connection, passages.of_page(connection, key, job_id))
 
     def pages_before_in_document(self, key: str) -> int:
         with self._connect() as connection:

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, case, func, or_, select, tuple
 
 from whosehand.catalogue import documents, reservations, searching
 from whosehand.catalogue.database import chunks
+from whosehand.catalogue.pages import key_of
 from whosehand.catalogue.results import IS_LATEST
 from whosehand.catalogue.schema import hands, pages, results, scans, signatures
 from whosehand.errors import NotFound
@@ -116,11 +117,16 @@ def pages_before_in_document(connection: Connection, key: str) -> int:
 def was_read(connection: Connection, key: str) -> bool:
     """Tell whether a worker has decoded the page and lived.
 
-    An answer or a label shows that, once signatures are cleared.
+    An answer or a label shows that, once signatures are cleared. A passage that no worker has tried goes by its page.
     """
-    read = select(signatures.c.version).where(signatures.c.page_key == key, signatures.c.verdict != "failed")
+    tried = set(connection.scalars(select(signatures.c.verdict).where(signatures.c.page_key == key)))
     used = pages.c.answer_job.is_not(None) | pages.c.enrolled_as.is_not(None) | pages.c.writer.is_not(None)
-    return connection.scalar(select(pages.c.key).where(pages.c.key == key, used | read.exists())) is not None
+    if not (page := connection.execute(select(pages.c.entry, used.label("used")).where(pages.c.key == key)).first()):
+        return False
+    if page.used or tried:
+        return bool(page.used or tried - {"failed"})
+    entry = Entry.model_validate_json(page.entry)
+    return entry.region is not None and was_read(connection, key_of(entry.model_copy(update={"region": None})))
 
 
 def queue_length(connection: Connection, most: int) -> int:

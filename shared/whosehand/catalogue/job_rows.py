@@ -36,7 +36,9 @@ def listed(
     """List some of the rows at the positions `span`, or of those that now stand under a verdict."""
     mine = results.c.job_id == job.id
     chosen = select(results.c.position).where(mine, results.c.position.between(span.start, span.stop - 1))
-    if verdict:
+    if verdict == "further":  # the passages that are not the main ones of their pages
+        chosen = chosen.where(results.c.record.contains('"passage":'), ~results.c.record.contains('"passage":1,'))
+    elif verdict:
         chosen = chosen.where((results.c.stands_as if job.kind == "identify" else results.c.verdict) == verdict)
     chosen = chosen.order_by(results.c.position).limit(limit).offset(offset).correlate(None)  # an index alone serves
     found = select(*results.c["position", "record", "page_key", "other_key", "verdict"])

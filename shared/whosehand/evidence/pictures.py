@@ -5,6 +5,7 @@ import io
 import json
 import threading
 from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 import cv2
@@ -29,6 +30,7 @@ THUMBNAIL, PREVIEW, VIEW = 400, 1000, WORKING_SIZE
 """The longest sides of the three sizes, in pixels."""
 
 _CROP = 480, 240
+_EXCERPT = 640, 320
 _SPECIMEN_FROM = 1400
 _LEAST_CONTEXT = 72  # pixels of the page from top to bottom of a crop, so that a small window is seen in its letter
 _MOST_MARKS = 500  # more would hide the ink
@@ -104,6 +106,18 @@ def detail(stores: Stores, key: str, shares: Sequence[float]) -> bytes:
     It is not kept, since no two are alike.
     """
     return _saved(Image.fromarray(_read(stores, key, VIEW, region(stores, key, shares)).pixels), "JPEG", quality=92)
+
+
+def excerpt(stores: Stores, key: str, shares: Sequence[float]) -> bytes:
+    """Cut a box, given as for `region`, from the view, as a small JPEG. Of a large box it shows the middle."""
+    with Image.open(io.BytesIO(picture(stores, key, VIEW))) as view:
+        x, y, width, height = (share * side for share, side in zip(shares, 2 * view.size, strict=True))
+        longest = max(view.size)
+        across, down = min(width, 0.5 * longest) + 0.02 * longest, min(height, 0.22 * longest) + 0.02 * longest
+        left, top = max(0, x + (width - across) / 2), max(0, y + (height - down) / 2)
+        cut = view.crop((int(left), int(top), min(ceil(left + across), view.width), min(ceil(top + down), view.height)))
+    cut.thumbnail(_EXCERPT)
+    return _jpeg(cut)
 
 
 def inline(jpeg: bytes) -> str:

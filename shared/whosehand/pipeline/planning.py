@@ -19,7 +19,7 @@ from whosehand.pipeline.outcome import Step
 from whosehand.pipeline.unanswered import questions_of, unanswered
 from whosehand.questions import question_for
 from whosehand.records.base import plain_name
-from whosehand.records.jobs import NO_REFERENCES, Job, Request, State
+from whosehand.records.jobs import NO_REFERENCES, NO_SUCH_SOURCE, Job, Request, State
 from whosehand.records.rows import ROW_TYPES, Attribution
 from whosehand.settings import URGENT_ENTRIES
 
@@ -145,7 +145,7 @@ def _named(connection: Connection, name: str, position: int) -> Member:
     try:
         key = pages.resolve(connection, name)
     except NotFound:
-        raise NotFound(f"{name} does not exist, as a file or as a stored page. Check the path or the id.") from None
+        raise NotFound(NO_SUCH_SOURCE.format(name)) from None
     return Member(position, False, pages.get(connection, key), key)
 
 

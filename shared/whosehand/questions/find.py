@@ -28,6 +28,7 @@ QUESTION = Question(
     SAMPLE is a scan, or a stored page's id; several pages count as one sample. Or give --writer in its place.
     The sample itself is left out. Scores rank the places: the first is not always in the same hand.
     """,
+    offer="Where else in the archive does this hand write?",
     draws_on=PageSet.ALL,
     searches=True,
     takes_region=True,
@@ -38,5 +39,6 @@ QUESTION = Question(
     analyses=(PASSAGES,),
     answer=answer,
     columns=("rank", *PAGE_COLUMNS, *BOX_COLUMNS, "score"),
+    layout="found_places",
     no_rows=("No places", "There is no other writing to search."),
 )

@@ -29,6 +29,7 @@ QUESTION = Question(
     A page by one hand has one row. With KNOWN, or in an archive that has references, each passage gets a verdict.
     Without SCANS: all the archive's pages.
     """,
+    offer="Which hands are on each page, even in a note?",
     default_pages=PageSet.ALL,
     draws_on=PageSet.REFERENCES,
     known="optional",
@@ -38,4 +39,5 @@ QUESTION = Question(
     analyses=(PASSAGES,),
     answer=answer,
     columns=(*PAGE_COLUMNS, "passage", *BOX_COLUMNS, "hand", *_VERDICT, "turned"),
+    layout="passages",
 )

@@ -14,6 +14,7 @@ MethodName = Literal["strokes", "patterns", "words"]
 State = Literal["running", "done", "cancelled", "failed", "crashed"]
 """A job has failed if its input as a whole was of no use, and crashed if the fault was ours."""
 NO_REFERENCES = "There are no references to compare with. Give --known KNOWN, or `whosehand enrol` some."
+NO_SUCH_SOURCE = "{} does not exist, as a file or as a stored page. Check the path or the id."
 
 
 class Options(Record):

@@ -41,11 +41,11 @@ function offerBox(viewer, hint) {
   });
 }
 
-/** The address's fragment names a place, in pixels or in shares of the whole scan; so does a clicked crop. */
+/** The address's fragment names a place, in pixels or in shares of the picture; so does a clicked crop. */
 function followPlaces(viewer) {
   const show = (text) => {
     const [, shares, numbers] = text.match(/^(shares=)?([\d.]+(,[\d.]+){3})$/) ?? [];
-    if (!numbers || (shares && !("whole" in viewer.element.dataset))) return;
+    if (!numbers) return;
     const box = numbers.split(",").map(Number);
     viewer.show(shares ? viewer.inPixels(box) : box);
   };
@@ -61,6 +61,16 @@ function followPlaces(viewer) {
   });
 }
 
+/** The main passage is laid first, so that a note within its box can be clicked. */
+function outlinePassages(viewer) {
+  for (const item of document.querySelectorAll("[data-passage]")) {
+    if (!item.dataset.shares) continue;
+    const box = viewer.inPixels(item.dataset.shares.split(",").map(Number));
+    item.tabIndex = -1;
+    viewer.addPassage(box, item.dataset.passage, item.className, () => item.focus());
+  }
+}
+
 function open(hint) {
   const viewer = new Viewer(one("#viewer"));
   for (const button of document.querySelectorAll("[data-zoom]")) {
@@ -69,6 +79,7 @@ function open(hint) {
   one("#fit").addEventListener("click", () => viewer.fit());
   offerInk(viewer, hint);
   offerBox(viewer, hint);
+  outlinePassages(viewer);
   hint.textContent = "";
   one("#tools").hidden = false;
   followPlaces(viewer);

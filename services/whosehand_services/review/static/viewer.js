@@ -1,6 +1,6 @@
 // A scan in Leaflet, with one marked box. Boxes are [x, y, width, height] in the pixels of the reduced picture.
 
-import { CRS, imageOverlay, latLngBounds, map, rectangle, Transformation } from "../leaflet/leaflet-src.esm.js";
+import { CRS, imageOverlay, latLngBounds, map, rectangle, tooltip, Transformation } from "../leaflet/leaflet-src.esm.js";
 
 const MOST_ZOOM = 3; // doublings beyond one pixel of the screen to one of the scan
 const PAUSE = 250; // milliseconds without zooming or panning, before the scan's own pixels are fetched
@@ -68,11 +68,20 @@ export class Viewer {
     else this.#mark.remove();
   }
 
+  /** Outline a passage for good, with its number. */
+  addPassage(box, number, colour, onClick) {
+    const bounds = boundsOf(box);
+    rectangle(bounds, { className: `passage ${colour}` }).on("click", () => this.#onDrawn || onClick()).addTo(this.#map);
+    const label = { content: String(Number(number)), className: `number ${colour}`, direction: "left", permanent: true };
+    tooltip(bounds.getSouthWest(), { ...label, offset: [4, 10] }).addTo(this.#map);
+  }
+
   /** Outline a box, and bring it to the middle with some writing around it. */
   show(box) {
     const [x, y, width, height] = box;
+    const around = 0.15 * Math.max(this.width, this.height);
     this.mark(box);
-    this.#map.setView(boundsOf(box).getCenter(), this.#zoomFor([x, y, 2 * width, 4 * height]), AT_ONCE);
+    this.#map.setView(boundsOf(box).getCenter(), this.#zoomFor([x, y, width + around, height + around]), AT_ONCE);
   }
 
   /** While there is a function here, dragging draws a box for it instead of panning. */
