@@ -135,7 +135,7 @@ def test_the_session_cookie_is_secure_behind_a_proxy_with_tls(archive, visitor, 
 
 def test_every_view_answers_under_a_strict_policy(app, rows, visitor):
     for address in addresses(app, rows, "GET"):
-        box = "?x=0&y=0&width=0.5&height=0.5" if address.endswith("/detail") else ""
+        box = "?x=0&y=0&width=0.5&height=0.5" if address.endswith(("/detail", "/excerpt")) else ""
         response = visitor.http.get(address + box, follow_redirects=True)
         assert response.status_code == (404 if address.endswith(("/hand", "/likeness")) else 200), address
         policy = response.headers["Content-Security-Policy"]

@@ -30,8 +30,11 @@ def service(tmp_path_factory):
 def _signed_in(page, service):
     sign_in(page, service)
     yield
-    for decision in service.client.decisions():
+    decisions = service.client.decisions()
+    for decision in decisions:
         service.client.undo(decision.id, "reviewer")
+    if any(service.rows[1].key in decision.pages for decision in decisions):
+        service.client.remove(service.rows[1].key)  # a decision made a page of the note
 
 
 def assert_lies_on(page, outline, row, size):
