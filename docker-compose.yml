@@ -11,7 +11,7 @@ x-whosehand: &whosehand
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  volumes: [/tmp] # on disk, not in memory: a worker fetches large scans into it
+  volumes: [/tmp] # on disk, not in memory: a worker fetches large scans into it, and keeps its shards there
   logging: &logging
     driver: local
 
@@ -19,6 +19,7 @@ x-settings: &settings
   WHOSEHAND_CATALOGUE_URL: postgresql://whosehand:${POSTGRES_PASSWORD:?run deploy/passwords.sh > .env}@postgres:5432/whosehand
   WHOSEHAND_REDIS_URL: &redis-url redis://:${REDIS_PASSWORD:?run deploy/passwords.sh > .env}@redis:6379/0
   WHOSEHAND_STORE_URL: http://minio:9000/whosehand
+  WHOSEHAND_SHARD_FOLDER: /tmp/shards
   WHOSEHAND_STORE_ACCESS_KEY: whosehand
   WHOSEHAND_STORE_SECRET_KEY: ${MINIO_PASSWORD:?run deploy/passwords.sh > .env}
 

@@ -10,6 +10,12 @@ MAX_ROWS_PER_REQUEST = 1_000
 URGENT_ENTRIES = 8
 """A job that asks about at most this many pages overtakes larger ones."""
 
+KEPT_DAYS = 30.0
+"""Unless told otherwise, pruning spares the jobs that ended within so many days."""
+
+IN_MEMORY = 4_096
+"""A question about more pages or references than this is answered from the shards."""
+
 LEASE_SECONDS = 20.0
 """A task whose worker has been silent for this long may be given to another."""
 

@@ -1,4 +1,4 @@
-"""The two places where an archive lives."""
+"""The places where an archive lives."""
 
 import os
 from dataclasses import dataclass
@@ -17,15 +17,26 @@ class Stores:
 
     catalogue: Catalogue
     blobs: BlobStore
+    shards: Path | None = None
+    """The folder for this machine's copy of the signatures. Without one, a worker uses a temporary folder."""
 
     @classmethod
     def in_folder(cls, folder: Path, *, durable: bool = True) -> "Stores":
-        return cls(Catalogue.at(folder / CATALOGUE_FILE, durable=durable), FolderStore(folder / "blobs"))
+        return cls(
+            Catalogue.at(folder / CATALOGUE_FILE, durable=durable), FolderStore(folder / "blobs"), folder / "shards"
+        )
 
     @classmethod
     def read_only_in(cls, folder: Path, scratch: Path) -> "Stores":
         """An archive folder that cannot be written. `scratch` is an empty folder that outlives the stores."""
         return cls(Catalogue.read_only_at(folder / CATALOGUE_FILE, scratch), FolderStore(folder / "blobs"))
+
+    def erase_from_shards(self) -> None:
+        """Take the pages that the catalogue has erased out of this machine's shards."""
+        if self.shards and self.shards.exists():
+            from whosehand.shards.erasure import follow_erasures
+
+            follow_erasures(self.shards, self.catalogue)
 
 
 def is_read_only(folder: Path) -> bool:

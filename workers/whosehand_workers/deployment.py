@@ -1,5 +1,9 @@
 """Opens the stores and the archive of a deployment."""
 
+import hashlib
+from pathlib import Path
+
+from platformdirs import user_cache_path
 from sqlalchemy import exc, make_url
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
@@ -26,7 +30,7 @@ def open_archive(settings: Settings | None = None) -> DirectArchive:
 
 def connect(settings: Settings) -> Stores:
     """Set up the stores. No server is contacted until they are used."""
-    return Stores(_catalogue(settings), _store(settings))
+    return Stores(_catalogue(settings), _store(settings), _shard_folder(settings))
 
 
 def prepare(settings: Settings) -> None:
@@ -54,6 +58,16 @@ def _catalogue(settings: Settings) -> Catalogue:
         pass
     raise UsageError(
         "WHOSEHAND_CATALOGUE_URL must have the form postgresql://USER:PASSWORD@HOST:PORT/DATABASE or sqlite:///FILE."
+    )
+
+
+def _shard_folder(settings: Settings) -> Path:
+    """Give the folder that is set, or else one for this catalogue in the user's cache."""
+    if settings.shard_folder:
+        return Path(settings.shard_folder)
+    catalogue = make_url(settings.catalogue_url).render_as_string(hide_password=True)
+    return (
+        user_cache_path("whosehand", appauthor=False) / "shards" / hashlib.sha256(catalogue.encode()).hexdigest()[:16]
     )
 
 

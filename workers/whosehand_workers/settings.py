@@ -20,6 +20,7 @@ class Settings:
     store_access_key: str
     store_secret_key: str = field(repr=False)
     store_region: str = ""
+    shard_folder: str = ""
 
     @classmethod
     def from_environment(cls) -> Self:

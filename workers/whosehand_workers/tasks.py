@@ -31,7 +31,7 @@ class PoolWorker:
     """The connections of one pool process."""
 
     def __init__(self, settings: Settings) -> None:
-        stores = deployment.connect(settings)
+        self._stores = stores = deployment.connect(settings)
         self._queues = Queues(settings.redis_url)
         self._executor, self._dispatcher = Executor(stores), Dispatcher(stores.catalogue, self._queues)
 
@@ -61,6 +61,17 @@ class PoolWorker:
                 log.exception("The sweep failed, and will be tried again.")
             time.sleep(_SWEEP_SECONDS)
 
+    def follow_erasures(self) -> None:
+        """Keep erased pages out of this machine's shards. It has a thread of its own, since it may wait for one."""
+        while True:
+            try:
+                self._stores.erase_from_shards()
+            except Unreachable as error:
+                log.warning("Erasing from the shards is held up: %s", error)
+            except Exception:
+                log.exception("Erasing from the shards failed, and will be tried again.")
+            time.sleep(_SWEEP_SECONDS)
+
 
 @cache
 def _this_process() -> PoolWorker:
@@ -70,6 +81,7 @@ def _this_process() -> PoolWorker:
 def _start(**_: object) -> None:
     try:
         threading.Thread(target=_this_process().sweep, args=[current_app.conf.alive_file], daemon=True).start()
+        threading.Thread(target=_this_process().follow_erasures, daemon=True).start()
     except Exception:  # Celery would go on with a process that can do nothing
         log.exception("A worker process cannot start.")
         os.kill(os.getppid(), signal.SIGTERM)

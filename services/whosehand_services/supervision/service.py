@@ -97,4 +97,5 @@ def _settings(data: Path, state: State) -> Settings:
         store_url=f"http://{LOOPBACK}:{state.ports['minio']}/whosehand",
         store_access_key=programs.STORE_USER,
         store_secret_key=state.store_password,
+        shard_folder=str(data / "shards"),
     )

@@ -16,7 +16,7 @@ from whosehand.errors import ReadOnly, TooLarge, Unreachable, UnusableInput
 
 T = TypeVar("T")
 
-REVISION = "0003"
+REVISION = "0004"
 """The newest migration. Knowing it spares every start the import of Alembic."""
 
 _BUSY_SECONDS = 60
@@ -189,10 +189,13 @@ def _postgresql(url: URL) -> Engine:
     )
 
 
-def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *overwrite: str) -> None:
-    """Insert rows. Where a primary key is taken, only the columns named in `overwrite` change."""
+def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *overwrite: str) -> int:
+    """Insert rows. Where a primary key is taken, only the columns named in `overwrite` change.
+
+    Given one row, it returns whether that was written, as 1 or 0.
+    """
     if not rows:
-        return
+        return 0
     if connection.dialect.name == "sqlite":
         from sqlalchemy.dialects.sqlite import insert
     else:
@@ -200,9 +203,10 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any
     statement = insert(table)
     if overwrite:
         changes = {name: statement.excluded[name] for name in overwrite}
-        connection.execute(statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes), rows)
+        statement = statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
     else:
-        connection.execute(statement.on_conflict_do_nothing(), rows)
+        statement = statement.on_conflict_do_nothing()
+    return connection.execute(statement, rows, execution_options={"preserve_rowcount": True}).rowcount
 
 
 def lock(connection: Connection, name: str) -> None:

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from whosehand.catalogue import clock, volumes, writers
 from whosehand.catalogue.database import chunks, upsert
-from whosehand.catalogue.schema import decisions, followers
+from whosehand.catalogue.schema import decisions, followers, pages
 from whosehand.errors import NotFound
 from whosehand.records.decisions import Choice, Decision
 from whosehand.standing.writers import Change, WriterNames
@@ -51,6 +51,7 @@ def add(
         "held": json.dumps(held._asdict() if isinstance(held, Change) else held or {}),
         "date": clock.read(connection),
     }
+    values["rests_on"] = connection.scalar(select(pages.c.answer_job).where(pages.c.key == values["page_key"]))
     return get(connection, connection.execute(insert(decisions).returning(decisions.c.id), values).scalar_one())
 
 

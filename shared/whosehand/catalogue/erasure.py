@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, delete, or_, select, update
 
 from whosehand.catalogue import jobs as job_table
-from whosehand.catalogue import mentions, references, standing, writers
+from whosehand.catalogue import mentions, reference_sets, slots, standing, writers
 from whosehand.catalogue import pages as page_table
 from whosehand.catalogue import results as result_table
 from whosehand.catalogue import scans as scan_table
@@ -149,13 +149,14 @@ def _insist_on_rest(connection: Connection, touched: list[str], keys: set[str]) 
         if job_id in running or job_table.get(connection, job_id, lock=True, lists=False).state == "running":
             raise NotYet(f"Job {job_id} is still at work on these pages. Wait for it, or cancel it.")
     for job_id, digest in running.items():
-        if digest and any(label.key in keys for label in references.load_set(connection, digest)):
+        if digest and any(reference_sets.labels_in(connection, [digest], keys)):
             raise NotYet(f"Job {job_id} is still comparing with these pages. Wait for it, or cancel it.")
 
 
 def _delete_pages(connection: Connection, keys: set[str]) -> None:
     deleting = delete(pages).returning(pages.c.named_as)
     named = {name for chunk in chunks(keys) for name in connection.scalars(deleting.where(pages.c.key.in_(chunk)))}
+    slots.note_erasure(connection)
     writers.refresh(connection, filter(None, named))
     writers.refresh_volume_names(connection)
 

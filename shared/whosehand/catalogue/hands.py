@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from sys import intern
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, insert, select, update
@@ -25,17 +26,35 @@ def new_names(connection: Connection, count: int) -> list[str]:
 
 def grouped(connection: Connection) -> dict[str, str]:
     """Return the machine's hand for each page that has one."""
-    return _column(connection, "grouped_as")
+    found = select(pages.c.key, pages.c.grouped_as).where(pages.c.grouped_as.is_not(None))
+    return {key: intern(hand) for key, hand in connection.execute(found.execution_options(yield_per=10_000))}
 
 
-def set_grouped(connection: Connection, hand_of: Mapping[str, str]) -> None:
-    _set_column(connection, "grouped_as", hand_of)
+def grouped_among(connection: Connection, names: Iterable[str], keys: Iterable[str]) -> dict[str, str]:
+    """Return the machine's hand for the pages that it put in some hands, and for some other pages."""
+    found = select(pages.c.key, pages.c.grouped_as).where(pages.c.grouped_as.is_not(None))
+    return {
+        key: hand
+        for column, values in ((pages.c.grouped_as, names), (pages.c.key, keys))
+        for chunk in chunks(values, 10_000)
+        for key, hand in connection.execute(found.where(column.in_(chunk)))
+    }
+
+
+def set_grouped(connection: Connection, changes: Iterable[tuple[str, str]]) -> None:
+    """Give pages, by key, the machine's hand. They are shown in it too, until `publish` says otherwise."""
+    _set(connection, changes, "grouped_as", "hand")
 
 
 def publish(connection: Connection, hand_of: Mapping[str, str], writer_of: Mapping[str, str]) -> None:
-    """Store the grouping that users see."""
-    _set_column(connection, "hand", hand_of)
-    sizes = Counter(hand_of.values())
+    """Store the grouping that users see. The pages that are not in `hand_of` are shown in the machine's hand."""
+    shown = select(*pages.c["key", "hand", "grouped_as"])
+    rows = list(connection.execute(shown.where(pages.c.hand.is_distinct_from(pages.c.grouped_as))))
+    rows += [row for chunk in chunks(hand_of) for row in connection.execute(shown.where(pages.c.key.in_(chunk)))]
+    wanted = {key: hand_of.get(key, machine) for key, hand, machine in rows if hand != hand_of.get(key, machine)}
+    _set(connection, sorted(wanted.items()), "hand")
+    counted = select(pages.c.hand, func.count()).where(pages.c.hand.is_not(None)).group_by(pages.c.hand)
+    sizes = Counter(dict(connection.execute(counted).all()))
     changed, touched = [], set()
     for name, size, writer in connection.execute(select(hands.c.name, hands.c.size, hands.c.writer)).all():
         now = writer_of.get(name) if sizes[name] else None
@@ -99,14 +118,7 @@ def _hand(row: Row[*tuple[Any, ...]]) -> Hand:
     )
 
 
-def _column(connection: Connection, name: str) -> dict[str, str]:
-    return dict(connection.execute(select(pages.c.key, pages.c[name]).where(pages.c[name].is_not(None))).all())
-
-
-def _set_column(connection: Connection, name: str, wanted: Mapping[str, str]) -> None:
-    stored = _column(connection, name)
-    changed = [
-        {"k": key, "v": wanted.get(key)} for key in sorted({*stored, *wanted}) if stored.get(key) != wanted.get(key)
-    ]
-    for chunk in chunks(changed):
-        connection.execute(update(pages).where(pages.c.key == bindparam("k")).values({name: bindparam("v")}), chunk)
+def _set(connection: Connection, changes: Iterable[tuple[str, str]], *columns: str) -> None:
+    statement = update(pages).where(pages.c.key == bindparam("k")).values(dict.fromkeys(columns, bindparam("v")))
+    for chunk in chunks(changes):
+        connection.execute(statement, [{"k": key, "v": hand} for key, hand in chunk])

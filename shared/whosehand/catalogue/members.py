@@ -1,6 +1,6 @@
 """The pages of a job, in the user's order and under the user's names."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,8 @@ from whosehand.catalogue import searching
 from whosehand.catalogue.database import chunks
 from whosehand.catalogue.schema import jobs, members
 from whosehand.records.entries import Entry
+
+_AT_A_TIME = 2_000
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,64 @@ def of_job(connection: Connection, job_id: str) -> list[Member]:
     return _select(connection, members.c.job_id == job_id)
 
 
+def asked(connection: Connection, job_id: str) -> Iterator[Member]:
+    """Yield the pages that a job asks about, fetching a few at a time."""
+    position, number = 0, 0
+    while found := starting_at(connection, job_id, position, number, _AT_A_TIME):
+        yield from found
+        position, number = found[-1].position, found[-1].number + 1
+
+
+def places(connection: Connection, job_id: str) -> Iterator[tuple[int, int]]:
+    """Yield the position and number of each page that a job asks about."""
+    return _streamed(connection, job_id, members.c.position, members.c.number)
+
+
+def asked_keys(connection: Connection, job_id: str) -> Iterator[str]:
+    """Yield the keys of the pages that a job asks about, in its order, each as often as it was given."""
+    return (key for (key,) in _streamed(connection, job_id, members.c.page_key) if key)
+
+
+def starting_at(connection: Connection, job_id: str, position: int, number: int, count: int) -> list[Member]:
+    """Return up to `count` of the pages that a job asks about, from a position and number on."""
+    onward = members.c.position >= position, (members.c.position > position) | (members.c.number >= number)
+    return _select(connection, members.c.job_id == job_id, ~members.c.known, *onward, limit=count)
+
+
+def with_keys(connection: Connection, job_id: str, keys: Iterable[str | None]) -> list[Member]:
+    """Return those of a job's pages that have these keys, or that have none, in its order."""
+    wanted, in_job = set(keys), (members.c.job_id + "") == job_id  # so that the database goes by the keys' index
+    found = _select(connection, members.c.job_id == job_id, members.c.page_key.is_(None)) if None in wanted else []
+    for chunk in chunks(wanted - {None}):
+        found += _select(connection, in_job, members.c.page_key.in_(chunk))
+    return sorted(found, key=lambda member: (member.position, member.number))
+
+
+def exceed(connection: Connection, job_id: str, count: int) -> bool:
+    """Tell whether a job has more than `count` pages, its known ones included."""
+    return (
+        connection.scalar(select(members.c.position).where(members.c.job_id == job_id).offset(count).limit(1))
+        is not None
+    )
+
+
+def has_known(connection: Connection, job_id: str) -> bool:
+    """Tell whether a job was given known pages. They follow the others."""
+    last = select(members.c.known).where(members.c.job_id == job_id).order_by(members.c.position.desc()).limit(1)
+    return bool(connection.scalar(last))
+
+
+def known(connection: Connection, job_id: str) -> list[Member]:
+    return _select(connection, members.c.job_id == job_id, members.c.known) if has_known(connection, job_id) else []
+
+
+def sent_from_several_files(connection: Connection, job_id: str) -> set[str]:
+    """Find those of a job's pages that were ever sent from another source than they have there."""
+    other = members.alias()
+    differs = select(other.c.source).where(other.c.page_key == members.c.page_key, other.c.source != members.c.source)
+    return set(connection.scalars(select(members.c.page_key).where(members.c.job_id == job_id, differs.exists())))
+
+
 def at(connection: Connection, job_id: str, position: int) -> Member:
     """Return the scan at a position, before it is opened."""
     return _select(connection, members.c.job_id == job_id, members.c.position == position)[0]
@@ -107,13 +167,17 @@ def last_entry(connection: Connection, key: str, name: str) -> Entry | None:
     return None if entry is None else Entry.model_validate_json(entry)
 
 
-def set_questions(connection: Connection, job_id: str, questions: Sequence[Sequence[Member]]) -> None:
+def set_questions(connection: Connection, job_id: str, questions: Iterable[Sequence[Member]]) -> None:
     """Note which row answers for each page."""
     _set(connection, job_id, "question", ((page, index) for index, pages in enumerate(questions) for page in pages))
 
 
 def set_outcomes(connection: Connection, job_id: str, outcomes: Iterable[tuple[Member, str]]) -> None:
     _set(connection, job_id, "outcome", outcomes)
+
+
+def set_every_outcome(connection: Connection, job_id: str, outcome: str) -> None:
+    connection.execute(update(members).where(members.c.job_id == job_id).values(outcome=outcome))
 
 
 def forget_questions(connection: Connection, job_id: str) -> None:
@@ -133,9 +197,16 @@ def account(connection: Connection, job_id: str) -> dict[str, int]:
     return dict(sorted(totals.items()))
 
 
-def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Member]:
+def _streamed(connection: Connection, job_id: str, *columns: ColumnElement[Any]) -> Iterator[Any]:
+    found = select(*columns).where(members.c.job_id == job_id, ~members.c.known)
+    in_order = found.order_by(members.c.position, members.c.number)
+    return map(tuple, connection.execute(in_order.execution_options(yield_per=_AT_A_TIME)))
+
+
+def _select(connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Member]:
     columns = members.c.position, members.c.known, members.c.entry, members.c.page_key, members.c.question
-    rows = connection.execute(select(*columns).where(*conditions).order_by(members.c.position, members.c.number))
+    found = select(*columns).where(*conditions).order_by(members.c.position, members.c.number)
+    rows = connection.execute(found.limit(limit))
     return [Member(position, known, Entry.model_validate_json(entry), *rest) for position, known, entry, *rest in rows]
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, select, update
 
-from whosehand.catalogue import references
-from whosehand.catalogue.schema import decisions, jobs, reference_sets, results
+from whosehand.catalogue import reference_sets
+from whosehand.catalogue.schema import decisions, jobs, results
 from whosehand.records.entries import Entry
 
 
@@ -51,11 +51,7 @@ def unlist(connection: Connection, keys: Collection[str], names: Collection[str]
     """Take pages, given by their keys and by their ids and sources, out of every list."""
     _unlist_from_jobs(connection, keys, names)
     _unlist_from_decisions(connection, keys)
-    for digest in connection.scalars(select(reference_sets.c.digest)).all():
-        labels = references.load_set(connection, digest)
-        if len(remaining := [label for label in labels if label.key not in keys]) < len(labels):
-            state = update(reference_sets).where(reference_sets.c.digest == digest)
-            connection.execute(state.values(labels=json.dumps(remaining)))
+    reference_sets.erase(connection, keys)
 
 
 def _unlist_from_jobs(connection: Connection, keys: Collection[str], names: Collection[str]) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 
-from sqlalchemy import ColumnElement, Connection, bindparam, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select, update
 
 from whosehand.catalogue import documents
 from whosehand.catalogue.database import chunks, upsert
@@ -25,7 +25,7 @@ def add(connection: Connection, new: Mapping[str, Entry], *, rename: bool) -> No
         {"key": key, "checksum": entry.checksum, **described(entry)}
         for key, entry in sorted(new.items())  # one order, so that two transactions cannot deadlock
     ]
-    upsert(connection, pages, values, *(("entry", "sorts_as", "document_key") if rename else ()))
+    upsert(connection, pages, values, *(("entry", "sorts_as", "document_key", "stamp") if rename else ()))
     if not rename:
         stored = entries(connection, (key for key, entry in new.items() if entry.document))
         lacking = {key: entry for key, entry in stored.items() if not entry.document}
@@ -64,13 +64,12 @@ def entries(connection: Connection, keys: Iterable[str]) -> dict[str, Entry]:
     return {key: entry for chunk in chunks(keys) for key, entry in _select(connection, pages.c.key.in_(chunk)).items()}
 
 
-def unlabelled(connection: Connection) -> dict[str, Entry]:
-    """Return the pages that are not references."""
-    return _select(connection, pages.c.writer.is_(None))
-
-
 def keys(connection: Connection) -> list[str]:
     return sorted(connection.scalars(select(pages.c.key)))
+
+
+def count(connection: Connection) -> int:
+    return connection.scalar(select(func.count()).select_from(pages)) or 0
 
 
 def resolve(connection: Connection, name: str) -> str:

@@ -1,26 +1,16 @@
-"""Which pages are whose, now and at the time of each answer."""
+"""Which pages are whose now."""
 
-import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
 
-from sqlalchemy import Connection, bindparam, func, select, true, update
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select, true, update
 
 from whosehand.catalogue import clock, standing, writers
-from whosehand.catalogue.database import chunks, lock, upsert
+from whosehand.catalogue.database import chunks, lock
 from whosehand.catalogue.pages import described
-from whosehand.catalogue.schema import jobs, pages, reference_sets
-from whosehand.errors import NotFound
+from whosehand.catalogue.schema import jobs, pages, signatures, slots
+from whosehand.catalogue.signatures import UNREAD
 from whosehand.records.entries import Entry
-
-
-class Label(NamedTuple):
-    """A reference, with its writer's id. A page that names no document is its own."""
-
-    writer: str
-    document: str
-    key: str
 
 
 def enrol(connection: Connection, job_id: str, entries: Mapping[str, Entry]) -> None:
@@ -58,10 +48,6 @@ def current(connection: Connection, writer: str | None = None) -> dict[str, Entr
     return {key: Entry.model_validate_json(entry).model_copy(update={"writer": name}) for key, entry, name in rows}
 
 
-def keys(connection: Connection) -> list[str]:
-    return list(connection.scalars(select(pages.c.key).where(pages.c.writer.is_not(None))))
-
-
 def writers_of(connection: Connection, keys: Iterable[str]) -> dict[str, str]:
     """Return the writers of those pages that are references."""
     found = select(pages.c.key, pages.c.writer).where(pages.c.writer.is_not(None))
@@ -79,21 +65,33 @@ def exist(connection: Connection) -> bool:
     return connection.scalar(select(pages.c.key).where(pages.c.writer.is_not(None)).limit(1)) is not None
 
 
-def digest(labels: Sequence[Label]) -> str:
-    """Compute the digest that names a state of the references."""
-    return hashlib.sha256(json.dumps(labels).encode()).hexdigest()[:16]
+def stamps(connection: Connection) -> dict[int, tuple[int, int]]:
+    """Count the references in each part of the largest kind, and sum their stamps, which any change to one changes."""
+    found = select(pages.c.label_part, func.count(), func.sum(pages.c.stamp)).where(pages.c.label_part.is_not(None))
+    return {part: (count, int(total)) for part, count, total in connection.execute(found.group_by(pages.c.label_part))}
 
 
-def save_set(connection: Connection, labels: Sequence[Label]) -> None:
-    """Remember a state of the references, so that an answer can be explained after they have changed."""
-    name, text = digest(labels), json.dumps(labels)
-    upsert(connection, reference_sets, [{"digest": name, "labels": text}])
-    was_cut = (reference_sets.c.digest == name) & (func.length(reference_sets.c.labels) != len(text))
-    connection.execute(update(reference_sets).where(was_cut).values(labels=text))  # by erasing a page that is back
+def signed(connection: Connection, version: str, part: int | None = None) -> list[tuple[str, str, str, int]]:
+    """Return the key, writer, document and page of each reference, or each in a part, that has a signature."""
+    which = pages.c.label_part.is_not(None) if part is None else pages.c.label_part == part
+    rows = connection.execute(select(*pages.c["key", "writer", "entry"]).where(which, _has_slot(version)))
+    parsed = ((key, writer, json.loads(entry)) for key, writer, entry in rows)
+    return [(key, writer, entry.get("document") or key, entry.get("page") or 1) for key, writer, entry in parsed]
 
 
-def load_set(connection: Connection, name: str) -> list[Label]:
-    labels = connection.scalar(select(reference_sets.c.labels).where(reference_sets.c.digest == name))
-    if labels is None:
-        raise NotFound(f"The archive has no state of the references called {name}.")
-    return [Label(*label) for label in json.loads(labels)]
+def any_signed(connection: Connection, version: str) -> bool:
+    return (
+        connection.scalar(select(pages.c.key).where(pages.c.writer.is_not(None), _has_slot(version)).limit(1))
+        is not None
+    )
+
+
+def unread(connection: Connection, version: str) -> list[str]:
+    """Return the references on which a version was tried in vain."""
+    is_reference = select(pages.c.key).where(pages.c.key == signatures.c.page_key, pages.c.writer.is_not(None)).exists()
+    found = select(signatures.c.page_key).where(signatures.c.version == version, signatures.c.verdict.in_(UNREAD))
+    return sorted(connection.scalars(found.where(is_reference)))
+
+
+def _has_slot(version: str) -> ColumnElement[bool]:
+    return select(slots.c.slot).where(slots.c.page_key == pages.c.key, slots.c.version == version).exists()

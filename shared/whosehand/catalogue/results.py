@@ -3,7 +3,9 @@
 A finished row never changes. A `failed` row only holds a page's place, until a retry has an answer to put there.
 """
 
+import hashlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
@@ -47,11 +49,26 @@ def add(connection: Connection, job_id: str, new: Iterable[tuple[int, Result]]) 
                 "other_key": result.other_key,
                 "verdict": result.listed_under,
                 "stands_as": result.listed_under if isinstance(result.row, Attribution) else None,
+                "asked_as": _asked_as(result.row),
                 "record": result.row.model_dump_json(exclude_defaults=True),
             }
             for position, result in chunk
         ]
         connection.execute(insert(results), values)
+
+
+def asked_under(row: Attribution) -> tuple[object, ...]:
+    """Give the name, page and region under which a row was asked for."""
+    is_derived = row.id.startswith((f"{row.source}#", f"{row.source}@"))  # a scan that failed whole has neither
+    return row.source if is_derived else row.id, *((1, None) if row.pages else (row.page, row.region))
+
+
+def _asked_as(row: Row) -> int | None:
+    """Give a number that a row shares with all those that it replaces in an export. A failure replaces none."""
+    if not isinstance(row, Attribution) or row.verdict == "failed":
+        return None
+    said = repr((*asked_under(row), "document" if row.pages else row.key))
+    return int.from_bytes(hashlib.sha256(said.encode()).digest()[:8], signed=True)
 
 
 def take_all(connection: Connection, job_id: str, kind: Kind) -> list[Result]:
@@ -138,15 +155,22 @@ def fall_back(connection: Connection, keys: Collection[str]) -> None:
         make_latest(connection, {key: (job_id, position)})
 
 
-def of_identify_jobs(connection: Connection) -> Iterator[Attribution]:
-    """Give every attribution that is stored, job by job in the order of asking.
+def unreplaced(connection: Connection) -> Iterator[tuple[int, Attribution]]:
+    """Give the attributions, job by job in the order of asking, without reading those that a later one has replaced.
 
-    A rerun follows the job that it repeats.
+    Each comes with its rank in the order of first asking. A rerun follows the job that it repeats.
     """
     in_order = select(jobs.c.id).where(jobs.c.kind == "identify").order_by(jobs.c.asked_at, jobs.c.created)
-    for job_id in connection.scalars(in_order).all():
-        found = select(results.c.record).where(results.c.job_id == job_id).order_by(results.c.position)
-        yield from map(Attribution.model_validate_json, connection.scalars(found))
+    job_ids, last = connection.scalars(in_order).all(), dict[object, tuple[int, int]]()
+    for number, job_id in enumerate(job_ids):
+        listed = select(results.c.position, results.c.asked_as).where(results.c.job_id == job_id)
+        for position, asked_as in connection.execute(listed.order_by(results.c.position)).all():
+            last[(number, position) if asked_as is None else asked_as] = number, position
+    for number, places in groupby(sorted((*at, rank) for rank, at in enumerate(last.values())), lambda at: at[0]):
+        found = select(results.c.position, results.c.record).where(results.c.job_id == job_ids[number])
+        for chunk in chunks(places):
+            records = dict(connection.execute(found.where(results.c.position.in_([at for _, at, _ in chunk]))).all())
+            yield from ((rank, Attribution.model_validate_json(records[at])) for _, at, rank in chunk if at in records)
 
 
 def any_identify_job_has_ended(connection: Connection) -> bool:

@@ -1,11 +1,15 @@
 """The tables. Times are seconds since 1970; records are stored as JSON text."""
 
+import secrets
+from functools import partial
+
 from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
@@ -13,10 +17,13 @@ from sqlalchemy import (
     Table,
     Text,
     false,
+    text,
 )
 
 metadata = MetaData()
 _SERIAL = BigInteger().with_variant(Integer, "sqlite")
+_NEW_STAMP = partial(secrets.randbits, 40)
+_IS_REFERENCE = text("label_part IS NOT NULL")
 
 scans = Table(
     "scans",
@@ -44,12 +51,16 @@ pages = Table(
     Column("answer_job", Text),  # the row with its latest attribution
     Column("answer_position", Integer),
     Column("doubt", Double),  # 0 to 1: how badly that attribution needs a person
+    Column("stamp", BigInteger, nullable=False, default=_NEW_STAMP, onupdate=_NEW_STAMP, server_default="0"),
     # The rest follow from the columns above and the decisions.
     Column("writer", Text),  # whose reference it is
+    Column("label_part", Integer),  # the part of a reference set that it lies in, if it is a reference
     Column("named_as", Text, index=True),  # the writer that a person gave it, whether or not it is a reference
     Column("relabelled", Boolean, nullable=False, server_default=false(), index=True),  # it once had another label
     Column("hand", Text),
     Column("decided", Boolean, nullable=False, default=False),  # it need not wait in the queue
+    # Any change to a row changes its stamp, so their sums tell which parts of the references are as they were.
+    Index("ix_pages_label_part", "label_part", "stamp", sqlite_where=_IS_REFERENCE, postgresql_where=_IS_REFERENCE),
     Index("ix_pages_order", "sorts_as", "key"),
     Index("ix_pages_writer", "writer", "sorts_as", "key"),
     Index("ix_pages_hand", "hand", "sorts_as", "key"),
@@ -74,13 +85,50 @@ signatures = Table(
     Column("verdict", Text, nullable=False),  # read, too_little_writing or failed
     Column("reason", Text, nullable=False),
     Column("arrays", LargeBinary),
+    Index("ix_signatures_verdict", "version", "verdict"),
+)
+
+# The place of each signature in the shards. It stands apart so that reading it touches no signature.
+slots = Table(
+    "slots",
+    metadata,
+    Column("page_key", Text, primary_key=True),
+    Column("version", Text, primary_key=True),
+    Column("slot", Integer, nullable=False),
+    ForeignKeyConstraint(["page_key", "version"], ["signatures.page_key", "signatures.version"], ondelete="CASCADE"),
+    Index("ix_slots_order", "version", "slot", "page_key"),
+)
+
+signature_sets = Table(
+    "signature_sets",
+    metadata,
+    Column("version", Text, primary_key=True),
+    Column("slots", Integer, nullable=False),
+    Column("signed", Integer, nullable=False),
+    Column("epoch", Text, nullable=False),
+    Column("sampled_below", Integer, nullable=False),
 )
 
 reference_sets = Table(
     "reference_sets",
     metadata,
     Column("digest", Text, primary_key=True),
+    Column("parts", Text, nullable=False),  # their names, run together
+)
+
+reference_parts = Table(
+    "reference_parts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("size", Integer, nullable=False),
     Column("labels", Text, nullable=False),
+)
+
+reference_uses = Table(
+    "reference_uses",
+    metadata,
+    Column("job_id", Text, ForeignKey("jobs.id"), primary_key=True),
+    Column("digest", Text, primary_key=True),
 )
 
 jobs = Table(
@@ -140,6 +188,7 @@ results = Table(
     Column("verdict", Text),
     Column("record", Text, nullable=False),
     Column("stands_as", Text),  # an attribution's verdict once people have had their say
+    Column("asked_as", BigInteger),  # the same for the attributions that replace each other in an export
     Index("ix_results_verdict", "job_id", "verdict", "position"),
     Index("ix_results_standing", "job_id", "stands_as", "position"),
 )
@@ -189,6 +238,7 @@ decisions = Table(
     Column("date", Double, nullable=False),
     Column("undone", Double),
     Column("undone_by", Text),
+    Column("rests_on", Text),  # the job that had given its page's latest answer
     Column("made_with", BigInteger, index=True),  # the first of the decisions that were made in one go, on a document
     sqlite_autoincrement=True,
 )
@@ -255,7 +305,6 @@ sessions = Table(
     Column("expires", Double, nullable=False),
 )
 
-# Named rows to lock, for changes that span the archive.
 # An Idempotency-Key that was answered with a job which was already running under another claim.
 job_keys = Table(
     "job_keys",
@@ -264,4 +313,8 @@ job_keys = Table(
     Column("job_id", Text, ForeignKey("jobs.id"), nullable=False),
 )
 
+# The ids of the jobs that were pruned, by which a back-up is still known to be this archive's.
+pruned_jobs = Table("pruned_jobs", metadata, Column("id", Text, primary_key=True))
+
+# Named rows to lock, for changes that span the archive.
 locks = Table("locks", metadata, Column("name", Text, primary_key=True))

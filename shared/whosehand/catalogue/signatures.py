@@ -6,8 +6,11 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, delete, func, select
 
+from whosehand.catalogue import slots
 from whosehand.catalogue.database import chunks, upsert
 from whosehand.catalogue.schema import pages, signatures
+
+UNREAD = ("too_little_writing", "failed")
 
 
 class SignatureStatus(NamedTuple):
@@ -20,7 +23,11 @@ class SignatureStatus(NamedTuple):
 def put(connection: Connection, key: str, version: str, status: SignatureStatus, arrays: bytes | None) -> None:
     """Store a status. A failure never replaces what another worker managed."""
     values = {"page_key": key, "version": version, "arrays": arrays, **status._asdict()}
+    if status.verdict == "too_little_writing" and slots.of_pages(connection, version, [key]):
+        drop(connection, [(key, version)])
     upsert(connection, signatures, [values], *(() if status.verdict == "failed" else ("verdict", "reason", "arrays")))
+    if status.verdict == "read":
+        slots.give(connection, key, version)
 
 
 def statuses(connection: Connection, version: str, keys: Iterable[str]) -> dict[str, SignatureStatus]:
@@ -33,6 +40,12 @@ def statuses(connection: Connection, version: str, keys: Iterable[str]) -> dict[
             found.where(signatures.c.version == version, signatures.c.page_key.in_(chunk))
         )
     }
+
+
+def count_tried(connection: Connection, version: str) -> int:
+    """Count the pages that have a status."""
+    unread = select(func.count()).where(signatures.c.version == version, signatures.c.verdict.in_(UNREAD))
+    return slots.of_version(connection, version).signed + (connection.scalar(unread) or 0)
 
 
 def why_unusable(connection: Connection, key: str) -> str | None:
@@ -55,9 +68,9 @@ def arrays(connection: Connection, version: str, keys: Iterable[str]) -> dict[st
 
 def forget(connection: Connection, method: str, keys: Iterable[str]) -> None:
     """Drop what every version of a method made of these pages."""
-    made = delete(signatures).where(signatures.c.version.startswith(method))
-    for chunk in chunks(keys):
-        connection.execute(made.where(signatures.c.page_key.in_(chunk)))
+    made = delete(signatures).where(signatures.c.version.startswith(method)).returning(signatures.c.version)
+    gone = {each for chunk in chunks(keys) for each in connection.scalars(made.where(signatures.c.page_key.in_(chunk)))}
+    slots.note_erasure(connection, gone)
 
 
 def damaged(connection: Connection, version: str | None = None) -> list[tuple[str, str]]:
@@ -78,8 +91,11 @@ def _inflates(packed: bytes) -> bool:
 
 def drop(connection: Connection, which: Iterable[tuple[str, str]]) -> None:
     """Have signatures, given by page and version, made again when they are next needed."""
+    versions = set()
     for key, version in which:
         connection.execute(delete(signatures).where(signatures.c.page_key == key, signatures.c.version == version))
+        versions.add(version)
+    slots.note_erasure(connection, versions)
 
 
 def forget_failures(connection: Connection, checksum: str | None = None) -> None:
@@ -100,4 +116,6 @@ def drop_some(connection: Connection, version: str, most: int) -> int:
     """Drop up to `most` signatures of one version, and return how many that was."""
     of_version = signatures.c.version == version
     keys = connection.scalars(select(signatures.c.page_key).where(of_version).limit(most)).all()
-    return connection.execute(delete(signatures).where(of_version, signatures.c.page_key.in_(keys))).rowcount
+    dropped = connection.execute(delete(signatures).where(of_version, signatures.c.page_key.in_(keys))).rowcount
+    slots.note_erasure(connection, [version])
+    return dropped

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, bindparam, select, update
 
-from whosehand.catalogue import decisions, results, writers
+from whosehand.catalogue import decisions, reference_sets, results, writers
 from whosehand.catalogue.database import chunks
 from whosehand.catalogue.schema import hands, members, pages
 from whosehand.catalogue.schema import results as result_rows
@@ -19,7 +19,7 @@ from whosehand.standing.pages import Enrolment, Standing, laid_over, standing_of
 from whosehand.standing.present_names import with_present_names
 from whosehand.standing.writers import WriterNames
 
-_SETTLED = ("writer", "named_as", "relabelled", "decided", "doubt")
+_SETTLED = ("writer", "named_as", "relabelled", "decided", "doubt", "label_part")
 
 
 def of_pages(connection: Connection, keys: Collection[str], names: WriterNames | None = None) -> dict[str, Standing]:
@@ -63,6 +63,7 @@ def settle(connection: Connection, keys: Iterable[str], *, only_renamed: bool = 
                 old.relabelled or (old.writer not in (None, now.label) and not only_renamed),
                 now.settles(names.name(answer.nearest) if answer and answer.nearest else None),
                 None if confidence is None else 1 - abs(2 * confidence - 1),
+                None if now.label is None else reference_sets.part_of(old.key),
             )
             spoken_of.update([old.key] if old.writer else [])
             if new != tuple(old)[1:]:

@@ -20,6 +20,12 @@ def names(connection: Connection) -> WriterNames:
     return WriterNames(Change(**json.loads(held)) for held in connection.scalars(standing.order_by(decisions.c.id)))
 
 
+def renamings(connection: Connection) -> tuple[int, ...]:
+    """Return the ids of the decisions that `names` rests on."""
+    standing = select(decisions.c.id).where(decisions.c.subject == "writers", decisions.c.undone.is_(None))
+    return tuple(connection.scalars(standing.order_by(decisions.c.id)))
+
+
 def refresh(connection: Connection, touched: Iterable[str]) -> None:
     """List those of these names that a page or a hand bears, and strike off the others."""
     wanted = set(touched)

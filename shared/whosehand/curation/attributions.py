@@ -1,7 +1,5 @@
 """What stands for every page of the archive, as one list for a catalogue."""
 
-from collections.abc import Iterable
-
 from natsort import natsorted
 from sqlalchemy import Connection
 
@@ -20,7 +18,7 @@ def standing_attributions(connection: Connection) -> list[Attribution]:
     decided on without asking the machine come last.
     """
     rows: list[Attribution] = []
-    for chunk in chunks(_last_under_each_name(results.of_identify_jobs(connection)), 1_000):
+    for chunk in chunks(last_under_each_name(connection), 1_000):
         latest = results.latest(connection, {row.key for row in chunk if row.key})
         rows += apply_decisions(connection, [_with_answer(row, latest.get(row.key or "")) for row in chunk])
     unasked = decisions.decided_pages(connection) - {row.key for row in rows}
@@ -28,22 +26,24 @@ def standing_attributions(connection: Connection) -> list[Attribution]:
     return rows
 
 
-def _last_under_each_name(rows: Iterable[Attribution]) -> list[Attribution]:
-    """Keep the last row for each page and name.
+def last_under_each_name(connection: Connection) -> list[Attribution]:
+    """List the last stored row for each page and name, in the order of first asking.
 
     A later row takes the place of an earlier one for the same page and name. A failure replaces no answer.
     """
     named: dict[tuple[object, ...], dict[str | None, Attribution]] = {}
-    for row in rows:
-        is_derived = row.id.startswith((f"{row.source}#", f"{row.source}@"))  # a scan that failed whole has neither
-        place = (1, None) if row.pages else (row.page, row.region)
-        kept = named.setdefault((row.source if is_derived else row.id, *place), {})
+    first_asked: dict[tuple[object, ...], int] = {}
+    for rank, row in results.unreplaced(connection):
+        kept = named.setdefault(name := results.asked_under(row), {})
+        first_asked[name] = min(rank, first_asked.get(name, rank))
         if row.verdict != "failed":
+            for source in [at for at, old in kept.items() if old.verdict == "failed" and _is_same_scan(row, old)]:
+                del kept[source]
             kept.pop(row.source, None)
             kept["document" if row.pages else row.key] = row
         elif not any(old.verdict != "failed" and _is_same_scan(old, row) for old in kept.values()):
             kept[row.source] = row
-    return [row for kept in named.values() for row in kept.values()]
+    return [row for name in sorted(named, key=first_asked.__getitem__) for row in named[name].values()]
 
 
 def _is_same_scan(old: Attribution, new: Attribution) -> bool:

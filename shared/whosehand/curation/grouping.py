@@ -19,9 +19,11 @@ def divided(connection: Connection, cluster_of: Mapping[str, int]) -> list[tuple
     Returns:
         For each such cluster, the keys of the newcomers and of the pages that were there before.
     """
-    before, standing = hands.grouped(connection), decisions.on_hands(connection)
-    moved, held = _moved(standing), _held(standing)
-    names, shown = _inherited(cluster_of, before, moved), hands.of_pages(connection, before if standing else ())
+    standing = decisions.on_hands(connection)
+    if not standing:
+        return []
+    before, moved, held = hands.grouped(connection), _moved(standing), _held(standing)
+    names, shown = _inherited(cluster_of, before, moved), hands.of_pages(connection, before)
     clusters: defaultdict[int, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for key, cluster in cluster_of.items():
         is_placed = key in shown and (key in moved or key in held or before[key] == names.get(cluster))
@@ -45,7 +47,11 @@ def regroup(connection: Connection, cluster_of: Mapping[str, int], look_alikes: 
     names = _inherited(cluster_of, before, _moved(standing))
     unnamed = [cluster for cluster in dict.fromkeys(cluster_of.values()) if cluster not in names]
     names.update(zip(unnamed, hands.new_names(connection, len(unnamed)), strict=True))
-    hands.set_grouped(connection, before | {key: names[cluster] for key, cluster in cluster_of.items()})
+    hands.set_grouped(
+        connection,
+        ((key, names[cluster_of[key]]) for key in sorted(cluster_of) if names[cluster_of[key]] != before.get(key)),
+    )
+    del before  # of a million pages, it is large
     decisions.add_followers(connection, _followers(standing, look_alikes))
     refresh(connection)
 
@@ -54,7 +60,9 @@ def refresh(connection: Connection) -> None:
     """Work out again the grouping that users see."""
     standing = decisions.on_hands(connection)
     held = _held(standing)
-    machine = {key: held.get(key, hand) for key, hand in hands.grouped(connection).items()}
+    spoken_of = {hand for each in standing for hand in each.decision.hands}
+    concerned = hands.grouped_among(connection, spoken_of, {*held, *_moved(standing)})
+    machine = {key: held.get(key, hand) for key, hand in concerned.items()}
     hands.publish(connection, *apply(machine, [each.decision for each in standing]))
 
 
@@ -63,10 +71,12 @@ def _inherited(cluster_of: Mapping[str, int], before: Mapping[str, str], moved: 
 
     A hand's name stays with the pages that stayed in it, however many were split off.
     """
-    names = inherited_names(cluster_of, {key: hand for key, hand in before.items() if key not in moved})
+    stayed = {key: hand for key, hand in before.items() if key not in moved} if moved else before
+    names = inherited_names(cluster_of, stayed)
     taken = set(names.values())
-    others = {key: cluster for key, cluster in cluster_of.items() if cluster not in names}
-    return names | inherited_names(others, {key: hand for key, hand in before.items() if hand not in taken})
+    left_over = {key: hand for key, hand in before.items() if hand not in taken}
+    others = {key: cluster_of[key] for key in left_over if key in cluster_of and cluster_of[key] not in names}
+    return names | inherited_names(others, left_over)
 
 
 def _followers(standing: Sequence[OnHands], look_alikes: Mapping[str, str]) -> Iterator[tuple[str, int, str | None]]:

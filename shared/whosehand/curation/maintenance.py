@@ -33,6 +33,7 @@ def check(stores: Stores, *, deep: bool, tidy: bool) -> Iterator[Problem]:
         return
     if tidy:
         stores.catalogue.insist_on_writing()
+        stores.erase_from_shards()
     yield from _unfinished_removals(stores, tidy)
     yield from _scans(stores, deep)
     yield from _leftovers(stores, tidy)

@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 
 from sqlalchemy import Connection
 
-from whosehand.catalogue import decisions, hands, members, pages, references, standing, writers
+from whosehand.catalogue import decisions, hands, members, pages, reference_sets, references, standing, writers
 from whosehand.curation import page_hands
 from whosehand.records.rows import Attribution, Change, Membership, Passage, Row
 from whosehand.standing.documents import laid_over_document
@@ -121,10 +121,9 @@ def _outdated(connection: Connection, rows: Sequence[Attribution], names: Writer
     best = references.writers_of(connection, {row.candidates[0].reference for row in rows if row.candidates})
     relabelled = references.relabelled(connection)
     lost: defaultdict[tuple[str, str | None], set[str]] = defaultdict(set)
-    for digest in {row.references for row in rows if row.candidates} if relabelled else ():
-        for writer, _, key in references.load_set(connection, digest):
-            if key in relabelled and relabelled[key] != names.name(writer):
-                lost[digest, names.name(writer)].add(key)
+    for digest, label in reference_sets.labels_in(connection, {r.references for r in rows if r.candidates}, relabelled):
+        if relabelled[label.key] != names.name(label.writer):
+            lost[digest, names.name(label.writer)].add(label.key)
     return [
         bool(row.candidates)
         and (

@@ -25,6 +25,7 @@ def remove(stores: Stores, names: Collection[str]) -> list[Removed]:
         discards.add_log(connection)
     try:
         discard_files(stores, files)
+        stores.erase_from_shards()
     finally:
         is_log_empty = empty_log(stores.catalogue)
 

@@ -8,8 +8,8 @@ from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple, cast
 
-from whosehand.catalogue import jobs, members, pages, references, signatures, writers
-from whosehand.catalogue.references import Label
+from whosehand.catalogue import jobs, members, pages, reference_sets, signatures, writers
+from whosehand.catalogue.reference_sets import Label
 from whosehand.errors import TooLittleWriting, UnusableInput
 from whosehand.evidence import pictures
 from whosehand.evidence.cache import cached
@@ -93,7 +93,7 @@ class Explainer:
         """Work out the evidence for a candidate of the row that stands at `position` in its job."""
         try:
             case = self._case(position, row, candidate)
-            recipe = "why", row.model, row.references, references.digest(case.labels), candidate, *case.asked
+            recipe = "why", row.model, row.references, case.labels, candidate, *case.asked
             links, words = json.loads(cached(self._stores, case.asked[0], recipe, lambda: self._work_out(case, row)))
             pairs = self._illustrated([_Link(*link) for link in links], case)
             patterns = self._drawn(case, row, candidate)
@@ -115,7 +115,7 @@ class Explainer:
             statuses = signatures.statuses(connection, method.version, [first, second])
         if method.version != job.model or statuses.keys() != {first, second}:
             raise UnusableInput("An earlier model gave this answer. Run the job again to see the evidence.")
-        case = _Case(method, [Label("other", second, second)], [first], [0], entries)
+        case = _Case(method, [Label("other", second, 1, second)], [first], [0], entries)
 
         def work_out() -> bytes:
             with self._turn:
@@ -133,7 +133,12 @@ class Explainer:
             if method.version != row.model:
                 raise UnusableInput("An earlier model gave this answer. Identify the page again to see the evidence.")
             names = writers.names(connection)
-            stored = references.load_set(connection, row.references)
+            if METHODS[row.method].explains_pairs_alone:
+                stored = [
+                    each for _, each in reference_sets.labels_in(connection, [row.references], {candidate.reference})
+                ]
+            else:
+                stored = reference_sets.load(connection, row.references)
             labels = [label._replace(writer=names.name(label.writer)) for label in stored]
             best = next((label for label in labels if label.key == candidate.reference), None)
             if best is None:

@@ -89,8 +89,10 @@ def observe(
     return seen
 
 
-def doubts_from(observed: Sequence[Observed], by_writer: ByWriter, writers: Sequence[str]) -> list[Doubt]:
-    """Turn what was seen of all the references into findings, by kind."""
+def doubts_from(
+    observed: Sequence[Observed], by_writer: ByWriter, writers: Sequence[str] | Mapping[int, str]
+) -> list[Doubt]:
+    """Turn what was seen of all the references into findings, by kind. `writers` gives their labels' names."""
     labels, lookalikes, doubts = by_writer.labels, defaultdict[int, list[int]](list), []
     for index, other in sorted((pair for part in observed for pair in part.lookalikes), key=lambda pair: pair[0]):
         lookalikes[index].append(other)

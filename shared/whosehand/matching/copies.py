@@ -36,12 +36,12 @@ class SameInk:
             self.add(entry)
 
     def add(self, entry: Entry) -> None:
-        for place in _places(entry):
+        for place in places_of(entry):
             self._places[place].append(len(self._entries))
         self._entries.append(Entry(source=entry.source, checksum=entry.checksum, page=entry.page, region=entry.region))
 
     def with_page(self, entry: Entry) -> set[int]:
-        near = {index for place in _places(entry) for index in self._places.get(place, ())}
+        near = {index for place in places_of(entry) for index in self._places.get(place, ())}
         return {index for index in near if _share_ink(self._entries[index], entry)}
 
     def with_own(self, index: int) -> set[int]:
@@ -49,7 +49,8 @@ class SameInk:
         return self.with_page(self._entries[index]) | {index}
 
 
-def _places(entry: Entry) -> tuple[Hashable, Hashable]:
+def places_of(entry: Entry) -> tuple[Hashable, Hashable]:
+    """Give the two values of which pages with the same ink share at least one."""
     return ("scan", entry.checksum, entry.page), ("name", _SUFFIX.sub("", entry.source), entry.page)
 
 

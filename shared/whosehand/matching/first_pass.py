@@ -37,6 +37,11 @@ def bytes_of(vectors: Vectors) -> Codes:
     return (np.clip(np.rint(vectors * (_SCALE * vectors.shape[1] ** 0.5)), -127, 127) + 128).astype(np.uint8)
 
 
+def as_cosines(products: Vectors, width: int) -> Vectors:
+    """Turn the products of rows of `bytes_of` into rough cosines."""
+    return products / np.float32(_SCALE**2 * width)
+
+
 def largest_products(codes: Codes, questions: Codes, wanted: NDArray[np.bool_], most: int) -> tuple[Labels, Vectors]:
     """Find the `most` of the `wanted` rows of `bytes_of` that have the largest product with each question.
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from whosehand.matching.candidates import Candidates
-from whosehand.matching.confidence import Calibrations, posterior
+from whosehand.matching.confidence import Calibrations, Floats, posterior
 from whosehand.matching.grouping import find_hands
 from whosehand.matching.linkage import renumber
 from whosehand.matching.profiles import Labels, Profiles, similarity_needed
@@ -29,13 +29,18 @@ def hands_of_passages(passages: Profiles, pages: Labels, calibrations: Calibrati
         return hands
     candidates = Candidates(mains, main_hands)
     for index in np.flatnonzero(~is_main).tolist():
-        chances = posterior(candidates.score(calibrations, passages[[index]]).writers)
-        chances[main_hands[pages[index]]] = 0
-        if chances.max() > _LIKELIER_THAN_NOT:
-            hands[index] = chances.argmax()
+        log_ratios = candidates.score(calibrations, passages[[index]]).writers
+        hands[index] = likely_hand(log_ratios, main_hands[pages[index]])
     left = np.flatnonzero(hands < 0)
     hands[left] = candidates.count + find_hands(passages[left], calibrations)
     return renumber(hands)
+
+
+def likely_hand(log_ratios: Floats, main: int) -> int:
+    """Give the hand that probably wrote a passage, which is never the `main` hand of its page, or else -1."""
+    chances = posterior(log_ratios)
+    chances[main] = 0
+    return int(chances.argmax()) if chances.max() > _LIKELIER_THAN_NOT else -1
 
 
 def changes_within(

@@ -4,11 +4,10 @@ Only the writers who come near the page are scored, as `Candidates` would score 
 """
 
 from collections.abc import Callable, Collection
-from functools import lru_cache
 
 import numpy as np
 
-from whosehand.matching.candidates import Candidates, Match, Scores, Writers, highest
+from whosehand.matching.candidates import COHORT, Candidates, Match, Scores, Writers, highest
 from whosehand.matching.confidence import Calibrations, Floats
 from whosehand.matching.profiles import Labels, Profiles, crowding, spread
 
@@ -47,8 +46,24 @@ class ManyCandidates:
     def __init__(self, fetch: Fetch, by_writer: ByWriter, cohort: Candidates, in_cohort: Labels) -> None:
         self.fetch, self.by_writer, self.cohort, self.in_cohort = fetch, by_writer, cohort, in_cohort
         self.count = len(by_writer.sizes)
-        self.whole = lru_cache(_WRITERS_KEPT)(lambda writer: self.join(writer, by_writer.of(writer, _JOINED)))
-        """Gives `join` of all a writer's references."""
+        self._wholes: dict[int, tuple[Profiles, float]] = {}
+
+    @classmethod
+    def among(cls, fetch: Fetch, by_writer: ByWriter) -> "ManyCandidates":
+        """Take the cohort evenly from among all the writers."""
+        in_cohort = spread(len(by_writer.sizes), COHORT)
+        chosen = by_writer.sample(in_cohort)
+        return cls(
+            fetch, by_writer, Candidates(fetch(chosen), np.searchsorted(in_cohort, by_writer.labels[chosen])), in_cohort
+        )
+
+    def whole(self, writer: int) -> tuple[Profiles, float]:
+        """Give `join` of all a writer's references."""
+        if writer not in self._wholes:
+            if len(self._wholes) >= _WRITERS_KEPT:
+                self._wholes.clear()
+            self._wholes[writer] = self.join(writer, self.by_writer.of(writer, _JOINED))
+        return self._wholes[writer]
 
     def join(self, writer: int, references: Labels) -> tuple[Profiles, float]:
         """Join some references of one writer into one long page, and measure how the cohort crowds round it."""

@@ -38,6 +38,8 @@ class MethodSpec:
     """A sentence that tells the scale of its scores, if they have a plain one."""
     pairs_shown: int = 6
     """How many pairs of places explain an answer."""
+    explains_pairs_alone: bool = False
+    """Whether its evidence for a page and a reference depends on no other reference."""
     pair_label: str = ""
     """The word that goes before a pair's label."""
     weight_is_probability: bool = False

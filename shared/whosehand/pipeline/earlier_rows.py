@@ -10,12 +10,18 @@ from whosehand.catalogue.members import Member
 from whosehand.catalogue.results import Result
 
 
-def number_questions(connection: Connection, job_id: str, questions: Sequence[Sequence[Member]]) -> None:
+def number_questions(connection: Connection, job_id: str, questions: Iterable[Sequence[Member]]) -> None:
     """Give each question the position of its row. Earlier rows move along if a scan has opened into more pages."""
     lock(connection, "labels")
-    moves = {page.question: at for at, pages in enumerate(questions) for page in pages if page.question is not None}
+    moves: dict[int, int] = {}
+
+    def noted() -> Iterator[Sequence[Member]]:
+        for position, pages in enumerate(questions):
+            moves.update((page.question, position) for page in pages if page.question is not None)
+            yield pages
+
+    members.set_questions(connection, job_id, noted())
     results.renumber(connection, job_id, moves)
-    members.set_questions(connection, job_id, questions)
 
 
 def keeping(earlier: Iterable[Result], new: Iterable[Result]) -> Iterator[Result]:

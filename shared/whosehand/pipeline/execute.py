@@ -13,6 +13,7 @@ from whosehand.catalogue import jobs, metrics, tasks
 from whosehand.catalogue.tasks import ReadyTask, Task
 from whosehand.errors import SignatureLost, Unreachable, UnusableInput
 from whosehand.pipeline import job_model, job_steps, page_steps, scoring
+from whosehand.pipeline.large import audit, find, group, hands, passages, similar
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.records.jobs import Job, State
@@ -31,6 +32,23 @@ _STEPS: dict[str, Callable[[WorkerCache, Job, Task], Outcome]] = {
     Step.ANSWER_JOB: job_steps.answer_job,
     Step.SCORE_PAGES: scoring.score_pages,
     Step.CLOSE_JOB: job_steps.close_job,
+    Step.MATCH_PAGES: similar.match_pages,
+    Step.SEARCH_PAGES: similar.search_pages,
+    Step.RANK_MATCHES: similar.rank_matches,
+    Step.SEARCH_PASSAGES: find.search_passages,
+    Step.RANK_PLACES: find.rank_places,
+    Step.LINK_GROUPS: hands.link_groups,
+    Step.CUT_BLOCKS: hands.cut_blocks,
+    Step.JOIN_GROUPS: hands.join_groups,
+    Step.MERGE_BLOCKS: hands.merge_blocks,
+    Step.STORE_HANDS: group.store_hands,
+    Step.LIST_MEMBERS: group.list_members,
+    Step.CHECK_REFERENCES: audit.check_references,
+    Step.LIST_FINDINGS: audit.list_findings,
+    Step.SHARE_PASSAGES: passages.share_passages,
+    Step.PLACE_PASSAGES: passages.place_passages,
+    Step.LETTER_HANDS: passages.letter_hands,
+    Step.LIST_PASSAGES: passages.list_passages,
 }
 _GIVING_UP: dict[str, Callable[[WorkerCache, Job, Task, str], Outcome]] = {
     Step.READ_SCAN: page_steps.fail_scan,

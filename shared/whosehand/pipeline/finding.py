@@ -1,7 +1,7 @@
 """Answers `find`: the stored passages that are most like a sample, without reading any scan."""
 
 import heapq
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
 from whosehand.catalogue import pages
@@ -22,8 +22,8 @@ _SPARE = 50  # passages kept beyond `top`, to stand in for those that show the s
 Hit = tuple[float, StoredPassage]
 
 
-def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
-    """Rank the passages of the pages to search, which are the job's known ones or else all the archive's."""
+def answer(cache: WorkerCache, job_pages: JobPages, shortlist: Iterable[str] | None = None) -> Outcome:
+    """Rank the passages of a shortlist of pages, or of the job's known ones, or else of all the archive's."""
     if not job_pages.signed:
         causes = (f" {member.names['id']}: {job_pages.status(member).reason}" for member in job_pages.asked)
         raise UnusableInput(f"The sample has no writing to search for. For instance{next(causes, ' it was removed.')}")
@@ -31,7 +31,7 @@ def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
     search, top = Search(cache.signatures(job_pages.version, list(sample))), job_pages.job.options.top
     given = [member for member in job_pages.own if member.known]
     named = {m.key: m.entry for m in reversed(given) if m.key and job_pages.status(m).verdict == "read"}
-    keys = sorted({*named, *job_pages.signed_others} - sample.keys())
+    keys = sorted(({*named, *job_pages.signed_others} if shortlist is None else set(shortlist)) - sample.keys())
     seen = SameInk(sample.values())
     most = top + _SPARE + len(sample)
     while True:

@@ -6,29 +6,40 @@ from functools import cached_property, partial
 
 from sqlalchemy import Connection
 
-from whosehand.catalogue import jobs, members, pages, results
+from whosehand.catalogue import jobs, members, pages, results, signatures
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.members import Member
 from whosehand.catalogue.results import Result
 from whosehand.catalogue.signatures import SignatureStatus
+from whosehand.errors import SignatureLost
 from whosehand.methods.protocol import TURNED
 from whosehand.methods.registry import method_for
 from whosehand.pipeline.earlier_rows import keeping, page_of_row
 from whosehand.pipeline.outcome import Outcome
 from whosehand.pipeline.unanswered import unanswered
 from whosehand.pipeline.worker_cache import WorkerCache
+from whosehand.questions import question_for
 from whosehand.records.entries import Entry
 from whosehand.records.jobs import Job
 from whosehand.records.rows import Attribution, PageRow, Stored
 
 
-def turns_of(
-    cache: WorkerCache, job: Job, own: Sequence[Member], statuses: Mapping[str, SignatureStatus]
-) -> dict[str, int]:
-    """Read `JobPages.turns` from the signatures of the pages asked about."""
-    keys = [member.key for member in own if member.key and not member.known and statuses[member.key].verdict == "read"]
-    signed = zip(keys, cache.signatures(method_for(job.options).version, keys), strict=True)
-    return {key: degrees for key, signature in signed if (degrees := int(signature.get(TURNED, 0)))}
+def read_pages(cache: WorkerCache, job: Job, own: Sequence[Member], others: Sequence[str] = ()) -> "JobPages":
+    """Look up how some pages were read. Others that have not been tried, which have only just come, are left out.
+
+    Raises:
+        SignatureLost: One of the job's own has not been tried.
+    """
+    question, model = question_for(job.kind), method_for(job.options).version
+    keys = {member.key for member in own if member.key}
+    analysed = {member.key for member in own if member.key and member.known == question.searches}
+    with cache.catalogue.reading() as connection:
+        read = signatures.statuses(connection, model, {*keys, *others})
+        analyses = [signatures.statuses(connection, each.version(model), analysed) for each in question.analyses]
+    if not read.keys() >= keys or any(len(found) < len(analysed) for found in analyses):
+        raise SignatureLost(model)
+    unread = {key: status for found in (read, *analyses) for key, status in found.items() if status.verdict != "read"}
+    return JobPages(job, own, [key for key in others if key in read], read | unread, cache)
 
 
 @dataclass(frozen=True)
@@ -39,8 +50,14 @@ class JobPages:
     own: Sequence[Member]
     others: Sequence[str]
     statuses: Mapping[str, SignatureStatus]
-    turns: Mapping[str, int]
-    """The degrees by which pages were turned to be read, by key. Upright pages are left out."""
+    cache: WorkerCache
+
+    @cached_property
+    def turns(self) -> dict[str, int]:
+        """The degrees by which the pages asked about were turned to be read, by key. Upright pages are left out."""
+        keys = [key for _, key in self.signed]
+        signed = zip(keys, self.cache.signatures(self.version, keys), strict=True)
+        return {key: degrees for key, signature in signed if (degrees := int(signature.get(TURNED, 0)))}
 
     @property
     def version(self) -> str:
@@ -84,14 +101,14 @@ class JobPages:
 
     def close(self, rows: Iterable[Result], *, unused: Sequence[Stored] = ()) -> Outcome:
         """Give the outcome that ends the job with these rows."""
-        return Outcome([partial(self.end, rows=list(rows), unused=unused)])
+        return Outcome([partial(self.end, rows=list(map(self.with_turn, rows)), unused=unused)])
 
     def end(self, connection: Connection, rows: Sequence[Result], unused: Sequence[Stored] = ()) -> None:
         """Store the rows, account for every page and end the job. Rows that were finished before a retry stay."""
         earlier = [
             each for each in results.take_all(connection, self.job.id, self.job.kind) if each.verdict != "failed"
         ]
-        results.add(connection, self.job.id, enumerate(keeping(earlier, [self.with_turn(row) for row in rows])))
+        results.add(connection, self.job.id, enumerate(keeping(earlier, rows)))
         stored = [*(row for row, *_ in rows if isinstance(row, Stored)), *(r for r in unused if r.verdict != "added")]
         verdicts: dict[tuple[object, ...], str] = {
             (row.id, row.source, row.page, row.key): row.verdict for row in stored

@@ -22,10 +22,30 @@ class Step(StrEnum):
     SCORE_PAGES = "score_pages"
     CLOSE_JOB = "close_job"
 
+    # Those of the questions about more pages than memory holds.
+    MATCH_PAGES = "match_pages"
+    SEARCH_PAGES = "search_pages"
+    RANK_MATCHES = "rank_matches"
+    SEARCH_PASSAGES = "search_passages"
+    RANK_PLACES = "rank_places"
+    LINK_GROUPS = "link_groups"
+    CUT_BLOCKS = "cut_blocks"
+    JOIN_GROUPS = "join_groups"
+    MERGE_BLOCKS = "merge_blocks"
+    STORE_HANDS = "store_hands"
+    LIST_MEMBERS = "list_members"
+    CHECK_REFERENCES = "check_references"
+    LIST_FINDINGS = "list_findings"
+    SHARE_PASSAGES = "share_passages"
+    PLACE_PASSAGES = "place_passages"
+    LETTER_HANDS = "letter_hands"
+    LIST_PASSAGES = "list_passages"
+
     @property
     def seconds(self) -> float:
         """How long a runner lets it run."""
-        return JOB_STEP_SECONDS if self in (Step.ANSWER_JOB, Step.SCORE_PAGES) else PAGE_SECONDS
+        on_one_page = Step.READ_SCAN, Step.SIGN_PAGE, Step.DESCRIBE_BATCH, Step.COMBINE_PAGE
+        return PAGE_SECONDS if self in on_one_page else JOB_STEP_SECONDS
 
 
 @dataclass(frozen=True)

@@ -192,7 +192,7 @@ def _storing(key: str, status: SignatureStatus, made: Mapping[str, Arrays | None
 
     def store(connection: Connection) -> None:
         if pages.exists(connection, key):  # another job's page may have been removed meanwhile
-            for version, arrays in packed.items():
+            for version, arrays in sorted(packed.items()):  # one order, so that two transactions cannot deadlock
                 signatures.put(connection, key, version, status, arrays)
 
     return store

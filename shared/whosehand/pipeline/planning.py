@@ -1,14 +1,26 @@
 """Starting, stopping and repeating jobs. Nothing here reads a scan."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from natsort import natsorted
 from sqlalchemy import Connection
 
-from whosehand.catalogue import jobs, members, pages, references, results, scans, signatures, tasks, writers
+from whosehand.catalogue import (
+    jobs,
+    members,
+    page_choices,
+    pages,
+    references,
+    results,
+    scans,
+    signatures,
+    tasks,
+    writers,
+)
 from whosehand.catalogue.members import Member
 from whosehand.catalogue.tasks import NewTask
 from whosehand.curation.naming import query_spellings
@@ -46,12 +58,10 @@ def submit(connection: Connection, request: Request, key: str | None = None) -> 
     if question.enrols and not request.options.new_writer:
         labelled = request.scans if question.labelled else request.known
         query_spellings(connection, {entry.writer for entry in labelled if entry.writer})
-    asked = [Member(i, False, entry) for i, entry in enumerate(request.scans)]
-    asked += [_named(connection, name, position) for position, name in enumerate(request.stored, len(asked))]
-    asked = asked or _stored(connection, request)
-    planned = [*asked, *(Member(len(asked) + i, True, entry) for i, entry in enumerate(known))]
-    members.add(connection, job_id, planned)
-    _create_tasks(connection, job_id, planned)
+    named = [Member(0, False, entry) for entry in request.scans] + [_named(connection, name) for name in request.stored]
+    planned = chain(named or _stored(connection, request), (Member(0, True, entry) for entry in known))
+    members.add(connection, job_id, (replace(member, position=position) for position, member in enumerate(planned)))
+    _create_tasks(connection, job_id)
     return job_id
 
 
@@ -76,11 +86,11 @@ def retry(connection: Connection, job_id: str) -> str:
         return job_id if question.only_stores else rerun(connection, job_id)
     signatures.forget_failures(connection)
     jobs.reopen(connection, job_id)
-    planned = members.of_job(connection, job_id)
-    members.set_entries(connection, job_id, (_to_try_again(each) for each in planned if each.entry.failure))
+    unopened = members.with_keys(connection, job_id, [None])
+    members.set_entries(connection, job_id, (_to_try_again(each) for each in unopened if each.entry.failure))
     if ROW_TYPES[job.kind] is not Attribution:
         members.forget_questions(connection, job_id)
-    _create_tasks(connection, job_id, list(map(_to_try_again, planned)))
+    _create_tasks(connection, job_id)
     return job_id
 
 
@@ -100,7 +110,7 @@ def rerun(connection: Connection, job_id: str) -> str:
         signatures.forget_failures(connection)
         jobs.date_from(connection, new_id, job_id)
         members.add(connection, new_id, planned)
-        _create_tasks(connection, new_id, planned)
+        _create_tasks(connection, new_id)
     return new_id
 
 
@@ -110,14 +120,14 @@ def restart(connection: Connection, job: Job) -> None:
         abandon(connection, job, "crashed", "Signatures keep being lost. `whosehand check` looks for damage.")
     else:
         tasks.drop(connection, job.id)
-        _create_tasks(connection, job.id, members.of_job(connection, job.id))
+        _create_tasks(connection, job.id)
 
 
 def start_over(connection: Connection, job_id: str) -> None:
     """Drop a running job's tasks, with the half-signed pages that they hold, and plan it anew. Finished rows stay."""
     tasks.drop(connection, job_id)
     jobs.reopen(connection, job_id)
-    _create_tasks(connection, job_id, members.of_job(connection, job_id))
+    _create_tasks(connection, job_id)
 
 
 def abandon(connection: Connection, job: Job, state: State, reason: str) -> None:
@@ -140,28 +150,32 @@ def _to_try_again(member: Member) -> Member:
     return replace(member, entry=member.entry.model_copy(update={"failure": None})) if member.entry.checksum else member
 
 
-def _named(connection: Connection, name: str, position: int) -> Member:
+def _named(connection: Connection, name: str) -> Member:
     """Find the stored page that has an id, source or key."""
     try:
         key = pages.resolve(connection, name)
     except NotFound:
         raise NotFound(NO_SUCH_SOURCE.format(name)) from None
-    return Member(position, False, pages.get(connection, key), key)
+    return Member(0, False, pages.get(connection, key), key)
 
 
-def _stored(connection: Connection, request: Request) -> list[Member]:
-    """Choose the pages for a request that names no scans."""
+def _stored(connection: Connection, request: Request) -> Iterator[Member]:
+    """Yield the pages for a request that names no scans."""
+    page_set = question_for(request.kind).default_pages
     if writer := plain_name(request.options.writer):
         names = writers.names(connection)
         if not (found := references.current(connection, names.name(names.id(writer)))):
             raise UnusableInput(f"The archive has no reference of {writer}. `whosehand writers` lists those it has.")
-    elif not (found := page_sets.entries(connection, question_for(request.kind).default_pages)):
+        ordered = natsorted(found, key=lambda key: (found[key].source, found[key].page, key))
+        return (Member(0, False, found[key], key) for key in ordered)
+    if page_set is None or not page_choices.exceed(connection, page_sets.CHOICES[page_set], 0):
         raise UnusableInput(f"The archive holds no pages to {request.kind}. Name some scans, or store some first.")
-    ordered = natsorted(found, key=lambda key: (found[key].source, found[key].page, key))
-    return [Member(position, False, found[key], key) for position, key in enumerate(ordered)]
+    return (Member(0, False, entry, key) for key, entry in page_sets.in_order(connection, page_set))
 
 
-def _create_tasks(connection: Connection, job_id: str, planned: Sequence[Member]) -> None:
-    unopened = [NewTask(Step.READ_SCAN, str(m.position)) for m in planned if m.key is None and not m.entry.failure]
-    tasks.create_root(connection, job_id, NewTask(Step.ANSWER_JOB), unopened, urgent=len(planned) <= URGENT_ENTRIES)
+def _create_tasks(connection: Connection, job_id: str) -> None:
+    scans_to_open = (each for each in members.with_keys(connection, job_id, [None]) if not each.entry.failure)
+    unopened = [NewTask(Step.READ_SCAN, str(each.position)) for each in scans_to_open]
+    is_urgent = not members.exceed(connection, job_id, URGENT_ENTRIES)
+    tasks.create_root(connection, job_id, NewTask(Step.ANSWER_JOB), unopened, urgent=is_urgent)
     jobs.advance(connection, job_id, total=len(unopened))

@@ -8,27 +8,25 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection
 
-from whosehand.catalogue import jobs, members, pages, references, results, signatures, standing, writers
+from whosehand.catalogue import jobs, members, results, standing
 from whosehand.catalogue.database import chunks, lock
 from whosehand.catalogue.members import Member
-from whosehand.catalogue.references import Label
+from whosehand.catalogue.reference_sets import Label
 from whosehand.catalogue.results import Result
 from whosehand.catalogue.tasks import NewTask, Task
-from whosehand.errors import PageFailed, SignatureLost, UnusableInput
-from whosehand.matching.copies import SameInk
+from whosehand.errors import PageFailed
 from whosehand.methods.documents import DocumentRanking, PageAlone, rank_document
-from whosehand.methods.protocol import Arrays, FindsCopies, Gallery, Ranking
-from whosehand.methods.registry import method_for
+from whosehand.methods.protocol import Ranking
+from whosehand.pipeline import fixed_references, reference_fixing
 from whosehand.pipeline.documents import with_documents
 from whosehand.pipeline.earlier_rows import number_questions
-from whosehand.pipeline.job_pages import JobPages, turns_of
+from whosehand.pipeline.job_pages import read_pages
 from whosehand.pipeline.outcome import Outcome, Step
-from whosehand.pipeline.unanswered import attribution, questions_of
+from whosehand.pipeline.unanswered import attribution, stored_questions
 from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.records.base import Record
-from whosehand.records.entries import Entry
 from whosehand.records.jobs import Job
-from whosehand.records.rows import DISAGREEMENT, Attribution, Candidate, DocumentPage, Stored
+from whosehand.records.rows import DISAGREEMENT, Attribution, Candidate, DocumentPage
 
 ONLY_OWN_INK = {"verdict": "unknown", "reason": "No reference shows any other page."}
 
@@ -45,20 +43,17 @@ class _Batch(Record):
     stop: int
 
 
-def plan(cache: WorkerCache, job_pages: JobPages) -> Outcome:
-    """Fix the references, and fan out into batches.
-
-    Every question of a run meets the same references, whatever is enrolled while it lasts.
-    """
-    job, questions = job_pages.job, questions_of(job_pages.job, job_pages.asked)
+def plan(cache: WorkerCache, job: Job) -> Outcome:
+    """Fix the references, and fan out into batches."""
     with cache.catalogue.reading() as connection:
         finished = results.finished_positions(connection, job.id)
-        fit, refusals = usable_references(connection, job_pages)
-    waiting = [at for at, pages in enumerate(questions) if finished.isdisjoint(page.question for page in pages)]
+        numbered = enumerate(stored_questions(connection, job))
+        waiting = [at for at, pages in numbered if finished.isdisjoint(page.question for page in pages)]
+    fix = reference_fixing.fixing(cache, job)
 
     def record(connection: Connection) -> None:
-        number_questions(connection, job.id, questions)
-        fix_references(connection, job_pages, fit, refusals)
+        number_questions(connection, job.id, stored_questions(connection, job))
+        fix(connection)
         if not waiting:
             jobs.end(connection, job.id, "done")
 
@@ -68,19 +63,12 @@ def plan(cache: WorkerCache, job_pages: JobPages) -> Outcome:
 
 def score_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     """Score one batch of questions, and store their rows."""
-    method = method_for(job.options)
+    if (fixed := fixed_references.of_job(cache, job)) is None:
+        return Outcome()  # the job was retried or restarted, and this task has lost its lease
     with cache.catalogue.reading() as connection:
-        if (digest := jobs.reference_set(connection, job.id)) is None:
-            return Outcome()  # the job was retried or restarted, and this task has lost its lease
-        labels = references.load_set(connection, digest)
         asked = _unanswered(connection, job, task)
-        statuses = signatures.statuses(connection, method.version, (m.key for m in asked if m.key))
-    if any(member.key and member.key not in statuses for member in asked):
-        raise SignatureLost(method.version)
-    job_pages = JobPages(job, asked, (), statuses, turns_of(cache, job, asked, statuses))
-    gallery, same_ink = cache.gallery(method, labels), cache.same_ink(labels)
-    provenance = {"model": method.version, "references": digest}
-    enrolled, by_document = {label.key for label in labels}, job.options.by == "document"
+    job_pages, (digest, labels, enrolled, gallery, _) = read_pages(cache, job, asked), fixed
+    provenance, by_document = {"model": job_pages.version, "references": digest}, job.options.by == "document"
 
     def answer(question: Sequence[Member]) -> Attribution:
         signed = [member for member in question if job_pages.status(member).verdict == "read"]
@@ -90,8 +78,8 @@ def score_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
         if not signed:
             first = (failed or question)[0]
             return attribution(job, first, **job_pages.status(first)._asdict(), **provenance)
-        arrays = list(cache.signatures(method.version, [member.key or "" for member in signed]))
-        own = own_ink(gallery, same_ink, [member.entry for member in signed], arrays)
+        arrays = list(cache.signatures(job_pages.version, [member.key or "" for member in signed]))
+        own = fixed.own_ink([member.entry for member in signed], arrays)
         verdict: dict[str, Any] = dict(ONLY_OWN_INK)
         try:
             if len(own) < len(labels) and by_document and len(signed) > 1:
@@ -145,55 +133,6 @@ def fail_scoring(cache: WorkerCache, job: Job, task: Task, reason: str) -> Outco
     position, (first, *_) = questions[0]
     row = attribution(job, first, verdict="failed", reason=reason)
     return Outcome([partial(results.add, job_id=job.id, new=[(position, Result(row, row.key))])])
-
-
-def usable_references(connection: Connection, job_pages: JobPages) -> tuple[dict[str, Entry], list[Stored | None]]:
-    """Sort the job's known pages, or else all the archive's references, into those that can serve and the others."""
-    if known := [member for member in job_pages.own if member.known]:
-        return job_pages.labelled(known)
-    entries = pages.entries(connection, references.writers_of(connection, job_pages.statuses))
-    return job_pages.labelled([Member(0, True, entry, key) for key, entry in sorted(entries.items())])
-
-
-def fix_references(
-    connection: Connection, job_pages: JobPages, fit: dict[str, Entry], refusals: Sequence[Stored | None]
-) -> None:
-    """Store the references that a job will score with, given what `usable_references` found."""
-    labels, unused = _references(connection, job_pages, fit, refusals)
-    if not labels:
-        cause = f" For instance {unused[0].id}: {unused[0].reason}" if unused else ""
-        raise UnusableInput(f"None of the known pages can serve as a reference.{cause}")
-    references.save_set(connection, labels)
-    jobs.set_reference_set(connection, job_pages.job.id, references.digest(labels))
-    jobs.set_unused(connection, job_pages.job.id, unused)
-
-
-def _references(
-    connection: Connection, job_pages: JobPages, fit: dict[str, Entry], refusals: Sequence[Stored | None]
-) -> tuple[list[Label], list[Stored]]:
-    """Enrol the job's known pages, if it has any. Give the labels that stand now, and the pages of no use."""
-    if has_known := any(member.known for member in job_pages.own):
-        references.enrol(connection, job_pages.job.id, fit)
-    label_of = references.writers_of(connection, fit)
-    if has_known:
-        reason = "A decision that it is no reference still stands. See `whosehand decisions`."
-        refused = [Stored(**fit[k].names, verdict="added", reason=reason, key=k) for k in fit if k not in label_of]
-        refusals = [*refusals, *refused]
-    names = writers.names(connection)
-    kept = sorted(
-        (names.head(names.id(label_of[key])), entry.document or key, entry.page, key)
-        for key, entry in fit.items()
-        if key in label_of
-    )
-    return [Label(writer, document, key) for writer, document, _, key in kept], list(filter(None, refusals))
-
-
-def own_ink(gallery: Gallery, same_ink: SameInk, question: Sequence[Entry], arrays: Sequence[Arrays]) -> set[int]:
-    """Find the references that are no evidence: the pages themselves, their regions and their other copies."""
-    own = {index for entry in question for index in same_ink.with_page(entry)}
-    if isinstance(gallery, FindsCopies):
-        own.update(index for each in arrays for copy in gallery.copies(each) for index in same_ink.with_own(copy))
-    return own
 
 
 def verdict_of(ranking: Ranking, writers: Sequence[str], labels: Sequence[Label]) -> dict[str, Any]:

@@ -1,11 +1,15 @@
 """The rows of pages that get no answer, and what all attributions have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from sqlalchemy import Connection
+
+from whosehand.catalogue import members
 from whosehand.catalogue.members import Member
 from whosehand.catalogue.results import Result
+from whosehand.methods.registry import METHODS
 from whosehand.pipeline.documents import with_documents
 from whosehand.questions import question_for
 from whosehand.records.jobs import Job
@@ -18,6 +22,14 @@ def questions_of(job: Job, asked: Sequence[Member]) -> list[list[Member]]:
     for index, member in enumerate(with_documents(asked) if job.options.by == "document" else asked):
         questions.setdefault(_document(job, member) or index, []).append(member)
     return list(questions.values())
+
+
+def stored_questions(connection: Connection, job: Job) -> Iterable[list[Member]]:
+    """Give `questions_of` a job. Unless it pools pages, they are fetched as they are used."""
+    asked = members.asked(connection, job.id)
+    if job.options.by == "document" or METHODS[job.options.method].per_document:
+        return questions_of(job, list(asked))
+    return ([member] for member in asked)
 
 
 def attribution(job: Job, member: Member, **answer: Any) -> Attribution:

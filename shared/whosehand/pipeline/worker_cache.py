@@ -1,23 +1,28 @@
 """What a worker keeps at hand between tasks: the scan it has open, and the references it has prepared."""
 
 import logging
+import shutil
+import tempfile
+import weakref
 import zlib
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from functools import lru_cache
+from functools import cached_property
+from pathlib import Path
 from typing import Any, BinaryIO, TypeVar, overload
 
 from whosehand.blobs.protocol import scan_key
-from whosehand.catalogue import pages, references, signatures
+from whosehand.catalogue import signatures
 from whosehand.catalogue.database import chunks
-from whosehand.catalogue.references import Label
+from whosehand.catalogue.reference_sets import Label, Part
 from whosehand.errors import NotFound, PageFailed, SignatureLost, Unreachable
-from whosehand.matching.copies import SameInk
 from whosehand.methods.protocol import Arrays, Gallery, Method, Page, Reference
 from whosehand.pipeline.packing import unpack
 from whosehand.reading.picture import Picture
 from whosehand.reading.scans import Scan, open_scan
 from whosehand.records.entries import Entry
+from whosehand.shards.shard import Columns, RowMaker
+from whosehand.shards.table import Table
 from whosehand.stores import Stores
 
 log = logging.getLogger(__name__)
@@ -33,7 +38,29 @@ class WorkerCache:
         self._files = ExitStack()
         self._open: tuple[str | None, Scan] | None = None
         self._prepared: dict[Hashable, Any] = {}
-        self._same_ink = lru_cache(_KEPT)(self._index)
+        self._largest: dict[Hashable, Any] = {}
+        self._tables: dict[tuple[str, str], Table] = {}
+        self._shards = stores.shards
+        self.saved_parts: dict[Hashable, Part] = {}
+        """The parts of the references that it last fixed, by the state that they had."""
+        self.loaded_parts: dict[Hashable, Any] = {}
+        """The parts of the large set of references that it last scored with."""
+
+    @cached_property
+    def shard_folder(self) -> Path:
+        if self._shards is None:
+            self._shards = Path(tempfile.mkdtemp(prefix="whosehand-"))
+            weakref.finalize(self, shutil.rmtree, self._shards, ignore_errors=True)
+        return self._shards
+
+    def table(self, version: str, name: str, columns: Columns, make: RowMaker) -> Table:
+        """Open a table of the shards, with every signature that has been stored so far."""
+        folder = self.shard_folder / version / name
+        table = _kept(
+            self._tables, (version, name), _KEPT, lambda: Table(folder, self.catalogue, version, columns, make)
+        )
+        table.refresh()
+        return table
 
     def scan(self, checksum: str | None) -> Scan:
         """Open a scan. It stays open until another is asked for, so that a long PDF is fetched and parsed once."""
@@ -85,35 +112,34 @@ class WorkerCache:
 
     def as_references(self, method: Method, entries: Mapping[str, Entry]) -> list[Reference]:
         """Fetch labelled pages, given by key, as references of the writers that their entries name."""
-        return self.references(method, [Label(e.writer or "", e.document or key, key) for key, e in entries.items()])
+        return self.references(method, [Label(e.writer or "", e.document or key, 1, key) for key, e in entries.items()])
 
     def gallery(self, method: Method, labels: Sequence[Label]) -> Gallery:
         """Prepare references for scoring, or reuse them."""
-        name = "gallery", id(method), references.digest(labels)
+        name = "gallery", id(method), tuple(labels)
         return self.prepared(name, lambda: method.gallery(self.references(method, labels)))
-
-    def same_ink(self, labels: Sequence[Label]) -> SameInk:
-        """Prepare references to tell which of them show a page's own ink."""
-        return self._same_ink(tuple(label.key for label in labels))
-
-    def _index(self, keys: tuple[str, ...]) -> SameInk:
-        index = SameInk()
-        with self.catalogue.reading() as connection:
-            for chunk in chunks(keys):
-                entries = pages.entries(connection, chunk)
-                for key in chunk:
-                    index.add(entries[key])
-        return index
 
     def prepared(self, name: Hashable, prepare: Callable[[], T]) -> T:
         """Prepare something costly, or reuse it for as long as it is among the last few used."""
-        value = self._prepared.pop(name, None)
-        if value is None:
-            while len(self._prepared) >= _KEPT:
-                del self._prepared[next(iter(self._prepared))]
-            value = prepare()
-        self._prepared[name] = value
-        return value
+        return _kept(self._prepared, name, _KEPT, prepare)
+
+    def largest(self, name: Hashable, prepare: Callable[[], T]) -> T:
+        """Prepare something that grows with the archive, or reuse it. There is room for one."""
+        return _kept(self._largest, name, 1, prepare)
+
+    def make_room(self) -> None:
+        """Let go of what grows with the archive."""
+        self._largest, self.loaded_parts = {}, {}
+
+
+def _kept(held: dict[Any, T], name: Hashable, most: int, prepare: Callable[[], T]) -> T:
+    value = held.pop(name, None)
+    if value is None:
+        while len(held) >= most:
+            del held[next(iter(held))]
+        value = prepare()
+    held[name] = value
+    return value
 
 
 def page_of(scan: Scan, entry: Entry) -> tuple[Page, Picture]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from posixpath import normpath
 from typing import TYPE_CHECKING
 
@@ -10,28 +11,39 @@ from whosehand.questions import PageSet, Question
 
 if TYPE_CHECKING:
     from whosehand.catalogue.results import Result
+    from whosehand.matching.audit import Doubt
     from whosehand.pipeline.job_pages import JobPages
     from whosehand.pipeline.outcome import Outcome
     from whosehand.pipeline.worker_cache import WorkerCache
+    from whosehand.records.entries import Entry
 
 
 def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
     """List the duplicates, then the doubts that the signatures raise."""
-    from whosehand.catalogue.results import Result
     from whosehand.methods.strokes import questions
-    from whosehand.records.rows import Finding
 
     fit, refusals = job_pages.labelled(job_pages.asked)
-    keys, entries = list(fit), list(fit.values())
+    doubts = questions.audit(cache.as_references(method_for(job_pages.job.options), fit))
+    found = findings(cache, job_pages, doubts, fit, dict(enumerate(fit)))
+    return job_pages.close(found, unused=list(filter(None, refusals)))
+
+
+def findings(
+    cache: WorkerCache, job_pages: JobPages, doubts: Iterable[Doubt], fit: Mapping[str, Entry], keys: Mapping[int, str]
+) -> list[Result]:
+    """Make the rows. `keys` gives the pages that the doubts know by index, and `fit` their entries."""
+    from whosehand.catalogue.results import Result
+    from whosehand.records.rows import Finding
+
     found = _duplicates(cache, job_pages)
-    for doubt in questions.audit(cache.as_references(method_for(job_pages.job.options), fit)) if fit else ():
-        page = entries[doubt.index]
+    for doubt in doubts:
+        page = fit[keys[doubt.index]]
         row = Finding(kind=doubt.kind, id=page.names["id"], writer=page.writer, statement=doubt.statement)
         if doubt.other is not None:
-            other = entries[doubt.other]
+            other = fit[keys[doubt.other]]
             row = row.model_copy(update={"other_id": other.id, "other_writer": other.writer})
         found.append(Result(row, keys[doubt.index], None if doubt.other is None else keys[doubt.other]))
-    return job_pages.close(found, unused=list(filter(None, refusals)))
+    return found
 
 
 def _duplicates(cache: WorkerCache, job_pages: JobPages) -> list[Result]:

@@ -26,6 +26,7 @@ def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
 
     twins = job_pages.same_scan_notes(cache.catalogue)
     fit, refusals = job_pages.labelled(job_pages.asked)
+    turns = job_pages.turns
 
     def record(connection: Connection) -> None:
         lock(connection, "labels")
@@ -47,7 +48,10 @@ def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
             return Stored(**member.names, verdict="enrolled", reason=" ".join(filter(None, remarks)), key=key)
 
         pairs = zip(job_pages.asked, refusals, strict=True)
-        job_pages.end(connection, [Result(refusal or row(member), member.key) for member, refusal in pairs])
+        rows = [(refusal or row(member), member.key or "") for member, refusal in pairs]
+        job_pages.end(
+            connection, [Result(row.model_copy(update={"turned": turns.get(key)}), key or None) for row, key in rows]
+        )
 
     return Outcome([record])
 

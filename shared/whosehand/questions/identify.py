@@ -22,7 +22,7 @@ def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
     """Fix the references, and share the scoring out among the workers."""
     from whosehand.pipeline import scoring
 
-    return scoring.plan(cache, job_pages)
+    return scoring.plan(cache, job_pages.job)
 
 
 def _document_of(options: Options, entry: Entry) -> str | None:

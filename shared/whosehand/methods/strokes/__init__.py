@@ -22,5 +22,6 @@ SPEC = MethodSpec(
     summary="for any text in any script (recommended)",
     load=_load,
     pools_pages=True,
+    explains_pairs_alone=True,
     score_meaning="A score is the likeness of the writing, from -1 to 1, whatever the verdict.",
 )

@@ -53,6 +53,10 @@ class Embedding:
         amount = float(np.median(_stacked(sample, "amount")))
         return cls(unwhitened, shapes, lines, amount / (amount + learnt**2 * _EVEN_AMOUNT))
 
+    @property
+    def width(self) -> int:
+        return len(self.shapes.axes) + len(self.lines.axes)
+
     def __call__(self, signatures: Sequence[Arrays]) -> Vectors:
         """Give a row of length one for each page."""
         by_shape = self.shapes(_stacked(signatures, "vector") * self.unwhitened)
@@ -74,7 +78,7 @@ class Collection:
 
     def __init__(self, signatures: Sequence[Arrays]) -> None:
         embed = Embedding.of([signatures[int(index)] for index in spread(len(signatures), SAMPLE)])
-        rows = np.empty((len(signatures), len(embed.shapes.axes) + len(embed.lines.axes)), np.float32)
+        rows = np.empty((len(signatures), embed.width), np.float32)
         stream = iter(signatures)
         for start in range(0, len(rows), _BLOCK):
             rows[start : start + _BLOCK] = embed(list(islice(stream, _BLOCK)))

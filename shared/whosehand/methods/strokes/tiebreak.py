@@ -33,10 +33,11 @@ class Tiebreak:
         blocks = (signatures[start : start + _BLOCK] for start in range(0, len(signatures), _BLOCK))
         self._references = np.vstack([self._whiten(np.array([each["texture"] for each in block])) for block in blocks])
 
-    def similarities(self, question: Sequence[Arrays]) -> Floats:
-        """Return the cosine of the whitened mean texture of the question's pages with each reference's."""
+    def similarities(self, question: Sequence[Arrays], others: Sequence[Arrays] | None = None) -> Floats:
+        """Return the cosine of the whitened mean texture of the question's pages with each reference's, or other's."""
         texture = np.array([page["texture"] for page in question], np.float32).mean(axis=0, keepdims=True)
-        return (self._references @ self._whiten(texture)[0]).astype(np.float64)
+        rows = self._references if others is None else self._whiten(np.array([each["texture"] for each in others]))
+        return (rows @ self._whiten(texture)[0]).astype(np.float64)
 
 
 def texture_share(amount: float) -> float:

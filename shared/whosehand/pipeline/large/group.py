@@ -1,0 +1,45 @@
+"""`group`: the pages are grouped in rounds, the hands are stored, and then the rows are."""
+
+from dataclasses import replace
+
+from whosehand.catalogue import members, page_choices
+from whosehand.catalogue.tasks import Task
+from whosehand.methods.registry import method_for
+from whosehand.pipeline.large import hands, spans
+from whosehand.pipeline.outcome import Outcome, Step
+from whosehand.pipeline.packing import unpack
+from whosehand.pipeline.worker_cache import WorkerCache
+from whosehand.questions import group
+from whosehand.records.jobs import Job
+
+_PAGES_PER_TASK = 2_000
+
+
+def plan(cache: WorkerCache, job: Job) -> Outcome:
+    """Start to group the job's pages together with those grouped before."""
+    chosen = page_choices.of_job(job.id) | page_choices.GROUPED
+    with cache.catalogue.reading() as connection:
+        slots = page_choices.signed_slots(connection, chosen, method_for(job.options).version)
+    return hands.begin(slots, Step.STORE_HANDS)
+
+
+def store_hands(cache: WorkerCache, job: Job, task: Task) -> Outcome:
+    """Store the finished grouping, whose new hands are numbered in the job's order, and share out the rows."""
+    cache.make_room()
+    found = hands.Grouping.of(unpack(task.payload or b""))
+    labels = dict(
+        zip(found.table(cache, job).keys(found.slots), found.labels.tolist(), strict=True) if len(found.slots) else ()
+    )
+    labels.pop("", None)
+    with cache.catalogue.reading() as connection:
+        cluster_of = {key: labels.pop(key) for key in members.asked_keys(connection, job.id) if key in labels}
+    cluster_of.update(labels)
+    shared = spans.sharing_out(cache, job, Step.LIST_MEMBERS, _PAGES_PER_TASK, 1)
+    return replace(
+        shared, writes=[group.regrouping(cache, method_for(job.options).version, cluster_of), *shared.writes]
+    )
+
+
+def list_members(cache: WorkerCache, job: Job, task: Task) -> Outcome:
+    """Store the rows of one span of pages."""
+    return spans.storing(spans.pages_of(cache, job, task), task, group.rows_of)

@@ -1,0 +1,80 @@
+"""Cuts a job's pages into spans, whose rows different tasks store. Each page has its own stretch of positions."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import islice
+
+import numpy as np
+from sqlalchemy import Connection
+
+from whosehand.catalogue import members, results
+from whosehand.catalogue.members import Member
+from whosehand.catalogue.results import Result
+from whosehand.catalogue.tasks import NewTask, Task
+from whosehand.methods.protocol import Arrays
+from whosehand.pipeline.earlier_rows import page_of_row
+from whosehand.pipeline.job_pages import JobPages, read_pages
+from whosehand.pipeline.outcome import Outcome, Step
+from whosehand.pipeline.packing import pack, unpack
+from whosehand.pipeline.unanswered import unanswered
+from whosehand.pipeline.worker_cache import WorkerCache
+from whosehand.records.jobs import Job
+
+
+def sharing_out(
+    cache: WorkerCache, job: Job, step: Step, size: int, stride: int, shared: Arrays | None = None
+) -> Outcome:
+    """Fan out into a task for each `size` pages that were asked about, and then end the job.
+
+    Args:
+        stride: The most rows that a page can have.
+        shared: What `shared_by_parent` gives those tasks.
+    """
+    with cache.catalogue.reading() as connection:
+        starts = list(islice(members.places(connection, job.id), 0, None, size))
+    children = [
+        NewTask(step, f"pages-from-{at * size + 1}", pack({"span": np.array([*start, size, at * size, stride])}))
+        for at, start in enumerate(starts)
+    ]
+    then = NewTask(Step.CLOSE_JOB, payload=pack(shared or {}))
+    return Outcome([partial(_move_earlier_rows, job=job, stride=stride)], children or [NewTask(Step.JOIN)], then)
+
+
+def pages_of(cache: WorkerCache, job: Job, task: Task) -> JobPages:
+    """Fetch the pages of a task's span."""
+    position, number, size, _, _ = unpack(task.payload or b"")["span"].tolist()
+    with cache.catalogue.reading() as connection:
+        own = members.starting_at(connection, job.id, position, number, size)
+    return read_pages(cache, job, own)
+
+
+def storing(job_pages: JobPages, task: Task, answer: Callable[[Member], Iterable[Result]]) -> Outcome:
+    """Give the outcome that stores the rows of a task's span, but for pages that had theirs before a retry."""
+    *_, first, stride = unpack(task.payload or b"")["span"].tolist()
+    job, rows = job_pages.job, dict[int, list[Result]]()
+    for place, member in enumerate(job_pages.asked, first):
+        status = job_pages.status(member)
+        found = answer(member) if status.verdict == "read" else filter(None, [unanswered(job, member, *status)])
+        rows[place] = list(map(job_pages.with_turn, found))
+
+    def record(connection: Connection) -> None:
+        span = range(first * stride, (first + len(rows)) * stride)
+        finished = {position // stride for position in results.finished_positions(connection, job.id, span)}
+        new = {place: member for place, member in enumerate(job_pages.asked, first) if place not in finished}
+        results.add(connection, job.id, (row for place in new for row in enumerate(rows[place], place * stride)))
+        members.set_outcomes(connection, job.id, ((each, job_pages.status(each).verdict) for each in new.values()))
+
+    return Outcome([record])
+
+
+def _move_earlier_rows(connection: Connection, job: Job, stride: int) -> None:
+    """Move the rows that were finished before a retry to their pages' positions, and drop those that failed."""
+    earlier: dict[tuple[object, ...], list[Result]] = {}
+    for result in results.take_all(connection, job.id, job.kind):
+        if result.verdict != "failed":
+            earlier.setdefault(page_of_row(result), []).append(result)
+    pages = ((*each.names.values(), each.key) for each in members.asked(connection, job.id)) if earlier else ()
+    moved = [
+        row for place, page in enumerate(pages) for row in enumerate(earlier.pop(page, [])[:stride], place * stride)
+    ]
+    results.add(connection, job.id, moved)

@@ -1,0 +1,272 @@
+"""Questions that are answered from the shards, against the same questions answered in memory.
+
+The limits are lowered, so that a few hundred synthetic signatures fill several shards, blocks and tasks.
+"""
+
+import random
+import shutil
+from contextlib import closing
+from itertools import count
+
+import numpy as np
+import pytest
+
+from tests.pages import comparable
+from tests.planted import VERSION, InProcess, entry_of, hands_of, plant, signatures, store
+from whosehand import Choice, settings
+from whosehand.blobs.folder import FolderStore
+from whosehand.catalogue.database import Catalogue
+from whosehand.catalogue.pages import key_of
+from whosehand.errors import Unreachable
+from whosehand.methods.strokes.stored_passages import as_arrays
+from whosehand.pipeline.large import audit, group, hands, passages, similar, tables
+from whosehand.questions import PASSAGES
+from whosehand.records.jobs import Options, Request
+from whosehand.shards import table
+from whosehand.stores import Stores
+
+PAGES = 300
+HANDS = hands_of(PAGES)
+BLANK = 7
+SIGNED = [None if number == BLANK else each for number, each in enumerate(signatures(HANDS))]
+LABELS = [f"writer-{hand}" for hand in HANDS]
+
+
+@pytest.fixture(autouse=True)
+def _small_limits(monkeypatch):
+    monkeypatch.setattr(settings, "IN_MEMORY", 100)
+    monkeypatch.setattr(table, "SLOTS_PER_SHARD", 128)
+    monkeypatch.setattr(hands, "BLOCK", 64)
+    monkeypatch.setattr(hands, "_GROUPS_PER_TASK", 128)
+    monkeypatch.setattr(group, "_PAGES_PER_TASK", 128)
+    monkeypatch.setattr(audit, "_REFERENCES_PER_TASK", 128)
+    monkeypatch.setattr(passages, "_PLACED_PER_TASK", 128)
+
+
+@pytest.fixture
+def make(tmp_path):
+    """Makes an empty archive in a folder of its own, or with the catalogue at an address."""
+    made, numbers = [], count()
+
+    def new(url=None, **how):
+        (folder := tmp_path / str(next(numbers))).mkdir()
+        catalogue = Catalogue(url or f"sqlite:///{folder}/catalogue.sqlite", durable=False)
+        catalogue.migrate()
+        made.append(InProcess(Stores(catalogue, FolderStore(folder / "blobs"), folder / "shards"), **how))
+        return made[-1]
+
+    yield new
+    for archive in made:
+        archive.close()
+
+
+def filled(archive, signed=SIGNED, labels=None):
+    plant(archive.stores.catalogue, signed, labels)
+    return archive
+
+
+def in_memory(monkeypatch, ask):
+    with monkeypatch.context() as patched:
+        patched.setattr(settings, "IN_MEMORY", 10**6)
+        return ask()
+
+
+def id_of(number):
+    return entry_of(number).id
+
+
+def in_shards(archive, number):
+    """Whether any file of the shards holds a page's vector, or its key."""
+    vector = tables._fixed(SIGNED[number]["vector"].astype(np.float32)).tobytes()[:64]
+    key = key_of(entry_of(number)).encode()
+    files = [path.read_bytes() for path in archive.stores.shards.rglob("*") if path.is_file()]
+    return [any(trace in content for content in files) for trace in (vector, key)]
+
+
+def test_similar_gives_the_matches_that_it_gives_in_memory(make, url, monkeypatch):
+    archive = filled(make(url))
+    large, small = (
+        archive.ask("similar", 0, BLANK, 150, 299, rerank=False),
+        in_memory(monkeypatch, lambda: archive.ask("similar", 0, BLANK, 150, 299, rerank=False)),
+    )
+    assert "search_pages" in archive.steps
+    assert [(row.id, row.rank, row.match_id, row.reason) for row in large] == [
+        (r.id, r.rank, r.match_id, r.reason) for r in small
+    ]
+    assert [row.score or 0 for row in large] == pytest.approx([row.score or 0 for row in small], abs=2e-4)
+    assert large.job.account == small.job.account == {"read": 3, "too_little_writing": 1}
+
+
+def test_re_ranking_puts_a_hand_first(make):
+    rows = filled(make()).ask("similar", *range(8, PAGES, 10), top=3)
+    sizes, hand_of = np.bincount(HANDS), {id_of(number): hand for number, hand in enumerate(HANDS)}
+    assert len(rows) == 90
+    assert all(hand_of[row.id] == hand_of[row.match_id] for row in rows if row.rank and sizes[hand_of[row.id]] > 4)
+
+
+def test_group_finds_the_hands_that_it_finds_in_memory_and_keeps_their_names(make, url, monkeypatch):
+    archive = filled(make(url))
+    large = archive.ask("group")
+    assert archive.steps.count("join_groups") > 2
+    assert comparable(large) == comparable(in_memory(monkeypatch, lambda: filled(make()).ask("group")))
+    archive.decide(Choice(action="name", hands=[large[0].hand], writer="Hugo", person="tester"))
+    plant(archive.stores.catalogue, signatures([HANDS[0], 999], PAGES), first=PAGES)
+    old_hand, new_hand = archive.ask("group", PAGES, PAGES + 1)
+    assert (old_hand.hand, old_hand.writer) == (large[0].hand, "Hugo")
+    assert new_hand.hand not in {row.hand for row in large}
+
+
+def spoilt():
+    """Pages with one wrong label, one writer under two names, and one page that was scanned twice."""
+    labels, largest = [*LABELS, LABELS[20]], np.flatnonzero(np.bincount(HANDS).argmax() == HANDS)
+    labels[100] = LABELS[200]
+    for number in largest[::2]:
+        labels[number] = "alias"
+    return [*SIGNED, SIGNED[20]], labels
+
+
+def test_audit_finds_what_it_finds_in_memory(make, url, monkeypatch):
+    archive = filled(make(url), *spoilt())
+    large, small = archive.ask("audit"), in_memory(monkeypatch, lambda: archive.ask("audit"))
+    assert archive.steps.count("check_references") == 3
+    assert {row.kind for row in large} == {"duplicate", "same_writer", "doubtful_label"}
+    example = {"other_id"}  # either of two writers who may be one has many references that would serve
+    assert [row.model_dump(exclude=example) for row in large] == [row.model_dump(exclude=example) for row in small]
+    assert (large.job.account, large.job.unused) == (small.job.account, small.job.unused)
+
+
+def test_identify_names_whom_it_names_in_memory_and_follows_the_references(make, url, monkeypatch):
+    archive, asked = filled(make(url), labels=LABELS), [0, *range(PAGES, PAGES + 6)]
+    plant(archive.stores.catalogue, signatures([*HANDS[[30, 130, 230]], 900, 901, 900], PAGES), first=PAGES)
+    large, small = archive.ask("identify", *asked), in_memory(monkeypatch, lambda: archive.ask("identify", *asked))
+    assert (
+        [row.writer for row in large]
+        == [row.writer for row in small]
+        == [*np.take(LABELS, [0, 30, 130, 230]), *[None] * 3]
+    )
+    assert [row.confidence or 0 for row in large] == pytest.approx([row.confidence or 0 for row in small], abs=0.05)
+    assert large[0].candidates[0].reference != large[0].key
+    assert (large[1].references, large.job.unused) == (small[1].references, small.job.unused)
+    archive.decide(Choice(action="name", pages=[id_of(PAGES + 3)], writer="newcomer", reference=True, person="tester"))
+    assert archive.ask("identify", PAGES + 5)[0].nearest == "newcomer"
+    archive.remove(id_of(PAGES + 3))
+    assert archive.ask("identify", PAGES + 5)[0].nearest != "newcomer"
+
+
+def with_notes(archive):
+    """Give pages 10 and 20 a note by the hand of page 200, and pages 30 and 40 one by a hand that has no page."""
+    notes = dict(zip((10, 20, 30, 40), signatures([HANDS[200]] * 2 + [900] * 2, 1000), strict=True))
+    frame = {"boxes": np.array([[0, 0, 90, 90], [100, 0, 20, 20]]), "frame": np.array([200.0, 200, 0])}
+    divided = [
+        each and ({**as_arrays([each, notes[n]]), **frame} if n in notes else {"turned": each["turned"]})
+        for n, each in enumerate(SIGNED)
+    ]
+    keys = plant(archive.stores.catalogue, SIGNED)
+    with archive.stores.catalogue.writing() as connection:
+        store(connection, PASSAGES.version(VERSION), dict(zip(keys, divided, strict=True)))
+    return archive
+
+
+def test_find_and_passages_give_what_they_give_in_memory(make, url, monkeypatch):
+    archive = with_notes(make(url))
+    archive.decide(Choice(action="name", pages=[id_of(200)], writer="Hugo", reference=True, person="tester"))
+
+    def ask():
+        among = Request(
+            kind="find", scans=[entry_of(200)], among=list(map(entry_of, range(150))), options=Options(top=2)
+        )
+        return archive.ask("find", 200, top=40), archive.results(archive.start(among)), archive.ask("passages")
+
+    (found, among, divided), small = ask(), in_memory(monkeypatch, ask)
+    assert {"search_passages", "place_passages"} <= set(archive.steps)
+    assert [comparable(rows) for rows in (found, among, divided)] == list(map(comparable, small))
+    assert {(row.id, row.passage) for row in among} == {(id_of(10), 2), (id_of(20), 2)}
+    hand_of = {(row.id, row.passage): row.hand for row in divided}
+    assert hand_of[id_of(10), 2] == hand_of[id_of(200), 1]
+    assert list(hand_of.values()).count(hand_of[id_of(30), 2]) == 2
+
+
+def test_rows_depend_neither_on_the_workers_nor_on_the_order_in_which_pages_were_signed(make):
+    def ask(archive):
+        asked = [("similar", 5, 250), ("find", 5), ("group",), ("audit",), ("identify", 5, 250)]
+        return [comparable(archive.ask(*question)) for question in asked]
+
+    (signed, labels), backwards = spoilt(), make(choose=random.Random(0).choice, workers=3)
+    for first in (200, 100, 0):
+        end = first + 100 + (first == 200)
+        plant(backwards.stores.catalogue, signed[first:end], labels[first:end], first)
+    assert ask(backwards) == ask(filled(make(), signed, labels))
+
+
+@pytest.mark.parametrize(
+    "question", [("similar", "rank_matches", 1), ("group", "list_members", 1), ("group", "merge_blocks", 0)]
+)
+def test_a_job_that_is_cancelled_midway_accounts_for_every_page_and_can_be_retried(make, question):
+    kind, step, times = question
+    archive = filled(
+        make(choose=lambda ready: None if ready[0].step == step and archive.steps.count(step) == times else ready[0])
+    )
+    job = archive.cancel(archive.start(Request(kind=kind, options=Options(top=2, rerank=False))).id)
+    assert (sum(job.account.values()), job.account["failed"] < PAGES) == (PAGES, bool(times))
+    archive.choose = lambda ready: ready[0]
+    retried = archive.results(archive.retry(job.id))
+    assert retried.job.account == {"read": PAGES - 1, "too_little_writing": 1}
+    assert comparable(retried) == comparable(archive.ask(kind, top=2, rerank=False))
+
+
+def test_erasure_reaches_the_shards_and_what_was_learnt_from_the_page(make, url):
+    archive = filled(make(url))
+    (nearest, *_), _, _ = archive.ask("similar", 0), archive.ask("group"), archive.ask("find", 0)
+    number = next(number for number in range(PAGES) if id_of(number) == nearest.match_id)
+    assert in_shards(archive, number) == [True, True]
+    archive.remove(nearest.match_id)
+    assert (in_shards(archive, number), in_shards(archive, 0)) == ([False, False], [True, True])
+    assert not list(archive.stores.shards.glob("*/embedded-*"))
+    assert nearest.match_id not in {row.match_id for row in archive.ask("similar", 0)} | {
+        row.id for row in archive.ask("find", 0)
+    }
+
+
+def test_a_new_page_is_appended_and_nothing_else_is_written_again(make, monkeypatch):
+    for module in (tables, similar):
+        monkeypatch.setattr(module, "SAMPLE", 100)
+    archive = filled(make())
+    archive.ask("similar", 0)
+    before = {path: (path.stat().st_ino, path.read_bytes()) for path in archive.stores.shards.rglob("vector")}
+    plant(archive.stores.catalogue, [SIGNED[0]], first=PAGES)
+    assert archive.ask("similar", 0)[0].match_id == id_of(PAGES)
+    assert all(
+        path.stat().st_ino == inode and path.read_bytes().startswith(old) for path, (inode, old) in before.items()
+    )
+
+
+@pytest.mark.parametrize("damage", ["deleted", "cut short", "half appended", "state lost", "another archive's"])
+def test_shards_are_rebuilt_from_the_catalogue(make, damage):
+    archive = filled(make())
+    rows, folder = comparable(archive.ask("find", 0)), archive.stores.shards
+    for path in folder.rglob("bytes"):
+        path.write_bytes(
+            {"cut short": path.read_bytes()[:5000], "half appended": path.read_bytes() + b"?"}.get(
+                damage, path.read_bytes()
+            )
+        )
+        if damage == "state lost":
+            path.with_name("state").write_text("{")
+    if damage in ("deleted", "another archive's"):
+        shutil.rmtree(folder)
+    if damage == "another archive's":
+        plant((other := make()).stores.catalogue, signatures(HANDS, 500), first=500)
+        other.ask("find", 500)
+        shutil.copytree(other.stores.shards, folder)
+    with closing(InProcess(archive.stores)) as restarted:
+        assert comparable(restarted.ask("find", 0)) == rows
+
+
+def test_a_folder_that_cannot_hold_shards_is_named_and_fails_no_job(make):
+    archive = filled(make())
+    archive.stores.shards.touch()
+    with pytest.raises(Unreachable, match="The shards in"):
+        archive.ask("find", 0)
+    archive.stores.shards.unlink()
+    archive.resume()
+    assert archive.jobs(1)[0].state == "done"
