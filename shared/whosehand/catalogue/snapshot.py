@@ -1,13 +1,17 @@
-"""Copies every row of one catalogue to another, whichever database each is in."""
+"""Makes one catalogue a copy of another, whichever database each is in, and writes only the rows that differ."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from sqlalchemy import Connection, Table, delete, func, insert, select, update
+from sqlalchemy import Column, ColumnElement, Connection, Table, Text, bindparam, delete, func, select, tuple_, update
 
-from whosehand.catalogue.database import upsert
-from whosehand.catalogue.schema import decisions, discards, jobs, metadata, scans, tasks, tokens
+from whosehand.catalogue.database import chunks, upsert
+from whosehand.catalogue.schema import decisions, discards, jobs, metadata, pruned_jobs, scans, tasks, tokens
 
 _ROWS = 200  # at a time: a row may hold a signature
+
+_Rows = dict[tuple[Any, ...], dict[str, Any]]
+"""Rows by their primary keys."""
 
 
 def is_empty(connection: Connection) -> bool:
@@ -17,10 +21,10 @@ def is_empty(connection: Connection) -> bool:
 def is_earlier_copy(copy: Connection, original: Connection) -> bool:
     """Tell whether one catalogue is an earlier copy of another.
 
-    Jobs are never deleted, so the original still has the last job that any copy of it has.
+    The original has the last job that any copy of it has, or has noted that it pruned it.
     """
     last = copy.scalar(select(jobs.c.id).order_by(jobs.c.created.desc()).limit(1))
-    return last is None or original.scalar(select(jobs.c.id).where(jobs.c.id == last)) is not None
+    return last is None or any(original.scalar(select(each).where(each.c.id == last)) for each in (jobs, pruned_jobs))
 
 
 def replace(target: Connection, source: Connection, stamps: Mapping[str, str]) -> None:
@@ -31,18 +35,59 @@ def replace(target: Connection, source: Connection, stamps: Mapping[str, str]) -
     tables = [table for table in metadata.sorted_tables if table is not discards]
     for table in reversed(tables):
         if table is not tokens:
-            target.execute(delete(table))
+            _delete_others(target, source, table)
+    target.execute(update(jobs).where(jobs.c.claim.startswith("running:")).values(claim=None))  # it may have passed on
     for table in tables:
-        for rows in source.execute(select(table).execution_options(yield_per=_ROWS)).mappings().partitions():
-            if table is tokens:
-                upsert(target, tokens, [dict(row) for row in rows], "revoked")
-            elif table is scans:
-                target.execute(insert(scans), [{**row, "stamp": stamps.get(row["checksum"])} for row in rows])
-            else:
-                target.execute(insert(table), [dict(row) for row in rows])
-    target.execute(update(tasks).values(sent_at=None))
+        overwrite = ["revoked"] if table is tokens else [column.name for column in table.c if not column.primary_key]
+        for rows, held in _side_by_side(source, target, table, list(table.c)):
+            for row in rows.values():
+                if table is scans:
+                    row["stamp"] = stamps.get(row["checksum"])
+                elif table is tasks:
+                    row["sent_at"] = None
+            upsert(target, table, [row for key, row in rows.items() if row != held.get(key)], *overwrite)
     for table in (tasks, decisions):
         _count_on(target, table)
+
+
+def _delete_others(target: Connection, source: Connection, table: Table) -> None:
+    """Delete the rows whose keys the source lacks."""
+    columns = list(table.primary_key)
+    gone = (
+        row
+        for rows, held in _side_by_side(source, target, table, columns)
+        for key, row in held.items()
+        if key not in rows
+    )
+    for chunk in chunks(gone):
+        target.execute(delete(table).where(*(column == bindparam(column.name) for column in columns)), chunk)
+
+
+def _side_by_side(
+    source: Connection, target: Connection, table: Table, columns: Sequence[Column[Any]]
+) -> Iterator[tuple[_Rows, _Rows]]:
+    """Yield a few rows of the source at a time, with the target's rows in the same stretch of keys."""
+
+    def by_key(rows: Sequence[Mapping[Any, Any]]) -> _Rows:
+        return {tuple(row[column.name] for column in table.primary_key): dict(row) for row in rows}
+
+    def held(after: tuple[Any, ...] | None, last: tuple[Any, ...] | None) -> _Rows:
+        key = tuple_(*_in_order(target, table))
+        within = [*([key > after] if after else []), *([key <= last] if last else [])]
+        return by_key(target.execute(select(*columns).where(*within)).mappings().all()) if has_rows else {}
+
+    has_rows, after = target.scalar(select(select(table).exists())), None
+    in_order = select(*columns).order_by(*_in_order(source, table)).execution_options(yield_per=_ROWS)
+    for rows in map(by_key, source.execute(in_order).mappings().partitions()):
+        yield rows, held(after, last := next(reversed(rows)))
+        after = last
+    yield {}, held(after, None)
+
+
+def _in_order(connection: Connection, table: Table) -> list[ColumnElement[Any]]:
+    """Give a table's key in the form that sorts as it does in SQLite, whatever PostgreSQL's locale."""
+    is_postgresql = connection.dialect.name == "postgresql"
+    return [each.collate("C") if is_postgresql and isinstance(each.type, Text) else each for each in table.primary_key]
 
 
 def _count_on(connection: Connection, table: Table) -> None:
