@@ -6,7 +6,7 @@ from pydantic import Field
 from whosehand.errors import UsageError
 from whosehand.exports.formats import Format
 from whosehand.records.base import Record
-from whosehand.records.http_bodies import Listing, Rows
+from whosehand.records.http_bodies import JobPruning, Listing, Rows
 from whosehand.records.jobs import Job, Request
 from whosehand.records.lookup import ArchivedPage, PageQuery, RowFilter
 from whosehand.records.rows import Attribution, Kind, Row
@@ -92,6 +92,12 @@ def retry_job(job_id: str) -> Job:
 def rerun_job(job_id: str) -> Job:
     """Start a new job that asks an ended one's question of the same pages, with today's references."""
     return archive().rerun(job_id)
+
+
+@routes("POST", "/job-prunings")
+def prune_jobs(body: JobPruning) -> Listing[Job]:
+    """Drop old jobs with their rows, but never a standing answer or what a decision rests on, and list them."""
+    return Listing[Job](items=archive().prune_jobs(body.older_than, dry_run=body.dry_run))
 
 
 @routes("GET", "/jobs/<job_id>/report")

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from whosehand.errors import UsageError
+from whosehand.settings import KEPT_DAYS
 from whosehand_services.cli.options import (
     NewFile,
     format_option,
@@ -22,29 +23,51 @@ from whosehand_services.cli.options import (
 from whosehand_services.cli.output import say, show
 from whosehand_services.cli.progress import account, conclude, progress_shown
 
+_ON_ALL_JOBS = ("list", "prune")
 _JOB_COLUMNS = ("id", "kind", "state", "created", "done", "total", "account", "error")
 
 
 @click.command()
-@click.argument("action", type=click.Choice(["list", "show", "follow", "cancel", "retry", "rerun"]), default="list")
+@click.argument(
+    "action", type=click.Choice([*_ON_ALL_JOBS, "show", "follow", "cancel", "retry", "rerun"]), default="list"
+)
 @click.argument("job", type=typed_name, required=False)
 @click.option("--limit", type=click.IntRange(1, 1000), default=50, show_default=True, help="How many jobs to list.")
+@click.option("--older-than", type=float, metavar="DAYS", help=f"prune: spare newer jobs.  [default: {KEPT_DAYS:g}]")
+@click.option("--dry-run", is_flag=True, help="prune: only list the jobs that would go.")
 @place_options
 @format_option
 @workers_option
 @no_wait_option
-def jobs(action: str, job: str | None, limit: int, format: str, no_wait: bool, **where: Any) -> int:
-    """List, show, follow, cancel, retry or rerun jobs.
+def jobs(
+    action: str,
+    job: str | None,
+    limit: int,
+    older_than: float | None,
+    dry_run: bool,
+    format: str,
+    no_wait: bool,
+    **where: Any,
+) -> int:
+    """List, show, follow, cancel, retry, rerun or prune jobs.
 
     `show` lists the files that a job left out. `follow` waits for a job, resuming it if need be, and prints its rows.
     `retry` answers the pages that failed or were never reached. `rerun` asks it all again, as a new job.
+    `prune` drops old jobs with their rows, but never a standing answer or what a decision rests on.
     """
     from whosehand.records.rows import Remark
 
-    if (job is None) != (action == "list"):
-        raise UsageError("Give `jobs`, or `jobs show|follow|cancel|retry|rerun JOB`.")
+    if (job is None) != (action in _ON_ALL_JOBS):
+        raise UsageError("Give `jobs`, `jobs prune`, or `jobs show|follow|cancel|retry|rerun JOB`.")
+    if action != "prune" and (dry_run or older_than is not None):
+        raise UsageError("Only `jobs prune` takes --older-than and --dry-run.")
     with opened(**where) as verbs:
-        if job is None:
+        if action == "prune":
+            days = KEPT_DAYS if older_than is None else older_than
+            show(dropped := verbs.prune_jobs(days, dry_run=dry_run), _JOB_COLUMNS, format)
+            count = f"{len(dropped):,} job{'s' * (len(dropped) != 1)}"
+            say(f"{'Would drop' if dry_run else 'Dropped'} {count} of those that ended at least {days:g} days ago.")
+        elif job is None:
             show(verbs.jobs(limit), _JOB_COLUMNS, format)
         elif action == "cancel":
             show([verbs.cancel(job)], _JOB_COLUMNS, format)

@@ -22,6 +22,7 @@ from whosehand.records.exported import Format
 from whosehand.records.http_bodies import (
     CheckRequest,
     Checksums,
+    JobPruning,
     Listing,
     ProblemDetails,
     RemovalRequest,
@@ -165,6 +166,10 @@ class Client(BaseArchive):
 
     def prune(self) -> list[Pruned]:
         return self._call(Listing[Pruned], "POST", "/prunings", timeout=_UNHURRIED).items
+
+    def prune_jobs(self, older_than: float = settings.KEPT_DAYS, *, dry_run: bool = False) -> list[Job]:
+        body = JobPruning.checked(older_than=older_than, dry_run=dry_run)
+        return self._call(Listing[Job], "POST", "/job-prunings", body, timeout=_UNHURRIED).items
 
     def close(self) -> None:
         self._http.close()

@@ -10,7 +10,7 @@ from whosehand.records.inventory import Hand, KnownPage, Problem, Pruned, Remove
 from whosehand.records.jobs import Job, Request
 from whosehand.records.lookup import ArchivedPage, RowFilter
 from whosehand.records.rows import Attribution, Kind, Row
-from whosehand.settings import MAX_ROWS_PER_REQUEST
+from whosehand.settings import KEPT_DAYS, MAX_ROWS_PER_REQUEST
 
 
 class ArchiveInterface(ABC):
@@ -216,6 +216,18 @@ class ArchiveInterface(ABC):
     @abstractmethod
     def prune(self) -> list[Pruned]:
         """Clear the signatures of models that are gone, and list those models. Scans, answers and decisions stay."""
+
+    @abstractmethod
+    def prune_jobs(self, older_than: float = KEPT_DAYS, *, dry_run: bool = False) -> list[Job]:
+        """Drop old jobs with their rows, but never a standing answer or what a decision rests on.
+
+        Args:
+            older_than: The least number of days since a job ended.
+            dry_run: Whether to drop nothing.
+
+        Returns:
+            The jobs that were dropped, or would be.
+        """
 
     @abstractmethod
     def close(self) -> None:

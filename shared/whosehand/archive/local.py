@@ -22,6 +22,7 @@ from whosehand.curation import (
     attributions,
     decide,
     exporting,
+    job_pruning,
     lookup,
     maintenance,
     overlay,
@@ -35,11 +36,12 @@ from whosehand.pipeline.local import LocalRunner
 from whosehand.pipeline.runner import Runner
 from whosehand.records.decisions import Choice, Decision
 from whosehand.records.exported import EXPORTED_TYPES, Format
+from whosehand.records.http_bodies import JobPruning
 from whosehand.records.inventory import Hand, KnownPage, Problem, Pruned, Removed, Writer
 from whosehand.records.jobs import Job, Request
 from whosehand.records.lookup import ArchivedPage, PageQuery, RowFilter
 from whosehand.records.rows import Attribution, Kind, Row
-from whosehand.settings import MAX_JOB_ENTRIES, MAX_ROWS_PER_REQUEST, cores
+from whosehand.settings import KEPT_DAYS, MAX_JOB_ENTRIES, MAX_ROWS_PER_REQUEST, cores
 from whosehand.sources.scan_source import ScanSource
 from whosehand.stores import Stores, is_read_only
 
@@ -212,7 +214,13 @@ class DirectArchive(BaseArchive):
     def prune(self) -> list[Pruned]:
         from whosehand.pipeline.pruning import prune
 
-        return prune(self._catalogue)
+        pruned = prune(self._catalogue)
+        self.stores.erase_from_shards()
+        return pruned
+
+    def prune_jobs(self, older_than: float = KEPT_DAYS, *, dry_run: bool = False) -> list[Job]:
+        asked = JobPruning.checked(older_than=older_than, dry_run=dry_run)
+        return job_pruning.prune_jobs(self._catalogue, asked.older_than, dry_run=asked.dry_run)
 
     def close(self) -> None:
         self._release()

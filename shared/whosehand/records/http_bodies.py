@@ -6,7 +6,7 @@ from pydantic import Field
 
 from whosehand.records.base import Checksum, Name, Record, Text
 from whosehand.records.rows import Kind
-from whosehand.settings import MAX_JOB_ENTRIES
+from whosehand.settings import KEPT_DAYS, MAX_JOB_ENTRIES
 
 T = TypeVar("T")
 
@@ -47,6 +47,13 @@ class CheckRequest(Record):
 
     deep: bool = False
     tidy: bool = False
+
+
+class JobPruning(Record):
+    """Which jobs to drop, if nothing rests on them."""
+
+    older_than: float = Field(default=KEPT_DAYS, ge=0, le=1e6, description="The least number of days since one ended.")
+    dry_run: bool = Field(default=False, description="Only list them.")
 
 
 class UndoRequest(Record):

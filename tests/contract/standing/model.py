@@ -18,6 +18,7 @@ class Word:
     reference: bool = False
     to: str | None = None
     undone: bool = False
+    rests_on: str | None = None
 
 
 class Answer(NamedTuple):
@@ -149,6 +150,13 @@ class Model:
     def is_in_use(self, page):
         running = [job for job in self.jobs.values() if job.state == "running"]
         return any(page in (*job.asked, *job.labels, *(job.references or ())) for job in running)
+
+    def needed_jobs(self):
+        running = {job.id for job in self.jobs.values() if job.state == "running"}
+        return running | {each[-1].job for each in self.latest.values()} | {w.rests_on for w in self.decisions.values()}
+
+    def prune(self, dropped):
+        self.jobs = {job_id: job for job_id, job in self.jobs.items() if job_id not in dropped}
 
     def remove(self, page):
         self.pages.discard(page)

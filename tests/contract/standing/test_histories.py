@@ -1,4 +1,4 @@
-"""Random histories of enrolling, identifying, deciding, undoing, retrying, cancelling, removing and restarting.
+"""Random histories of enrolling, asking, deciding, undoing, retrying, cancelling, removing, pruning and restarting.
 
 The real pipeline and catalogue go through each beside a plain model. Tasks run in this process, when a rule says so.
 """
@@ -26,7 +26,7 @@ from tests.contract.standing.ruler_method import GREYS
 from whosehand import Choice
 from whosehand.archive.local import DirectArchive
 from whosehand.blobs.folder import FolderStore
-from whosehand.catalogue import schema, tasks
+from whosehand.catalogue import reference_sets, schema, tasks
 from whosehand.catalogue.database import Catalogue
 from whosehand.errors import Conflict, NotFound, NotYet, UnusableInput, WhichWriter
 from whosehand.pipeline.execute import Executor
@@ -231,6 +231,7 @@ class Histories(RuleBasedStateMachine):
         seen = next((row.revision for row in self.archive.attributions() if row.id == word.page), None)
         choice = choice.model_copy(update={"seen": seen})
         self.model.decisions[self.archive.decide(choice).id] = word
+        word.rests_on = next((answer.job for answer in reversed(self.model.latest.get(word.page, []))), None)
         if seen is not None:
             with pytest.raises(Conflict):
                 self.archive.decide(choice)
@@ -274,6 +275,29 @@ class Histories(RuleBasedStateMachine):
         reference = pick(sorted(self.model.references()), which)
         self.identify([asked], {}, "planned")
         self.remove(reference)
+
+    @rule(again=st.booleans())
+    def prune(self, again):
+        """All the invariants hold without the jobs that it drops, and a job that only repeats another is among them."""
+        model, repeated = self.model, []
+        if again and model.references() and "a2" in model.signed:
+            for _ in range(2):
+                self.identify(["a2"], {}, "done")
+                repeated.append(model.latest["a2"][-1].job)
+        foreseen = [job.id for job in self.archive.prune_jobs(0, dry_run=True)]
+        assert self.archive.prune_jobs(1) == []
+        dropped = [job.id for job in self.archive.prune_jobs(0)]
+        assert dropped == foreseen
+        assert model.needed_jobs().isdisjoint(dropped)
+        if repeated and not any(word.page == "a2" for word in model.decisions.values()):
+            assert repeated[0] in dropped
+        model.prune(dropped)
+        with self.catalogue.reading() as connection:
+            for row in (
+                row for job in self.jobs(running=False) if job.kind == "identify" for row in self.archive.rows(job.id)
+            ):
+                if row.references:
+                    reference_sets.load(connection, row.references)
 
     @rule()
     def restart(self):

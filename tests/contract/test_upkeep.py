@@ -1,0 +1,142 @@
+"""What keeps a busy archive small and quick: shared reference sets, the export, pruning and back-ups."""
+
+from contextlib import closing
+from unittest.mock import patch
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sqlalchemy import func, select
+
+from tests.pages import whosehand
+from tests.planted import InProcess, entry_of, hands_of, plant, signatures
+from whosehand import Choice
+from whosehand.blobs.folder import FolderStore
+from whosehand.catalogue import reference_sets, schema, snapshot
+from whosehand.catalogue.database import Catalogue
+from whosehand.catalogue.reference_sets import Label
+from whosehand.errors import NotFound
+from whosehand.records.jobs import Request
+from whosehand.records.rows import Attribution
+from whosehand.stores import CATALOGUE_FILE, Stores
+
+HANDS = hands_of(24)
+ASKED = range(24, 28)
+
+
+def opened(url, folder):
+    (catalogue := Catalogue(url, durable=False)).migrate()
+    plant(catalogue, signatures(HANDS), [f"writer-{hand}" for hand in HANDS])
+    plant(catalogue, signatures(HANDS[[0, 1, 22, 23]], 24), first=24)
+    return InProcess(Stores(catalogue, FolderStore(folder / "blobs")))
+
+
+@pytest.fixture
+def archive(url, tmp_path):
+    with opened(url, tmp_path) as archive:
+        yield archive
+
+
+def rows_of(catalogue):
+    with catalogue.reading() as connection:
+        return {
+            table.name: sorted(map(repr, connection.execute(select(table))))
+            for table in schema.metadata.sorted_tables
+            if table not in (schema.discards, schema.scans)
+        }
+
+
+def test_any_set_of_references_comes_back_and_one_more_costs_one_part(tmp_path):
+    (catalogue := Catalogue.at(tmp_path / CATALOGUE_FILE, durable=False)).migrate()
+    parts = select(func.count()).select_from(schema.reference_parts)
+
+    @given(st.sampled_from([1, 63, 65, 1025]), st.text(min_size=1), st.randoms(use_true_random=True))
+    def check(count, document, rng):
+        keys = [rng.randbytes(16).hex() for _ in range(count + 1)]
+        new, *old = [Label(rng.choice("ABC"), rng.choice([key, document]), rng.randint(1, 3), key) for key in keys]
+        with catalogue.writing() as connection:
+            first, before = reference_sets.save(connection, old), connection.scalar(parts)
+            second = reference_sets.save(connection, [new, *old])
+            assert connection.scalar(parts) <= before + 1
+            assert list(reference_sets.labels_in(connection, [first, second], {new.key})) == [(second, new)]
+            reference_sets.erase(connection, {new.key})
+            assert reference_sets.load(connection, first) == reference_sets.load(connection, second) == sorted(old)
+            assert reference_sets.save(connection, [*old, new]) == second
+            assert reference_sets.load(connection, second) == sorted([new, *old])
+
+    with closing(catalogue):
+        check()
+
+
+def test_the_export_reads_no_row_that_a_later_one_has_replaced(archive):
+    def rows_read():
+        with patch.object(Attribution, "model_validate_json", side_effect=Attribution.model_validate_json) as reading:
+            return [(row.id, row.job) for row in archive.attributions()], reading.call_count
+
+    archive.ask("identify", *ASKED)
+    once, cost = rows_read()
+    last = [archive.ask("identify", *reversed(ASKED)).job.id for _ in range(2)][-1]
+    assert rows_read() == ([(name, last) for name, _ in once], cost)
+
+
+def test_pruning_keeps_what_stands_what_was_decided_on_and_every_name(archive):
+    def decide(**what):
+        return archive.decide(Choice(person="tester", **what))
+
+    seen, grouped = archive.ask("identify", *ASKED), archive.ask("group")
+    archive.undo(decide(action="confirm", pages=[seen[0].id]).id, "tester")
+    decide(action="name", hands=[grouped[0].hand], writer="Hugo")
+    decide(action="withdraw", pages=[entry_of(5).id])
+    needless = [archive.ask("identify", *ASKED), archive.ask("group"), archive.ask("similar", 0)]
+    decide(action="withdraw", pages=[entry_of(6).id])
+    alias = archive.start(Request(kind="add", scans=[entry_of(3).model_copy(update={"id": "alias"})]))
+    latest, exported = archive.ask("identify", *ASKED), archive.attributions()
+
+    dropped = {job.id for job in archive.prune_jobs(0)}
+    assert dropped >= {rows.job.id for rows in needless}
+    assert dropped.isdisjoint({seen.job.id, grouped.job.id, alias.id, latest.job.id})
+    assert archive.attributions() == exported
+    assert archive.lookup("alias").key == archive.lookup(entry_of(3).id).key
+    with archive.stores.catalogue.reading() as connection:
+        assert [len(reference_sets.load(connection, rows[0].references)) for rows in (seen, latest)] == [24, 22]
+        with pytest.raises(NotFound):
+            reference_sets.load(connection, needless[0][0].references)
+
+
+def test_the_command_spares_recent_jobs_unless_told_otherwise(tmp_path):
+    with opened(f"sqlite:///{tmp_path / CATALOGUE_FILE}", tmp_path) as archive:
+        old, _ = (archive.ask("identify", *ASKED).job.id for _ in range(2))
+        for options, is_listed, stays in (
+            ([], False, True),
+            (["--older-than", "0", "--dry-run"], True, True),
+            (["--older-than", "0"], True, False),
+        ):
+            done = whosehand("jobs", "prune", *options, "--archive", tmp_path, "--format", "csv")
+            assert (done.returncode, old in done.stdout) == (0, is_listed)
+            assert (old in [job.id for job in archive.jobs()]) == stays
+    assert whosehand("jobs", "prune", "--older-than", "-1", "--archive", tmp_path).returncode == 2
+
+
+def test_a_copy_of_the_catalogue_is_brought_up_to_date_by_writing_only_what_differs(archive, tmp_path, monkeypatch):
+    monkeypatch.setattr(snapshot, "_ROWS", 5)
+    original, written = archive.stores.catalogue, []
+
+    def copy_again():
+        with copy.writing() as target, original.snapshot() as source:
+            assert snapshot.is_earlier_copy(target, source)
+            before = target.exec_driver_sql("SELECT total_changes()").scalar()
+            snapshot.replace(target, source, {})
+            written.append(target.exec_driver_sql("SELECT total_changes()").scalar() - before)
+        assert rows_of(copy) == rows_of(original)
+
+    with closing(Catalogue.at(tmp_path / "copy.sqlite", durable=False)) as copy:
+        copy.migrate()
+        archive.ask("identify", *ASKED)
+        archive.ask("similar", 0)
+        copy_again()
+        copy_again()
+        archive.ask("identify", *ASKED)
+        archive.remove(entry_of(2).id)
+        assert archive.prune_jobs(0)
+        copy_again()
+    assert written[1] == 0 < written[2] < written[0]
