@@ -1,7 +1,8 @@
 """Synthetic signatures, shaped like real ones, and archives in which they are planted without any scan.
 
-A hand is a blend of three real hands of the shipped background, and a direction of its own. Hands have ten pages on
-average, and many have one or two. Pages vary in how much of their hand they show.
+A hand is a blend of two real hands of the shipped background, and a direction of its own. Hands have ten pages on
+average, and many have one or two. Two pages by one hand have a similarity of about 0.55, and one pair of strangers in
+a thousand reaches 0.2, as real ones do.
 """
 
 import hashlib
@@ -50,10 +51,8 @@ def _real():
 
 def _hand(hand):
     rng, (vectors, textures) = np.random.default_rng([1, hand]), _real()
-    school = rng.standard_normal(3, np.float32) @ vectors[rng.integers(len(vectors), size=3)]
-    shape = 0.55 * school / np.linalg.norm(school) + 0.835 * _direction(
-        vectors.shape[1], rng.integers(_NOISE)
-    ) * _signs(rng)
+    school = np.array([1, 0.5], np.float32) @ vectors[rng.integers(len(vectors), size=2)]
+    shape = 0.65 * school / np.linalg.norm(school) + 0.76 * _direction(len(school), rng.integers(_NOISE)) * _signs(rng)
     grain = rng.dirichlet(np.ones(3)).astype(np.float32) @ textures[rng.integers(len(textures), size=3)]
     return shape, grain + 0.04 * _direction(len(grain), rng.integers(_NOISE))
 

@@ -1,113 +1,293 @@
-"""Time and memory with many stored signatures: `python -m tests.benchmarks.scale [PAGES ...]`.
+"""Large archives: `python -m tests.benchmarks.scale FOLDER PAGES [PART ...]`. It needs Linux.
 
-The signatures are synthetic: random directions, ten pages to a hand, about as alike as those of real pages.
+The signatures are synthetic, from `tests.planted`, and every page is a reference. Jobs run in the local pool, on SQLite,
+from their submission to their end. Times are CPU seconds of all processes together, unless they say otherwise. Own
+memory is the most that any worker held at any tenth of a second, without the files that it had mapped.
+
+FOLDER keeps the archive between runs, and takes 27 GB for a million pages.
 """
 
 import argparse
-import resource
+import re
+import statistics
+import threading
 import time
-from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from collections import Counter
+from contextlib import closing, contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import psutil
 
+from tests.planted import VERSION, entry_of, hands_of, plant, signatures
+from whosehand import Archive, Options
+from whosehand.catalogue import hands, metrics, pages, slots
 from whosehand.methods.protocol import Reference
-from whosehand.methods.strokes import model, questions
-from whosehand.methods.strokes.collection import Collection
+from whosehand.methods.strokes import questions
 from whosehand.methods.strokes.method import Strokes
+from whosehand.pipeline.large import tables
+from whosehand.pipeline.worker_cache import WorkerCache
+from whosehand.records.jobs import Request
+from whosehand.shards.table import count_shards
+from whosehand.stores import Stores
 
-PAGES_PER_HAND = 10
-
-
-def direction(length, *seed):
-    return np.random.default_rng(seed).standard_normal(length, np.float32) / length**0.5
-
-
-class Signatures(Sequence):
-    """Made when asked for, as a catalogue reads them. Page i is by hand i % hands."""
-
-    def __init__(self, count):
-        self.count, self.hands = count, count // PAGES_PER_HAND
-        self.length = len(model.shipped().spreads)
-        self.textures = model.shipped().background_textures.astype(np.float16)
-        self.script = direction(self.length, 0)
-
-    def __len__(self):
-        return self.count
-
-    def __getitem__(self, index):
-        return self.page(range(self.count)[index])
-
-    def page(self, index):
-        hand = index % self.hands
-        vector = 0.3 * self.script + 0.68 * direction(self.length, 1, hand) + 0.67 * direction(self.length, 2, index)
-        return {
-            "vector": (vector / np.linalg.norm(vector)).astype(np.float16),
-            "texture": self.textures[hand % len(self.textures)].copy(),
-            "agreement": np.array(0.5, np.float32),
-            "amount": np.array(400, np.float32),
-            "crowding": np.array(0.18, np.float32),
-        }
+REPEATS = 7
+QUESTIONS = 40
 
 
-def seconds(step, repeats=1):
-    """The median CPU time of `step(0)`, `step(1)`..., and the last result."""
-    times = []
-    for repeat in range(repeats):
-        start, result = time.process_time(), step(repeat)
-        times.append(time.process_time() - start)
-    return np.median(times), result
+class Planted:
+    """An archive in which one label in a hundred is wrong, and one hand in a hundred has two names."""
+
+    def __init__(self, folder, size):
+        self.folder, self.size, self.hands = folder / str(size), size, hands_of(size)
+        rng, sizes = np.random.default_rng(3), np.bincount(self.hands)
+        self.wrong = set(rng.choice(size, size // 100, replace=False).tolist())
+        self.doubled = set(rng.choice(np.flatnonzero(sizes >= 4), len(sizes) // 100, replace=False).tolist())
+        self.labels = [
+            f"writer-{rng.choice(self.hands)}" if number in self.wrong
+            else f"{'alias' if hand in self.doubled and number % 2 else 'writer'}-{hand}"
+            for number, hand in enumerate(self.hands.tolist())
+        ]  # fmt: skip
+        self.asked = rng.choice(size, QUESTIONS, replace=False).tolist()
+        if not self.folder.exists():
+            with Archive(self.folder) as archive:
+                plant(archive.stores.catalogue, signatures(self.hands), self.labels)
+
+    def add(self, archive, hand, labelled=False):
+        """Plant one more page, and give its number."""
+        with archive.stores.catalogue.reading() as connection:
+            number = pages.count(connection)
+        plant(archive.stores.catalogue, signatures([hand], number), [f"writer-{hand}"] if labelled else None, number)
+        return number
 
 
-def one_pass(signatures):
-    matrix = np.ones((len(signatures), signatures.length), np.float32)
-    return seconds(lambda _: matrix @ signatures.script, 15)[0]
+def cpu_seconds():
+    return sum(sum(each.cpu_times()[:2]) for each in psutil.Process().children()) + time.process_time()
 
 
-def identify(signatures):
-    references = [Reference(f"writer-{i % signatures.hands}", str(i), page) for i, page in enumerate(signatures)]
-    built, gallery = seconds(lambda _: Strokes().gallery(references))
-    floor = one_pass(signatures)
-    asked = [signatures.page(len(signatures) + hand) for hand in range(15)]
-    known, ranking = seconds(lambda hand: gallery.rank([asked[hand]]), 15)
-    assert gallery.writers[ranking.writers.argmax()] == "writer-14"
-    stranger = asked[0] | {"vector": direction(signatures.length, 3)}
-    unknown, _ = seconds(lambda _: gallery.rank([stranger]), 15)
+@contextmanager
+def watched():
+    """Yields what will hold the `cpu` and `wall` seconds of the block, and the workers' own `memory` in GB."""
+    seen, ended = SimpleNamespace(memory=0), threading.Event()
+
+    def look():
+        for worker in workers:
+            with suppress(FileNotFoundError, TypeError):
+                own = int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{worker.pid}/status").read_text())[1])
+                seen.memory = max(seen.memory, own * 1024 / 1e9)
+
+    def watch():
+        for tenth in count(1):
+            if ended.wait(0.1):
+                return
+            if tenth % 20 == 0:
+                workers[:] = psutil.Process().children()
+            look()
+
+    workers = psutil.Process().children()
+    (thread := threading.Thread(target=watch)).start()
+    used, began = sum(sum(each.cpu_times()[:2]) for each in workers) + time.process_time(), time.perf_counter()
+    try:
+        yield seen
+    finally:
+        ended.set()
+        thread.join()
+    seen.wall, seen.cpu = time.perf_counter() - began, cpu_seconds() - used
+    look()
+
+
+def run(archive, kind, *numbers, **options):
+    with watched() as seen:
+        job = archive.wait(
+            archive.start(Request(kind=kind, scans=list(map(entry_of, numbers)), options=Options(**options)))
+        )
+    assert job.state == "done", job.error
+    seen.job = job
+    return seen
+
+
+def median(runs):
+    return statistics.median(each.cpu for each in runs)
+
+
+def one_pass(size):
+    """The time of one product of a vector with so many, as 32-bit numbers that are in memory."""
+    matrix, times = np.ones((min(size, 50_000), 2048), np.float32), []
+    for _ in range(REPEATS):
+        began = time.process_time()
+        matrix @ matrix[0]
+        times.append(time.process_time() - began)
+    return statistics.median(times) * size / len(matrix)
+
+
+def one_question(planted, kind):
+    """Yield what one question takes: the first, later ones, and those that follow a new page or reference."""
+    with Archive(planted.folder, workers=1) as archive:
+        first = run(archive, kind, planted.asked[0])
+        before, after = [], []
+        for number in planted.asked[:REPEATS]:
+            before.append(run(archive, kind, number))
+            planted.add(archive, planted.hands[number - 100], labelled=kind == "identify")
+            after.append(run(archive, kind, number))
+    yield f"the first {first.cpu:.1f} s; later {median(before):.2f} s, or {median(before) / one_pass(planted.size):.2f} passes"
+    yield f"after a new one {median(after):.2f} s, or {median(after) / median(before):.2f} times as long"
+    yield f"own memory {max(each.memory for each in (first, *before, *after)):.2f} GB"
+
+
+def exact_top_ten(table, questions, own):
+    """The keys of the ten other pages with the largest products, by a pass over every vector of a table."""
+    products, keys = [], []
+    for shard in map(table.shard, range(count_shards(table.now.slots))):
+        keys.append(shard["key"])
+        products += [part.astype(np.float32) @ questions.T for part in np.array_split(shard["vector"], 32)]
+    keys, products = np.concatenate(keys), np.vstack(products).T
+    best = (
+        [keys[at].decode() for at in sorted(np.argpartition(-row, 11)[:11], key=lambda at: -row[at])]
+        for row in products
+    )
+    return [[key for key in found if key != itself][:10] for found, itself in zip(best, own, strict=True)]
+
+
+def recall(planted, kind, open_table, **options):
+    with Archive(planted.folder, workers=1) as archive:
+        cache, own = WorkerCache(archive.stores), [pages.key_of(entry_of(number)) for number in planted.asked]
+        table = open_table(cache)
+        with cache.catalogue.reading() as connection:
+            slot_of = slots.of_pages(connection, VERSION, own)
+        exact = exact_top_ten(table, tables.rows_of(table, np.array([slot_of[key] for key in own])), own)
+        found = 0
+        for number, wanted in zip(planted.asked, exact, strict=True):
+            rows = archive.rows(run(archive, kind, number, **options).job.id)
+            names = {entry.id for entry in archive.reader.entries(wanted)}
+            found += len(names & {row.match_id if kind == "similar" else row.id for row in rows})
+    return f"{found} of the {10 * len(own)} in the exact top tens"
+
+
+def similar(planted):
+    yield from one_question(planted, "similar")
+    yield recall(planted, "similar", lambda cache: tables.embedded(cache, VERSION)[0], rerank=False)
+
+
+def find(planted):
+    yield from one_question(planted, "find")
+    yield recall(planted, "find", lambda cache: tables.vectors(cache, VERSION))
+
+
+def identify(planted):
+    yield from one_question(planted, "identify")
+    with Archive(planted.folder, workers=1) as archive:
+        own = planted.hands[planted.asked].tolist()
+        numbers = [planted.add(archive, hand) for hand in (*own, *range(planted.size, planted.size + QUESTIONS))]
+        batch = run(archive, "identify", *numbers)
+        named = [row.writer and int(row.writer.partition("-")[2]) for row in archive.rows(batch.job.id)]
+    right, strangers = sum(map(lambda a, b: a == b, named, own)), sum(each is not None for each in named[QUESTIONS:])
+    yield f"in a batch {1000 * batch.cpu / len(numbers):.0f} ms a page; of {QUESTIONS} each, {right} named rightly and {strangers} strangers named"
+
+
+def rand_index(found, true):
+    """The adjusted Rand index of two groupings."""
+
+    def pairs(*labels):
+        return sum(size * (size - 1) / 2 for size in Counter(zip(*labels, strict=True)).values())
+
+    both, one, other = pairs(found, true), pairs(found), pairs(true)
+    chance = one * other / (len(true) * (len(true) - 1) / 2)
+    return (both - chance) / ((one + other) / 2 - chance)
+
+
+def whole(planted, kind, workers=1):
+    """Ask about the whole archive, whose shards have been made."""
+    with Archive(planted.folder, workers=workers) as archive:
+        tables.vectors(WorkerCache(archive.stores), VERSION).prepare()
+        with archive.stores.catalogue.reading() as connection:
+            before = metrics.times(connection)
+        seen = run(archive, kind)
+        with archive.stores.catalogue.reading() as connection:
+            spent = {
+                step: each.seconds - (before[step].seconds if step in before else 0)
+                for step, each in metrics.times(connection).items()
+            }
+    shares = ", ".join(
+        f"{step} {seconds / seen.wall / workers:.0%}" for step, seconds in spent.items() if seconds > seen.wall / 100
+    )
+    seen.said = f"{seen.cpu:.1f} s; own memory {seen.memory:.2f} GB; of the wall time: {shares}"
+    return seen
+
+
+def group(planted):
+    yield whole(planted, "group").said
+    with closing(Stores.in_folder(planted.folder).catalogue) as catalogue, catalogue.reading() as connection:
+        hand_of = hands.grouped(connection)
+    yield grouping_quality(planted, [hand_of[pages.key_of(entry_of(number))] for number in range(planted.size)])
+
+
+def grouping_quality(planted, found):
+    return f"{len(set(found)):,} hands for {planted.hands[-1] + 1:,}, Rand index {rand_index(found, planted.hands.tolist()):.4f}"
+
+
+def audit(planted):
+    yield (seen := whole(planted, "audit")).said
+    with Archive(planted.folder) as archive:
+        yield audit_quality(planted, [(row.kind, int(Path(row.id).stem)) for row in archive.rows(seen.job.id)])
+
+
+def audit_quality(planted, found):
+    found = [(kind, number) for kind, number in found if number < planted.size]
+    doubted = {number for kind, number in found if kind == "doubtful_label"}
+    twins = {planted.hands[number] for kind, number in found if kind == "same_writer"}
     return (
-        f"ready in {built:.1f} s; one pass {floor * 1000:.1f} ms; "
-        f"a query takes {known / floor:.2f} passes, or {unknown / floor:.2f} for a stranger; "
-        f"confidence in a known hand {ranking.confidence:.2f}"
+        f"{len(doubted & planted.wrong)} of {len(planted.wrong)} wrong labels and {len(doubted - planted.wrong)} others; "
+        f"{len(twins & planted.doubled)} of {len(planted.doubled)} doubled writers and {len(twins - planted.doubled)} others"
     )
 
 
-def similar(signatures):
-    built, collection = seconds(lambda _: Collection(signatures))
-    query, _ = seconds(lambda page: collection.neighbours([page], 10), 15)
-    return f"ready in {built:.1f} s; a query takes {query / one_pass(signatures):.2f} passes"
+def in_memory(planted):
+    """The quality of the ways that serve small archives, which compare every pair."""
+    signed = list(signatures(planted.hands))
+    yield "group: " + grouping_quality(planted, questions.group(signed).tolist())
+    references = [
+        Reference(label, str(number), each)
+        for number, (label, each) in enumerate(zip(planted.labels, signed, strict=True))
+    ]
+    yield "audit: " + audit_quality(planted, [(doubt.kind, doubt.index) for doubt in questions.audit(references)])
+    gallery, own = Strokes().gallery(references), planted.hands[planted.asked].tolist()
+    asked = signatures([*own, *range(planted.size, planted.size + QUESTIONS)], 2 * planted.size)
+    named = [
+        int(gallery.writers[r.writers.argmax()].partition("-")[2]) if r.identified else None
+        for r in (gallery.rank([each]) for each in asked)
+    ]
+    yield f"identify: {sum(map(lambda a, b: a == b, named, own))} named rightly and {sum(each is not None for each in named[QUESTIONS:])} strangers named"
 
 
-def group(signatures):
-    took, hands = seconds(lambda _: questions.group(signatures))
-    right = np.mean(hands == np.arange(len(signatures)) % signatures.hands)
-    return f"{took:.1f} s; {hands.max() + 1} hands for {signatures.hands}, {right:.1%} of pages in the right one"
-
-
-def measure(part, count):
-    result = part(Signatures(count))
-    return f"{result}; peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB"
+def workers(planted):
+    """Wall times, so this needs two idle cores."""
+    for kind in ("group", "audit"):
+        one, two = (whole(planted, kind, count).wall for count in (1, 2))
+        yield f"{kind}: two workers are {one / two:.2f} times as quick as one ({two:.1f} and {one:.1f} s)"
+    times = []
+    for count in (1, 2):
+        with Archive(planted.folder, workers=count) as archive:
+            run(archive, "similar", *range(4))
+            times.append(run(archive, "similar", *range(1_000)).wall)
+    yield f"similar for 1,000 pages: {times[0] / times[1]:.2f} times ({times[1]:.1f} and {times[0]:.1f} s)"
 
 
 def main():
-    parts = {part.__name__: part for part in (identify, similar, group)}
+    usual = group, audit, similar, find, identify
+    parts = {part.__name__: part for part in (*usual, in_memory, workers)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pages", nargs="*", type=int, default=[10_000, 100_000])
-    parser.add_argument("--only", choices=parts)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("pages", type=int)
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default, all but the last two"
+    )
     options = parser.parse_args()
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:  # each has its own peak
-        for count in options.pages:
-            for name in [options.only] if options.only else parts:
-                print(f"{count:,} pages, {name}: {fresh.submit(measure, parts[name], count).result()}", flush=True)
+    planted = Planted(options.folder, options.pages)
+    for part in [parts[name] for name in options.parts] or usual:
+        for line in part(planted):
+            print(f"{options.pages:,} pages, {part.__name__}: {line}", flush=True)
 
 
 if __name__ == "__main__":

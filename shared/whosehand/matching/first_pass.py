@@ -46,23 +46,25 @@ def largest_products(codes: Codes, questions: Codes, wanted: NDArray[np.bool_], 
     """Find the `most` of the `wanted` rows of `bytes_of` that have the largest product with each question.
 
     Returns:
-        Their indices, or -1 where there are no more, and those products. Both have the shape (questions, most).
+        Their indices, or -1 where there are no more, and those products. Both are (questions, most), in no order.
     """
     import faiss
 
-    width = codes.shape[1]
-    index = faiss.IndexScalarQuantizer(width, faiss.ScalarQuantizer.QT_8bit_direct_signed, faiss.METRIC_INNER_PRODUCT)
-    asked, rows = questions.astype(np.float32) - 128, np.flatnonzero(wanted)
-    best = faiss.ResultHeap(len(asked), most, keep_max=True)
+    quantiser = faiss.ScalarQuantizer(codes.shape[1], faiss.ScalarQuantizer.QT_8bit_direct_signed)
+    # Unlike an index, a scanner reads the rows where they are mapped. It keeps the best so far in our arrays.
+    scanner, at = (
+        quantiser.select_InvertedListScanner(faiss.METRIC_INNER_PRODUCT, None, False, None, False),
+        faiss.swig_ptr,
+    )
+    asked, rows = questions.astype(np.float32) - 128, np.flatnonzero(wanted).astype(np.int64)
+    found, products = np.full((len(asked), most), -1, np.int64), np.full((len(asked), most), -np.inf, np.float32)
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         block = rows[start : start + _ROWS_AT_ONCE]
-        is_unbroken = block[-1] - block[0] == len(block) - 1
-        index.reset()
-        index.add_sa_codes(codes[block[0] : block[-1] + 1] if is_unbroken else codes[block])
-        products, places = index.search(asked, min(most, len(block)))
-        best.add_result(products, block[places])
-    best.finalize()
-    return best.I, best.D
+        theirs = codes[block[0] : block[-1] + 1] if block[-1] - block[0] == len(block) - 1 else codes[block]
+        for question, best, largest in zip(asked, found, products, strict=True):
+            scanner.set_query(at(question))
+            scanner.scan_codes(len(block), at(theirs), at(block), at(largest), at(best), most)
+    return found, products
 
 
 class SignIndex:
