@@ -7,7 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.pages import PASSAGE, comparable, lay_out, whosehand
+from tests.planted import entry_of, hands_of, plant, signatures
+from tests.servers import eventually
 from whosehand import Archive, Choice
+from whosehand.records.jobs import Request
+from whosehand.settings import IN_MEMORY
 
 
 @pytest.fixture(scope="module")
@@ -71,3 +75,14 @@ def test_a_named_volume_is_exported_alike(deployment, scans):
 
     with Archive(workers=1) as local:
         assert ask(deployment.client) == ask(local) != []
+
+
+def test_questions_that_are_answered_from_the_shards(deployment, tmp_path):
+    def ask(archive, stores):
+        plant(stores.catalogue, signatures(hands_of(IN_MEMORY + 1)))
+        jobs = [archive.start(Request(kind="find", scans=[entry_of(0)])), archive.start(Request(kind="group"))]
+        return [comparable(archive.results(job)) for job in jobs]
+
+    with Archive(tmp_path, workers=1) as local:
+        assert ask(deployment.client, deployment.stores) == ask(local, local.stores)
+    eventually(lambda: all(f"step={step}" in deployment.log() for step in ("search_passages", "join_groups")))
