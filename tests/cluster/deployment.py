@@ -117,11 +117,12 @@ class Deployment:
 
     def reset(self):
         """Wait until all is well, and forget everything but the tokens."""
-        self.traps.clear()
         self.supervisor.wait_until_ready()
         with self.stores.catalogue.writing() as connection:
             for job_id in jobs.running(connection):
                 planning.cancel(connection, job_id)
+        self.traps.clear()  # else a worker could still count its step, or end its task, in the next test
+        with self.stores.catalogue.writing() as connection:
             for table in reversed(schema.metadata.sorted_tables):
                 if table is not schema.tokens:
                     connection.execute(delete(table))

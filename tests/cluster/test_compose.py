@@ -78,12 +78,12 @@ def test_flower_metrics_and_logs_tell_of_a_job(deployment, batch):
         ).json()
         return {task["name"] for task in tasks.values() if job.id in (task["kwargs"] or "")}
 
-    for scan in batch.scans[:2]:
-        deployment.traps.hold(scan)
+    every_scan = [*batch.scans, *batch.known.rglob("*.png")]  # whichever two the workers take first
+    deployment.traps.hold(*every_scan)
     job = deployment.client.submit("identify", batch.scans[:9], batch.known)
     eventually(lambda: measured()["whosehand_tasks_running", "bulk"] == 2)
     assert measured()["whosehand_queue_depth", "bulk"] == 10
-    deployment.traps.release(*batch.scans[:2])
+    deployment.traps.release(*every_scan)
     rows = deployment.client.results(job)
 
     figures = measured()

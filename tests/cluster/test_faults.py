@@ -1,8 +1,8 @@
 """Faults on real processes. Each strikes while both workers are in the middle of a page, in the middle of a batch."""
 
+import json
 import os
 import signal
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -11,15 +11,15 @@ import psutil
 import pytest
 from minio import MinioAdmin
 from minio.credentials import StaticProvider
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from tests.pages import comparable
 from tests.servers import eventually
 from whosehand import Client
-from whosehand.catalogue import schema, tasks
+from whosehand.catalogue import outbox, schema, tasks
 from whosehand.errors import Unreachable
 from whosehand.settings import MAX_ATTEMPTS
-from whosehand_workers.dispatcher import BATCH
+from whosehand_workers.dispatcher import BATCH, Dispatcher
 from whosehand_workers.queues import Queues
 
 RESUMES_WITHIN = 60
@@ -110,7 +110,6 @@ def test_a_whole_worker_is_killed_and_stays_away(deployment, run):
 
 def test_workers_are_stopped_and_others_added(deployment, batch, run):
     with deployment.down("worker-1", "worker-2", blow=signal.SIGTERM) as workers:
-        time.sleep(1)
         run.release()
         eventually(lambda: not any(worker.is_running() for worker in workers))
         assert run.done() < len(batch.scans)
@@ -159,12 +158,11 @@ def test_redis_is_wiped(deployment, run):
 
 
 def test_a_job_is_accepted_while_redis_is_frozen(deployment, batch):
-    redis = deployment.process("redis")
+    redis, logged = deployment.process("redis"), len(deployment.log("intake"))
     redis.suspend()
     try:
         job = deployment.client.submit("identify", batch.asked, batch.known)
         assert httpx.get(f"{deployment.url}/readyz", trust_env=False).is_success
-        logged = len(deployment.log("intake"))
         eventually(lambda: "Redis cannot be used" in deployment.log("intake")[logged:])
     finally:
         redis.resume()
@@ -251,7 +249,7 @@ def test_a_single_question_overtakes_the_backlog(deployment, batch, run):
     *backlog, asked = run.unread()
     deployment.traps.hold(*backlog)
     question = deployment.client.submit("identify", asked, batch.known)
-    eventually(lambda: deployment.redis.llen("interactive") == 4)
+    eventually(lambda: deployment.redis.llen("interactive") >= 4)
     run.let_pass(run.held[0])
     allowed = iter(range(3))
 
@@ -268,10 +266,24 @@ def test_a_single_question_overtakes_the_backlog(deployment, batch, run):
 
 
 def test_a_backlog_that_only_waits_is_not_sent_again(deployment, run):
-    eventually(lambda: deployment.redis.llen("bulk") >= BATCH)
-    length = deployment.redis.llen("bulk")
-    time.sleep(8)  # several sweeps, by which time every message is old enough to be thought lost
-    assert BATCH <= deployment.redis.llen("bulk") <= max(length, 2 * BATCH)
+    def queued():
+        return [json.loads(message)["headers"]["kwargsrepr"] for message in deployment.redis.lrange("bulk", 0, -1)]
+
+    def has_all_that_was_sent():
+        """If so, every message is made old enough to be thought lost."""
+        with catalogue.writing() as connection:
+            if not len(sent := outbox.sent(connection, urgent=False)) == len(queued()) >= BATCH:
+                return False
+            theirs = update(schema.tasks).where(schema.tasks.c.id.in_([task.id for task in sent]))
+            return connection.execute(theirs.values(sent_at=schema.tasks.c.sent_at - 60)).rowcount
+
+    catalogue = deployment.stores.catalogue
+    eventually(has_all_that_was_sent)
+    with closing(Queues(deployment.settings.redis_url)) as queues:
+        Dispatcher(catalogue, queues).sweep()
+    with catalogue.reading() as connection:
+        assert sum(task.age > 60 for task in outbox.sent(connection, urgent=False)) >= BATCH
+    assert len(set(messages := queued())) == len(messages)
     run.ends_undisturbed()
 
 

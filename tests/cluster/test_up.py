@@ -96,7 +96,7 @@ def test_it_restarts_what_dies_in_the_middle_of_a_job(service, batch, victims):
             process.kill()
     eventually(lambda: not living(groups))
     assert comparable(service.client.results(job)) == batch.rows
-    assert programs(service.process).keys() == before.keys()
+    eventually(lambda: programs(service.process).keys() == before.keys())  # the job needed no Flower
 
 
 def test_it_leaves_nothing_behind_and_starts_again_as_it_was(batch, tmp_path):
@@ -104,7 +104,7 @@ def test_it_leaves_nothing_behind_and_starts_again_as_it_was(batch, tmp_path):
         job = client.submit("identify", batch.scans[:2], batch.known)
         groups = groups_under(first.process)
         first.process.kill()
-        eventually(lambda: not living(groups), 20)
+        eventually(lambda: not living(groups))
     with up(tmp_path, "--workers", 1, env={"WHOSEHAND_TOKEN": first.token}) as second:
         assert (second.url, second.token) == (first.url, first.token)
         with Client(second.url, second.token) as client:
@@ -112,7 +112,7 @@ def test_it_leaves_nothing_behind_and_starts_again_as_it_was(batch, tmp_path):
         groups = groups_under(second.process)
         second.process.send_signal(signal.SIGINT)
         assert second.process.wait() == 0
-        eventually(lambda: not living(groups), 20)
+        eventually(lambda: not living(groups))
 
 
 SPAWN = "import sys\nif 'worker' in sys.orig_argv:\n    import billiard\n    billiard.set_start_method('spawn')\n"

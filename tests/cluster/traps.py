@@ -3,6 +3,9 @@
 import hashlib
 from pathlib import Path
 
+import psutil
+
+from tests.servers import eventually
 from whosehand.settings import ONE_THREAD
 
 
@@ -32,7 +35,11 @@ class Traps:
         return [int(pid) for pid in log.read_text().split()] if log.exists() else []
 
     def clear(self):
-        for file in self._folder.iterdir():
+        """Let every worker go, wait until none is in the middle of a task, and forget who opened what."""
+        for file in [*self._folder.glob("*.hold"), *self._folder.glob("*.poison")]:
+            file.unlink()
+        eventually(lambda: not any(psutil.pid_exists(int(file.stem)) for file in self._folder.glob("*.busy")))
+        for file in self._folder.glob("*.opened"):
             file.unlink()
 
     def _file(self, scan, kind):

@@ -1,6 +1,7 @@
 """Python imports this at start-up in the workers under test, since its folder is on their PYTHONPATH.
 
-It lets a test say, by a file named after a scan's checksum, what befalls a worker that opens the scan.
+It lets a test say, by a file named after a scan's checksum, what befalls a worker that opens the scan, and see
+which workers are in the middle of a task.
 """
 
 import os
@@ -9,8 +10,9 @@ import time
 from pathlib import Path
 
 from whosehand.blobs.minio import MinioStore
+from whosehand.pipeline.execute import Executor
 
-_open = MinioStore.open
+_open, _execute = MinioStore.open, Executor.execute
 
 
 def _open_with_traps(store, key):
@@ -24,4 +26,13 @@ def _open_with_traps(store, key):
     return _open(store, key)
 
 
-MinioStore.open = _open_with_traps
+def _execute_in_sight(executor, task_id):
+    busy = Path(os.environ["TRAPS"], f"{os.getpid()}.busy")
+    busy.touch()
+    try:
+        return _execute(executor, task_id)
+    finally:
+        busy.unlink(missing_ok=True)
+
+
+MinioStore.open, Executor.execute = _open_with_traps, _execute_in_sight
