@@ -1,13 +1,14 @@
 """Large archives: `python -m tests.benchmarks.scale FOLDER PAGES [PART ...]`. It needs Linux.
 
-The signatures are synthetic, from `tests.planted`, and every page is a reference. Jobs run in the local pool, on SQLite,
-from their submission to their end. Times are CPU seconds of all processes together, unless they say otherwise. Own
+The signatures are synthetic, from `tests.planted`, and every page is a reference. Jobs run in the local pool, on
+SQLite, from submission to end. Times are CPU seconds of all processes together, unless they say otherwise. Own
 memory is the most that any worker held at any tenth of a second, without the files that it had mapped.
 
 FOLDER keeps the archive between runs, and takes 27 GB for a million pages.
 """
 
 import argparse
+import operator
 import re
 import statistics
 import threading
@@ -131,7 +132,8 @@ def one_question(planted, kind):
             before.append(run(archive, kind, number))
             planted.add(archive, planted.hands[number - 100], labelled=kind == "identify")
             after.append(run(archive, kind, number))
-    yield f"the first {first.cpu:.1f} s; later {median(before):.2f} s, or {median(before) / one_pass(planted.size):.2f} passes"
+    passes = median(before) / one_pass(planted.size)
+    yield f"the first {first.cpu:.1f} s; later {median(before):.2f} s, or {passes:.2f} passes"
     yield f"after a new one {median(after):.2f} s, or {median(after) / median(before):.2f} times as long"
     yield f"own memory {max(each.memory for each in (first, *before, *after)):.2f} GB"
 
@@ -182,8 +184,13 @@ def identify(planted):
         numbers = [planted.add(archive, hand) for hand in (*own, *range(planted.size, planted.size + QUESTIONS))]
         batch = run(archive, "identify", *numbers)
         named = [row.writer and int(row.writer.partition("-")[2]) for row in archive.rows(batch.job.id)]
-    right, strangers = sum(map(lambda a, b: a == b, named, own)), sum(each is not None for each in named[QUESTIONS:])
-    yield f"in a batch {1000 * batch.cpu / len(numbers):.0f} ms a page; of {QUESTIONS} each, {right} named rightly and {strangers} strangers named"
+    yield f"in a batch {1000 * batch.cpu / len(numbers):.0f} ms a page; {naming_quality(named, own)}"
+
+
+def naming_quality(named, own):
+    """`named` has the hand that was named for each page by an enrolled hand, and then for as many strangers'."""
+    right, wrong = sum(map(operator.eq, named, own)), sum(each is not None for each in named[len(own) :])
+    return f"of {len(own)} each, {right} named rightly and {wrong} strangers named"
 
 
 def rand_index(found, true):
@@ -224,7 +231,8 @@ def group(planted):
 
 
 def grouping_quality(planted, found):
-    return f"{len(set(found)):,} hands for {planted.hands[-1] + 1:,}, Rand index {rand_index(found, planted.hands.tolist()):.4f}"
+    index = rand_index(found, planted.hands.tolist())
+    return f"{len(set(found)):,} hands for {planted.hands[-1] + 1:,}, Rand index {index:.4f}"
 
 
 def audit(planted):
@@ -237,9 +245,9 @@ def audit_quality(planted, found):
     found = [(kind, number) for kind, number in found if number < planted.size]
     doubted = {number for kind, number in found if kind == "doubtful_label"}
     twins = {planted.hands[number] for kind, number in found if kind == "same_writer"}
-    return (
-        f"{len(doubted & planted.wrong)} of {len(planted.wrong)} wrong labels and {len(doubted - planted.wrong)} others; "
-        f"{len(twins & planted.doubled)} of {len(planted.doubled)} doubled writers and {len(twins - planted.doubled)} others"
+    return "; ".join(
+        f"{len(seen & true)} of {len(true)} {what} and {len(seen - true)} others"
+        for what, seen, true in (("wrong labels", doubted, planted.wrong), ("doubled writers", twins, planted.doubled))
     )
 
 
@@ -258,17 +266,17 @@ def in_memory(planted):
         int(gallery.writers[r.writers.argmax()].partition("-")[2]) if r.identified else None
         for r in (gallery.rank([each]) for each in asked)
     ]
-    yield f"identify: {sum(map(lambda a, b: a == b, named, own))} named rightly and {sum(each is not None for each in named[QUESTIONS:])} strangers named"
+    yield "identify: " + naming_quality(named, own)
 
 
 def workers(planted):
     """Wall times, so this needs two idle cores."""
     for kind in ("group", "audit"):
-        one, two = (whole(planted, kind, count).wall for count in (1, 2))
+        one, two = (whole(planted, kind, size).wall for size in (1, 2))
         yield f"{kind}: two workers are {one / two:.2f} times as quick as one ({two:.1f} and {one:.1f} s)"
     times = []
-    for count in (1, 2):
-        with Archive(planted.folder, workers=count) as archive:
+    for size in (1, 2):
+        with Archive(planted.folder, workers=size) as archive:
             run(archive, "similar", *range(4))
             times.append(run(archive, "similar", *range(1_000)).wall)
     yield f"similar for 1,000 pages: {times[0] / times[1]:.2f} times ({times[1]:.1f} and {times[0]:.1f} s)"

@@ -1,14 +1,16 @@
 """The pages of a job, in the user's order and under the user's names."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
 from whosehand.catalogue import searching
 from whosehand.catalogue.database import chunks
-from whosehand.catalogue.schema import jobs, members
+from whosehand.catalogue.schema import jobs, members, pages
 from whosehand.records.entries import Entry
 
 _AT_A_TIME = 2_000
@@ -54,6 +56,37 @@ def add(connection: Connection, job_id: str, new: Iterable[Member]) -> None:
         searching.add_names(connection, ((member.key, member.entry) for member in chunk if member.key))
 
 
+def add_stored(connection: Connection, job_id: str, keys: Iterable[str], *, labelled: bool) -> int:
+    """Make stored pages the first that a job asks about, under the names that they have, and return how many they are.
+
+    Args:
+        labelled: Whether to take only references, each with the writer that it has now.
+    """
+    found, positions = select(*pages.c["key", "entry", "writer"]), count()
+    for chunk in chunks(keys):
+        stored = {key: rest for key, *rest in connection.execute(found.where(pages.c.key.in_(chunk)))}
+        values = []
+        for key in (key for key in chunk if key in stored and (stored[key][1] or not labelled)):
+            text, writer = stored[key]
+            entry = json.loads(text)  # a record would take several times as long, for each of a million
+            values.append(
+                {
+                    "job_id": job_id,
+                    "position": next(positions),
+                    "number": entry.get("page") or 1,
+                    "known": False,
+                    "name": entry.get("id") or entry["source"],
+                    "source": entry["source"],
+                    "checksum": entry["checksum"],
+                    "page_key": key,
+                    "entry": json.dumps(entry | {"writer": writer}, ensure_ascii=False) if labelled else text,
+                }
+            )
+        if values:
+            connection.execute(insert(members), values)
+    return next(positions)
+
+
 def replace(connection: Connection, job_id: str, position: int, new: Iterable[Member]) -> None:
     """Put a scan's pages, or its failure, in the scan's place."""
     connection.execute(delete(members).where(members.c.job_id == job_id, members.c.position == position))
@@ -82,10 +115,10 @@ def asked_keys(connection: Connection, job_id: str) -> Iterator[str]:
     return (key for (key,) in _streamed(connection, job_id, members.c.page_key) if key)
 
 
-def starting_at(connection: Connection, job_id: str, position: int, number: int, count: int) -> list[Member]:
-    """Return up to `count` of the pages that a job asks about, from a position and number on."""
+def starting_at(connection: Connection, job_id: str, position: int, number: int, most: int) -> list[Member]:
+    """Return up to `most` of the pages that a job asks about, from a position and number on."""
     onward = members.c.position >= position, (members.c.position > position) | (members.c.number >= number)
-    return _select(connection, members.c.job_id == job_id, ~members.c.known, *onward, limit=count)
+    return _select(connection, members.c.job_id == job_id, ~members.c.known, *onward, limit=most)
 
 
 def with_keys(connection: Connection, job_id: str, keys: Iterable[str | None]) -> list[Member]:
@@ -97,10 +130,10 @@ def with_keys(connection: Connection, job_id: str, keys: Iterable[str | None]) -
     return sorted(found, key=lambda member: (member.position, member.number))
 
 
-def exceed(connection: Connection, job_id: str, count: int) -> bool:
-    """Tell whether a job has more than `count` pages, its known ones included."""
+def exceed(connection: Connection, job_id: str, most: int) -> bool:
+    """Tell whether a job has more than `most` pages, its known ones included."""
     return (
-        connection.scalar(select(members.c.position).where(members.c.job_id == job_id).offset(count).limit(1))
+        connection.scalar(select(members.c.position).where(members.c.job_id == job_id).offset(most).limit(1))
         is not None
     )
 
@@ -192,8 +225,8 @@ def account(connection: Connection, job_id: str) -> dict[str, int]:
     """Count the job's own pages, without its known ones, by outcome. A page with no outcome has failed."""
     counted = select(members.c.outcome, func.count()).where(members.c.job_id == job_id, ~members.c.known)
     totals: dict[str, int] = {}
-    for outcome, count in connection.execute(counted.group_by(members.c.outcome)):
-        totals[outcome or "failed"] = totals.get(outcome or "failed", 0) + count
+    for outcome, number in connection.execute(counted.group_by(members.c.outcome)):
+        totals[outcome or "failed"] = totals.get(outcome or "failed", 0) + number
     return dict(sorted(totals.items()))
 
 

@@ -1,9 +1,7 @@
 """Starting, stopping and repeating jobs. Nothing here reads a scan."""
 
 import hashlib
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 from natsort import natsorted
@@ -29,7 +27,7 @@ from whosehand.pipeline import page_sets
 from whosehand.pipeline.earlier_rows import keeping, number_questions
 from whosehand.pipeline.outcome import Step
 from whosehand.pipeline.unanswered import questions_of, unanswered
-from whosehand.questions import question_for
+from whosehand.questions import PageSet, question_for
 from whosehand.records.base import plain_name
 from whosehand.records.jobs import NO_REFERENCES, NO_SUCH_SOURCE, Job, Request, State
 from whosehand.records.rows import ROW_TYPES, Attribution
@@ -59,8 +57,9 @@ def submit(connection: Connection, request: Request, key: str | None = None) -> 
         labelled = request.scans if question.labelled else request.known
         query_spellings(connection, {entry.writer for entry in labelled if entry.writer})
     named = [Member(0, False, entry) for entry in request.scans] + [_named(connection, name) for name in request.stored]
-    planned = chain(named or _stored(connection, request), (Member(0, True, entry) for entry in known))
-    members.add(connection, job_id, (replace(member, position=position) for position, member in enumerate(planned)))
+    first = 0 if named else _add_stored(connection, job_id, request)
+    planned = [*named, *(Member(0, True, entry) for entry in known)]
+    members.add(connection, job_id, (replace(member, position=at) for at, member in enumerate(planned, first)))
     _create_tasks(connection, job_id)
     return job_id
 
@@ -159,18 +158,19 @@ def _named(connection: Connection, name: str) -> Member:
     return Member(0, False, pages.get(connection, key), key)
 
 
-def _stored(connection: Connection, request: Request) -> Iterator[Member]:
-    """Yield the pages for a request that names no scans."""
+def _add_stored(connection: Connection, job_id: str, request: Request) -> int:
+    """Give a job the pages for a request that names no scans, and return how many they are."""
     page_set = question_for(request.kind).default_pages
     if writer := plain_name(request.options.writer):
         names = writers.names(connection)
         if not (found := references.current(connection, names.name(names.id(writer)))):
             raise UnusableInput(f"The archive has no reference of {writer}. `whosehand writers` lists those it has.")
         ordered = natsorted(found, key=lambda key: (found[key].source, found[key].page, key))
-        return (Member(0, False, found[key], key) for key in ordered)
+        return members.add_stored(connection, job_id, ordered, labelled=True)
     if page_set is None or not page_choices.exceed(connection, page_sets.CHOICES[page_set], 0):
         raise UnusableInput(f"The archive holds no pages to {request.kind}. Name some scans, or store some first.")
-    return (Member(0, False, entry, key) for key, entry in page_sets.in_order(connection, page_set))
+    keys = page_sets.in_order(connection, page_set)
+    return members.add_stored(connection, job_id, keys, labelled=page_set is PageSet.REFERENCES)
 
 
 def _create_tasks(connection: Connection, job_id: str) -> None:
