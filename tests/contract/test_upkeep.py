@@ -42,7 +42,7 @@ def rows_of(catalogue):
         return {
             table.name: sorted(map(repr, connection.execute(select(table))))
             for table in schema.metadata.sorted_tables
-            if table not in (schema.discards, schema.scans)
+            if table not in (schema.discards, schema.counters, schema.scans)
         }
 
 

@@ -11,6 +11,7 @@ from kombu.transport.virtual import QoS
 
 from whosehand_workers import deployment, tasks
 from whosehand_workers.app import create_app
+from whosehand_workers.consumer import BatchingConsumer
 from whosehand_workers.queues import Queues
 from whosehand_workers.settings import Settings
 
@@ -29,6 +30,7 @@ def run_worker(processes: int, alive_file: Path | None = None) -> int:
     worker = app.Worker(
         hostname=f"worker-{os.getpid()}@{socket.gethostname()}",
         concurrency=processes,
+        consumer_cls=BatchingConsumer,
         quiet=True,
         without_mingle=True,
         without_gossip=True,

@@ -27,10 +27,12 @@ def minio(executable: Path, folder: Path, objects: Path, port: int, password: st
         "MINIO_UPDATE": "off",
         "MINIO_BROWSER": "off",
         "MINIO_SCANNER_SPEED": "slowest",  # it walks every object, for usage figures that nothing here reads
+        "MINIO_API_ODIRECT": "off",  # a worker reads a scan soon after it is written; it is synced all the same
         "MINIO_MEMLIMIT": "256MiB",  # else its buffers grow with each upload, up to 2 GiB
         "MINIO_API_REQUESTS_MAX": "1024",  # which it would otherwise work out from that limit
     }
     is_ready = partial(answers, port, "/minio/health/cluster")
+    command += ["--no-compat"]  # it then works out no MD5, since scans are checked by SHA-256
     return Program("minio", [*command, "--certs-dir", folder / "certs"], is_ready, environment, is_server=True)
 
 

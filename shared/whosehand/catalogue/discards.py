@@ -6,12 +6,14 @@ A store may hold other people's files, or scans that a lost catalogue knew. So o
 import uuid
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, select, update
 
 from whosehand.catalogue.database import chunks, upsert
-from whosehand.catalogue.schema import discards
+from whosehand.catalogue.schema import counters, discards
 
 _LOG = "log/"  # starts a note that SQLite's log may hold erased rows; any other name is a key or a prefix
+_ERASURES = "erasures"
+_ERASURES_SO_FAR = select(counters.c.value).where(counters.c.name == _ERASURES)
 
 
 def add(connection: Connection, names: Iterable[str]) -> None:
@@ -31,6 +33,16 @@ def take(connection: Connection, names: Iterable[str]) -> list[str]:
     """Strike names off and return those that were listed. Whoever else wants one waits for this transaction."""
     taking = delete(discards).returning(discards.c.name)
     return [name for chunk in chunks(names) for name in connection.scalars(taking.where(discards.c.name.in_(chunk)))]
+
+
+def count_erasure(connection: Connection) -> None:
+    """Note that this transaction erases scans from the store."""
+    upsert(connection, counters, [{"name": _ERASURES, "value": 0}])
+    connection.execute(update(counters).where(counters.c.name == _ERASURES).values(value=counters.c.value + 1))
+
+
+def erasures(connection: Connection) -> int:
+    return connection.scalar(_ERASURES_SO_FAR) or 0
 
 
 def add_log(connection: Connection) -> None:

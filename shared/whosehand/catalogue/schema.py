@@ -284,6 +284,11 @@ reservations = Table(
 # Files that this archive made and has let go, until they are gone from the store. Nothing else there is ever erased.
 discards = Table("discards", metadata, Column("name", Text, primary_key=True))
 
+# How often something has happened, where another process must be able to tell that it has.
+counters = Table(
+    "counters", metadata, Column("name", Text, primary_key=True), Column("value", BigInteger, nullable=False)
+)
+
 tokens = Table(
     "tokens",
     metadata,

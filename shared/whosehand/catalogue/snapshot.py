@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Column, ColumnElement, Connection, Table, Text, bindparam, delete, func, select, tuple_, update
 
 from whosehand.catalogue.database import chunks, upsert
-from whosehand.catalogue.schema import decisions, discards, jobs, metadata, pruned_jobs, scans, tasks, tokens
+from whosehand.catalogue.schema import counters, decisions, discards, jobs, metadata, pruned_jobs, scans, tasks, tokens
 
 _ROWS = 200  # at a time: a row may hold a signature
 
@@ -32,7 +32,7 @@ def replace(target: Connection, source: Connection, stamps: Mapping[str, str]) -
 
     Discards and stamps speak of a store, so the target keeps its own discards, and takes `stamps` for its scans.
     """
-    tables = [table for table in metadata.sorted_tables if table is not discards]
+    tables = [table for table in metadata.sorted_tables if table not in (discards, counters)]
     for table in reversed(tables):
         if table is not tokens:
             _delete_others(target, source, table)

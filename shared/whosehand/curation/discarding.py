@@ -32,6 +32,7 @@ def discard_files(stores: Stores, names: Iterable[str]) -> list[str]:
                 for key in keys:
                     stores.blobs.delete(key)
                 erased += keys
+            discards.count_erasure(connection)
     return erased
 
 

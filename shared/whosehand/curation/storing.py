@@ -20,21 +20,26 @@ def store(stores: Stores, stream: Readable, checksum: str, size: int) -> None:
     """Keep a scan, in place of any copy that is damaged. It is stored and catalogued when this returns."""
     stores.catalogue.insist_on_writing()
     with stores.catalogue.reading() as connection:
-        is_being_erased = discards.holds(connection, scan_key(checksum))
+        erasures, is_being_erased = discards.erasures(connection), discards.holds(connection, scan_key(checksum))
     if is_being_erased:
         discard_files(stores, [scan_key(checksum)])
     stamp = stores.blobs.put(scan_key(checksum), Verified(stream, checksum, size), size)
-    catalogue(stores, checksum, size, stamp)
-    if stores.blobs.stamp(scan_key(checksum)) is None:
+    may_be_erased = catalogue(stores, checksum, size, stamp) != erasures
+    if may_be_erased and stores.blobs.stamp(scan_key(checksum)) is None:
         raise Unreachable("The same scan was being removed just as it was stored. Send it again.")
 
 
-def catalogue(stores: Stores, checksum: str, size: int, stamp: str | None) -> None:
-    """Record a scan whose file is in the store. From then on no earlier removal can erase that file."""
+def catalogue(stores: Stores, checksum: str, size: int, stamp: str | None) -> int:
+    """Record a scan whose file is in the store. From then on no earlier removal can erase that file.
+
+    Returns:
+        How many erasures from the store there have been by then.
+    """
     with stores.catalogue.writing() as connection:
         scans.add(connection, checksum, size, stamp)
         discards.take(connection, [scan_key(checksum)])
         signatures.forget_failures(connection, checksum)
+        return discards.erasures(connection)
 
 
 def lacking(stores: Stores, checksums: Collection[str]) -> set[str]:

@@ -27,6 +27,9 @@ def upgrade() -> None:
     )
     op.add_column("results", sa.Column("asked_as", sa.BigInteger()))
     op.add_column("decisions", sa.Column("rests_on", sa.Text()))
+    op.create_table(
+        "counters", sa.Column("name", sa.Text(), primary_key=True), sa.Column("value", sa.BigInteger(), nullable=False)
+    )
     op.create_table("pruned_jobs", sa.Column("id", sa.Text(), primary_key=True))
 
 
