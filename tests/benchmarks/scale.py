@@ -269,27 +269,37 @@ def in_memory(planted):
     yield "identify: " + naming_quality(named, own)
 
 
-def workers(planted):
-    """Wall times, so this needs two idle cores."""
-    for kind in ("group", "audit"):
-        one, two = (whole(planted, kind, size).wall for size in (1, 2))
-        yield f"{kind}: two workers are {one / two:.2f} times as quick as one ({two:.1f} and {one:.1f} s)"
-    times = []
-    for size in (1, 2):
-        with Archive(planted.folder, workers=size) as archive:
+def speed_up(wall_seconds):
+    """Compare wall times, which needs two idle cores."""
+    one, two = wall_seconds(1), wall_seconds(2)
+    return f"two workers are {one / two:.2f} times as quick as one ({two:.1f} and {one:.1f} s)"
+
+
+def group_by_two(planted):
+    yield speed_up(lambda workers: whole(planted, "group", workers).wall)
+
+
+def audit_by_two(planted):
+    yield speed_up(lambda workers: whole(planted, "audit", workers).wall)
+
+
+def similar_by_two(planted):
+    def wall_seconds(workers):
+        with Archive(planted.folder, workers=workers) as archive:
             run(archive, "similar", *range(4))
-            times.append(run(archive, "similar", *range(1_000)).wall)
-    yield f"similar for 1,000 pages: {times[0] / times[1]:.2f} times ({times[1]:.1f} and {times[0]:.1f} s)"
+            return run(archive, "similar", *range(1_000)).wall
+
+    yield "for 1,000 pages, " + speed_up(wall_seconds)
 
 
 def main():
     usual = group, audit, similar, find, identify
-    parts = {part.__name__: part for part in (*usual, in_memory, workers)}
+    parts = {part.__name__: part for part in (*usual, in_memory, group_by_two, audit_by_two, similar_by_two)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("pages", type=int)
     parser.add_argument(
-        "parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default, all but the last two"
+        "parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default, the first five"
     )
     options = parser.parse_args()
     planted = Planted(options.folder, options.pages)

@@ -14,6 +14,7 @@ import time
 from collections import Counter
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice, permutations
 from pathlib import Path
 
@@ -42,12 +43,13 @@ class Timing:
 def write_scans(folder, count):
     """Full-page JPEGs, no two alike: each is its own choice of three passages by one writer."""
     passages = round((count / WRITERS) ** (1 / 3)) + 3
-    written = [[write_page(writer, seed, width=1400) for seed in range(passages)] for writer in range(WRITERS)]
+    written = cache(write_page)
     choices = ((writer, three) for three in permutations(range(passages), 3) for writer in range(WRITERS))
     for number, (writer, three) in enumerate(islice(choices, count)):
         path = folder / ("known" if number < WRITERS else "asked") / f"writer-{writer}" / f"{number}.jpg"
         path.parent.mkdir(parents=True, exist_ok=True)
-        cv2.imwrite(str(path), np.vstack([written[writer][passage] for passage in three]))
+        if not path.exists():
+            cv2.imwrite(str(path), np.vstack([written(writer, passage, width=1400) for passage in three]))
         yield path
 
 
@@ -110,12 +112,11 @@ def warm_service(data, workers, known, scans):
         yield service, client
 
 
-def main(pages, folder):
-    few = pages // 10
+def main(pages, few, scan_folder, folder):
     sizes = WRITERS, WARM_UP, QUESTIONS, QUESTIONS, few, pages
-    scans = write_scans(folder, sum(sizes))
+    scans = write_scans(scan_folder, sum(sizes))
     _, warm_up, idle_questions, busy_questions, small, large = (list(islice(scans, size)) for size in sizes)
-    known, busy = folder / "known", []
+    known, busy = scan_folder / "known", []
 
     def ask_meanwhile(job):
         busy.append(median_answer_seconds(client, busy_questions))
@@ -157,7 +158,7 @@ def main(pages, folder):
         ),
         (
             "CPU per page beyond the local runner's, all processes",
-            "at most 40 ms",
+            "at most 20 ms",
             f"{(cpu - local_cpu) * 1000:.0f} ms ({cpu * 1000:.0f} and {local_cpu * 1000:.0f} ms)",
         ),
     ]
@@ -180,6 +181,9 @@ def table(header, rows):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=5000)
+    parser.add_argument("--few", type=int, default=500, help="the pages of the smaller batch")
+    parser.add_argument("--scans", type=Path, help="a folder in which to keep the scans, for runs of the same sizes")
+    options = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     with tempfile.TemporaryDirectory(prefix="whosehand-benchmark-") as scratch:
-        main(parser.parse_args().pages, Path(scratch))
+        main(options.pages, options.few, options.scans or Path(scratch), Path(scratch))

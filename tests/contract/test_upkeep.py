@@ -1,5 +1,7 @@
 """What keeps a busy archive small and quick: shared reference sets, the export, pruning and back-ups."""
 
+import hashlib
+import io
 from contextlib import closing
 from unittest.mock import patch
 
@@ -15,7 +17,7 @@ from whosehand.blobs.folder import FolderStore
 from whosehand.catalogue import reference_sets, schema, snapshot
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.reference_sets import Label
-from whosehand.errors import NotFound
+from whosehand.errors import NotFound, Unreachable
 from whosehand.records.jobs import Request
 from whosehand.records.rows import Attribution
 from whosehand.stores import CATALOGUE_FILE, Stores
@@ -140,3 +142,19 @@ def test_a_copy_of_the_catalogue_is_brought_up_to_date_by_writing_only_what_diff
         assert archive.prune_jobs(0)
         copy_again()
     assert written[1] == 0 < written[2] < written[0]
+
+
+def test_an_upload_is_not_acknowledged_if_a_removal_erased_its_file_meanwhile(archive, monkeypatch):
+    def send():
+        archive.store(io.BytesIO(b"scan"), checksum, 4)
+
+    def put_and_lose(*arguments):
+        stamp = put(*arguments)
+        archive.remove(checksum)
+        return stamp
+
+    checksum, put = hashlib.sha256(b"scan").hexdigest(), archive.stores.blobs.put
+    send()
+    monkeypatch.setattr(archive.stores.blobs, "put", put_and_lose)
+    with pytest.raises(Unreachable, match="Send it again"):
+        send()
