@@ -1,6 +1,7 @@
 """Runs one task: lease it, do its step, and commit what came of it. Any task may be run twice."""
 
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -68,8 +69,10 @@ class Executor:
         self._catalogue = stores.catalogue
 
     def rest(self) -> None:
-        """Close the scan that is kept open for its next page."""
+        """Close the scan that is kept open for its next page and, on Windows, the shards, so that they can go."""
         self._cache.close_scan()
+        if sys.platform == "win32":
+            self._cache.close_shards()
 
     def execute(self, task_id: int) -> list[ReadyTask]:
         """Run a task if it is still to be run, and return the tasks that this made ready.

@@ -127,6 +127,9 @@ class WorkerCache:
         """Prepare something that grows with the archive, or reuse it. There is room for one."""
         return _kept(self._largest, name, 1, prepare)
 
+    def close_shards(self) -> None:
+        self._tables, self._largest = {}, {}
+
     def make_room(self) -> None:
         """Let go of what grows with the archive."""
         self._largest, self.loaded_parts = {}, {}

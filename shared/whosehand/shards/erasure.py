@@ -37,13 +37,14 @@ def follow_erasures(folder: Path, catalogue: Catalogue) -> None:
 def learnt(table: Path, name: str, sources: Sequence[str], learn: Callable[[], bytes]) -> bytes:
     """Give what is learnt for a table from some pages. It is learnt once, and the table goes if any of them does."""
     with on_disk(table):
-        table.mkdir(parents=True, exist_ok=True)
-        with FileLock(table / "lock"):
-            if not (table / name).exists():
-                if sources:
-                    _write(table / _SOURCES, " ".join(sources).encode())
-                _write(table / name, learn())
-            return (table / name).read_bytes()
+        if not (table / name).exists():
+            table.mkdir(parents=True, exist_ok=True)
+            with FileLock(table / f"{name}.lock"):
+                if not (table / name).exists():
+                    if sources:  # first, so that an erasure meanwhile finds them
+                        _write(table / _SOURCES, " ".join(sources).encode())
+                    _write(table / name, learn())
+        return (table / name).read_bytes()
 
 
 def delete(table: Path) -> None:
@@ -52,8 +53,7 @@ def delete(table: Path) -> None:
 
 
 def _erase_from(table: Path, catalogue: Catalogue, version: str, now: slots.SignatureSet) -> None:
-    with FileLock(table / "lock"):
-        sources = (table / _SOURCES).read_text(encoding="utf-8").split() if (table / _SOURCES).exists() else []
+    sources = (table / _SOURCES).read_text(encoding="utf-8").split() if (table / _SOURCES).exists() else []
     with catalogue.reading() as connection:
         stays = now.signed and len(slots.of_pages(connection, version, sources)) == len(sources)
     if not stays:
