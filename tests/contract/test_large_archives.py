@@ -127,8 +127,10 @@ def spoilt():
 
 def test_audit_finds_what_it_finds_in_memory(make, url, monkeypatch):
     archive = filled(make(url), *spoilt())
+    archive.start(Request(kind="add", scans=[entry_of(50).model_copy(update={"source": "copy.jpg", "id": None})]))
     large, small = archive.ask("audit"), in_memory(monkeypatch, lambda: archive.ask("audit"))
     assert archive.steps.count("check_references") == 3
+    assert (large[0].id, large[0].other_id) == (id_of(50), "copy.jpg")
     assert {row.kind for row in large} == {"duplicate", "same_writer", "doubtful_label"}
     example = {"other_id"}  # either of two writers who may be one has many references that would serve
     assert [row.model_dump(exclude=example) for row in large] == [row.model_dump(exclude=example) for row in small]

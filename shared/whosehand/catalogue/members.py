@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, literal, select, update
 
 from whosehand.catalogue import searching
 from whosehand.catalogue.database import chunks
@@ -85,6 +85,13 @@ def add_stored(connection: Connection, job_id: str, keys: Iterable[str], *, labe
         if values:
             connection.execute(insert(members), values)
     return next(positions)
+
+
+def copy(connection: Connection, job_id: str, new_id: str) -> None:
+    """Give a new job the pages of another."""
+    kept = [column for column in members.c if column.name not in ("job_id", "question", "outcome")]
+    theirs = select(literal(new_id), *kept).where(members.c.job_id == job_id)
+    connection.execute(insert(members).from_select([members.c.job_id, *kept], theirs))
 
 
 def replace(connection: Connection, job_id: str, position: int, new: Iterable[Member]) -> None:

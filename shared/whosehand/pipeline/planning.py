@@ -26,7 +26,7 @@ from whosehand.errors import NotFound, NotYet, UnusableInput
 from whosehand.pipeline import page_sets
 from whosehand.pipeline.earlier_rows import keeping, number_questions
 from whosehand.pipeline.outcome import Step
-from whosehand.pipeline.unanswered import questions_of, unanswered
+from whosehand.pipeline.unanswered import stored_questions, unanswered
 from whosehand.questions import PageSet, question_for
 from whosehand.records.base import plain_name
 from whosehand.records.jobs import NO_REFERENCES, NO_SUCH_SOURCE, Job, Request, State
@@ -85,8 +85,7 @@ def retry(connection: Connection, job_id: str) -> str:
         return job_id if question.only_stores else rerun(connection, job_id)
     signatures.forget_failures(connection)
     jobs.reopen(connection, job_id)
-    unopened = members.with_keys(connection, job_id, [None])
-    members.set_entries(connection, job_id, (_to_try_again(each) for each in unopened if each.entry.failure))
+    _clear_failures(connection, job_id)
     if ROW_TYPES[job.kind] is not Attribution:
         members.forget_questions(connection, job_id)
     _create_tasks(connection, job_id)
@@ -100,15 +99,15 @@ def rerun(connection: Connection, job_id: str) -> str:
         raise NotYet(f"Job {job_id} has not ended. `whosehand jobs follow {job_id}` waits for it.")
     if question_for(job.kind).only_stores:
         raise UnusableInput(f"Job {job_id} only stored pages, so there is nothing to ask again.")
-    planned = list(map(_to_try_again, members.of_job(connection, job_id)))
-    if all(member.known for member in planned):
+    if not members.starting_at(connection, job_id, 0, 0, 1):
         raise UnusableInput(f"The pages of job {job_id} have been removed.")
     request = Request(kind=job.kind, options=job.options, left_out=job.left_out)
     new_id, is_new = jobs.create(connection, request, f"rerun of {job_id}", None)
     if is_new:
         signatures.forget_failures(connection)
         jobs.date_from(connection, new_id, job_id)
-        members.add(connection, new_id, planned)
+        members.copy(connection, job_id, new_id)
+        _clear_failures(connection, new_id)
         _create_tasks(connection, new_id)
     return new_id
 
@@ -132,10 +131,10 @@ def start_over(connection: Connection, job_id: str) -> None:
 def abandon(connection: Connection, job: Job, state: State, reason: str) -> None:
     """End a job early. Each page that has no row yet gets a failed one, so the account still adds up."""
     tasks.drop(connection, job.id)
-    questions = questions_of(job, [member for member in members.of_job(connection, job.id) if not member.known])
-    failed = (unanswered(job, first, "failed", first.entry.failure or reason) for first, *_ in questions)
+    firsts = (first for first, *_ in stored_questions(connection, job))
+    failed = (unanswered(job, first, "failed", first.entry.failure or reason) for first in firsts)
     if ROW_TYPES[job.kind] is Attribution:
-        number_questions(connection, job.id, questions)
+        number_questions(connection, job.id, stored_questions(connection, job))
         answered = results.positions(connection, job.id)
         results.add(connection, job.id, ((at, row) for at, row in enumerate(failed) if row and at not in answered))
     elif job.has_row_per_page:
@@ -144,9 +143,13 @@ def abandon(connection: Connection, job: Job, state: State, reason: str) -> None
     jobs.end(connection, job.id, state, reason)
 
 
-def _to_try_again(member: Member) -> Member:
-    """Clear a page's failure. A scan that never arrived stays failed."""
-    return replace(member, entry=member.entry.model_copy(update={"failure": None})) if member.entry.checksum else member
+def _clear_failures(connection: Connection, job_id: str) -> None:
+    """Have the scans that could not be opened tried again. One that never arrived stays failed."""
+    failed = (
+        each for each in members.with_keys(connection, job_id, [None]) if each.entry.failure and each.entry.checksum
+    )
+    cleared = (replace(each, entry=each.entry.model_copy(update={"failure": None})) for each in failed)
+    members.set_entries(connection, job_id, cleared)
 
 
 def _named(connection: Connection, name: str) -> Member:

@@ -35,7 +35,7 @@ def findings(
     from whosehand.catalogue.results import Result
     from whosehand.records.rows import Finding
 
-    found = _duplicates(cache, job_pages)
+    found = duplicates(cache, job_pages)
     for doubt in doubts:
         page = fit[keys[doubt.index]]
         row = Finding(kind=doubt.kind, id=page.names["id"], writer=page.writer, statement=doubt.statement)
@@ -46,7 +46,7 @@ def findings(
     return found
 
 
-def _duplicates(cache: WorkerCache, job_pages: JobPages) -> list[Result]:
+def duplicates(cache: WorkerCache, job_pages: JobPages) -> list[Result]:
     """Find the very same bytes in more than one file. One file that was sent under two ids is no duplicate."""
     from whosehand.catalogue import members
     from whosehand.catalogue.results import Result

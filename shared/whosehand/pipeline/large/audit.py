@@ -76,12 +76,10 @@ def list_findings(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     named = sorted({*indices, *(int(by_writer.of(by_writer.labels[index])[0]) for index in indices)})
     key_of = dict(zip(named, table.keys(shared["slots"][named]) if named else (), strict=True))
     with cache.catalogue.reading() as connection:
-        odd = {
-            None,
-            *key_of.values(),
-            *shared["refused"].tolist(),
-            *members.sent_from_several_files(connection, job.id),
-        }
+        odd = {None, *key_of.values(), *shared["refused"].tolist()}
+        for keys in chunks(members.sent_from_several_files(connection, job.id)):  # often two paths of one file
+            suspects = read_pages(cache, job, members.with_keys(connection, job.id, keys))
+            odd.update(found.page_key for found in audit.duplicates(cache, suspects))
         job_pages = read_pages(cache, job, members.with_keys(connection, job.id, odd))
     fit, refusals = job_pages.labelled(job_pages.asked)
     names = {int(by_writer.labels[index]): fit[key].writer or "" for index, key in key_of.items()}
