@@ -119,6 +119,21 @@ def test_the_command_searches_the_scans_that_it_is_given(annotated, scans):
     assert (done.returncode, "broken.png" in done.stderr) == (4, True)
 
 
+def test_a_longer_addition_on_a_scribes_last_page_is_no_run(archive, scans, tmp_path):
+    last = save(tmp_path / "last.png", np.vstack([write_page(1, 6, lines=7), write_page(3, 6, lines=12)]))
+    *_, row = archive.changes([scans / "known" / "writer-a", last])
+    assert (row.hand, row.change, row.second_hand) == ("Hand A", False, archive.passages(last)[0].box)
+
+
+def test_a_pages_own_verdict_is_that_of_its_main_hand(archive, tmp_path):
+    texts = [write_page(1, 6, lines=9), write_page(2, 6, lines=5)]
+    mixed, alone = archive.identify([save(tmp_path / "a.png", np.vstack(texts)), save(tmp_path / "b.png", texts[0])])
+    assert mixed.writer == "writer-a"
+    assert [each.score for each in mixed.candidates] == pytest.approx([c.score for c in alone.candidates], abs=0.04)
+    (place,) = archive.find(writer="writer-b", top=1)  # although `passages` never ran
+    assert (place.id, place.passage, place.y > len(texts[0]) - 30) == (mixed.id, 2, True)
+
+
 def test_changes_says_where_in_a_page_the_next_hand_begins(archive, annotated, scans):
     volume = archive.changes([scans / "known" / "writer-a", annotated, scans / "known" / "writer-b"])
     assert [row.hand for row in volume] == ["Hand A"] * 3 + ["Hand B"] * 2

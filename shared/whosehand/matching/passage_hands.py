@@ -14,10 +14,10 @@ _LIKELIER_THAN_NOT = 0.5
 
 
 def hands_of_passages(passages: Profiles, pages: Labels, calibrations: Calibrations) -> Labels:
-    """Give each passage a hand, counting from 0 in order of appearance.
+    """Give each passage a hand, counting from 0 in order of appearance, but with the main hands first.
 
-    The main passages are grouped as pages are. Any other joins the hand that probably wrote it, which is never the
-    main hand of its own page. Those that are left are grouped among themselves.
+    The main passages are grouped as pages are. Any other joins the hand that probably wrote it, but never shares
+    one with the main passage of its own page. Those that are left are grouped among themselves.
 
     Args:
         pages: The page of each passage, counting from 0. A page's passages follow one another, the main one first.
@@ -27,13 +27,24 @@ def hands_of_passages(passages: Profiles, pages: Labels, calibrations: Calibrati
     hands[is_main] = main_hands = find_hands(mains, calibrations)
     if is_main.all():
         return hands
-    candidates = Candidates(mains, main_hands)
+    candidates, starts = Candidates(mains, main_hands), np.flatnonzero(is_main)
     for index in np.flatnonzero(~is_main).tolist():
-        log_ratios = candidates.score(calibrations, passages[[index]]).writers
-        hands[index] = likely_hand(log_ratios, main_hands[pages[index]])
+        page = int(pages[index])
+        log_ratios, own = candidates.score(calibrations, passages[[index]]).writers, main_hands[page]
+        hands[index] = likely_hand(log_ratios, own)
+        if hands[index] < 0 and hands[starts[page]] == own and posterior(log_ratios)[own] > _LIKELIER_THAN_NOT:
+            # Two scribes of one school: the one who is nearer to that hand's other pages keeps its label.
+            pair, others = passages[[starts[page], index]], (main_hands == own) & (np.arange(len(mains)) != page)
+            if (pair.vectors @ mains.vectors[others].sum(axis=0) / np.sqrt(pair.reliability)).argmax():
+                hands[index], hands[starts[page]] = own, -1
     left = np.flatnonzero(hands < 0)
     hands[left] = candidates.count + find_hands(passages[left], calibrations)
-    return renumber(hands)
+    return with_mains_first(hands, starts)
+
+
+def with_mains_first(hands: Labels, mains: Labels) -> Labels:
+    """Number hands from 0: first those of the passages at the indices `mains`, then the others, as they appear."""
+    return renumber(np.append(hands[mains], hands))[len(mains) :]
 
 
 def likely_hand(log_ratios: Floats, main: int) -> int:

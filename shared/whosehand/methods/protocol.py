@@ -1,12 +1,14 @@
 """What the pipeline asks of a method. Methods are pure: arrays in, arrays or frozen records out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
+
+T = TypeVar("T")
 
 Arrays = Mapping[str, NDArray[Any]]
 """Named arrays of numbers or of fixed-width text, never of objects: the pipeline stores them between steps."""
@@ -30,6 +32,13 @@ class Page:
 
     grey: NDArray[np.uint8]
     words: tuple[tuple[str, Box], ...] = ()
+    _derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def once(self, derive: "Callable[[Page], T]") -> T:
+        """Derive something from the page, or reuse it: a signature and an analysis may both need it."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return self._derived[derive]
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ def answer(cache: WorkerCache, job_pages: JobPages) -> Outcome:
     from whosehand.records.rows import Change, lettered_hand
 
     pages = [page[:2] for page in passages_of(cache, job_pages.version, [key for _, key in job_pages.signed])]
-    found = questions.runs([main.signature for main, *_ in pages])
+    found, in_run = questions.runs_by_passages([[each.signature for each in page] for page in pages])
+    pages = [page[::-1] if is_second else page for page, is_second in zip(pages, in_run, strict=True)]
     within = questions.changes_within_pages([[each.signature for each in page] for page in pages], found.hands)
     hands, places = found.hands.tolist(), iter(range(len(pages)))
 

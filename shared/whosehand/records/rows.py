@@ -136,7 +136,7 @@ class Change(PageRow):
     confidence: float | None = None
     """Where the hand changes, the probability that the writer does."""
     second_hand: Region | None = None
-    """The box of the page's second passage."""
+    """The box of the page's fullest passage in another hand."""
     change_at: Region | None = None
     """If one run ends on this page and the next begins, the box of the later hand's writing."""
     shared_with: str | None = None

@@ -46,13 +46,16 @@ class Descriptors:
         return shipped().signatures(self.halves(subset)[None], [amount])[0]
 
 
-def describe_ink(ink: NDArray[np.bool_], codebook: Codebook | None = None, *, whole: bool = False) -> Descriptors:
+def describe_ink(
+    ink: NDArray[np.bool_], codebook: Codebook | None = None, *, whole: bool = False, pared: bool = True
+) -> Descriptors:
     """Describe the upright handwriting in a mask (True is ink), by default with the shipped codebook.
 
-    Of a very full page only some bands of lines are described, unless the `whole` is asked for.
+    Of a very full page only some bands of lines are described, unless the `whole` is asked for. Unless they are
+    `pared`, heavy strokes stay heavy, and the thin ones of another pen among them are not lost.
     Raises `TooLittleWriting`.
     """
-    standard = standardise(ink.view(np.uint8), np.inf if whole else _MOST_PIXELS) if ink.any() else None
+    standard = standardise(ink.view(np.uint8), np.inf if whole else _MOST_PIXELS, pared=pared) if ink.any() else None
     if standard is None or standard.amount < _LEAST_AMOUNT or not standard.cover.any():
         raise TooLittleWriting("The page holds no more than a letter or two.")
     points, descriptors = gradients.describe(standard.cover)

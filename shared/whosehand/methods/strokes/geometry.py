@@ -107,7 +107,9 @@ def slant(cover: NDArray[np.uint8]) -> float:
     return float(centre)
 
 
-def standardise(ink: NDArray[np.uint8], most_pixels: float = np.inf, misjudged: float = 1) -> Standard:
+def standardise(
+    ink: NDArray[np.uint8], most_pixels: float = np.inf, misjudged: float = 1, pared: bool = True
+) -> Standard:
     """Crop, resize, level and pare `ink` (1 is ink; there must be some).
 
     If the result would have more than about `most_pixels`, only evenly spread bands of lines are used. Fitting has the
@@ -138,7 +140,7 @@ def standardise(ink: NDArray[np.uint8], most_pixels: float = np.inf, misjudged: 
     solid = cover[::3] > 80
     breadth = cv2.sumElems(cover)[0] / 255 / max(3 * int(np.count_nonzero(solid[:, 1:] > solid[:, :-1])), 1)
     amount = float(crossings.sum()) / (found * _STROKE_PER_LETTER)
-    return Standard(_pared(cover, min(breadth - _WIDTH, 3)), found, amount, to_rows, top + rows)
+    return Standard(_pared(cover, pared * min(breadth - _WIDTH, 3)), found, amount, to_rows, top + rows)
 
 
 def _bands(crossings: NDArray[np.intp], height: int, most_rows: float) -> NDArray[np.intp]:

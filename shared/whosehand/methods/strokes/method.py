@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from whosehand.ink.handwriting import find_handwriting
-from whosehand.methods.protocol import TURNED, Arrays, Gallery, Page, Reference, Seen
+from whosehand.methods.protocol import Arrays, Gallery, Page, Reference, Seen
 from whosehand.methods.strokes import SPEC, model
-from whosehand.methods.strokes.descriptors import describe_ink
 from whosehand.methods.strokes.gallery import StrokesGallery
+from whosehand.methods.strokes.passages import sign_main_hand
 from whosehand.methods.strokes.texture import texture
 from whosehand.methods.versions import version_of
 
-_REVISION = 5  # raise it with any change to the code here that changes signatures
+_REVISION = 6  # raise it with any change to the code here that changes signatures
 
 
 class Strokes:
@@ -25,9 +25,7 @@ class Strokes:
         return version_of(SPEC.name, _REVISION, model.digest())
 
     def sign(self, page: Page) -> Arrays:
-        found = find_handwriting(page.grey)
-        ink = found.upright
-        shapes = {**describe_ink(ink).signature(), TURNED: np.array(found.turn.degrees)}
+        shapes, ink = sign_main_hand(page)
         return {**shapes, "texture": texture(ink.view(np.uint8), model.shipped().ferns).astype(np.float16)}
 
     def gallery(self, references: Sequence[Reference]) -> Gallery:

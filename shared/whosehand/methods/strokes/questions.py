@@ -17,6 +17,8 @@ from whosehand.methods.strokes.collection import Collection
 from whosehand.methods.strokes.gallery import numbered
 from whosehand.records.rows import Comparison
 
+_RUN_ON = 100  # letters: a shorter passage is a note
+
 
 def compare(a: Arrays, b: Arrays) -> Comparison:
     """Return how strongly two signatures speak for one writer. Their order does not matter."""
@@ -36,6 +38,23 @@ def runs(signatures: Sequence[Arrays]) -> Runs:
 def hands_of(passages: Sequence[Arrays], pages: Labels) -> Labels:
     """Find a hand for each passage, given the page that each is on. A page's main passage comes first."""
     return hands_of_passages(profiles(passages), pages, shipped().calibrations)
+
+
+def runs_by_passages(pages: Sequence[Sequence[Arrays]]) -> tuple[Runs, list[int]]:
+    """Find a volume's runs from the first two passages of each page, and which of the two belongs to the run.
+
+    That is the main one, unless its hand is on no other page and the second carries a neighbour's run on: an addition
+    in the space that a scribe left is no run, though it be the longer text.
+    """
+    chosen = [0] * len(pages)
+    found = runs([page[0] for page in pages])
+    is_alone = np.bincount(found.hands)[found.hands] == 1
+    doubtful = {at for at, page in enumerate(pages) if is_alone[at] and len(page) > 1 and page[1]["amount"] >= _RUN_ON}
+    if doubtful:
+        hands = runs([page[at in doubtful] for at, page in enumerate(pages)]).hands.tolist()
+        for at in doubtful:
+            chosen[at] = int(hands[at] in (*hands[max(at - 1, 0) : at], *hands[at + 1 : at + 2]))
+    return runs([page[at] for page, at in zip(pages, chosen, strict=True)]) if any(chosen) else found, chosen
 
 
 def changes_within_pages(pages: Sequence[Sequence[Arrays]], hands: Labels) -> dict[int, tuple[int, int]]:

@@ -7,6 +7,11 @@ import numpy as np
 from whosehand.matching.whitening import unit
 from whosehand.methods.protocol import Arrays
 
+MOST_PASSAGES = 9
+"""So many keep all that is stored of a page within 32 kB."""
+MOST_WITH_A_SIGNATURE = 2
+"""So many keep the signature of a page within 16 kB."""
+
 _NUMBERS = "agreement", "amount", "crowding"
 
 

@@ -12,7 +12,7 @@ from whosehand.matching.blocks import blocks_of
 from whosehand.matching.first_pass import Codes, SignIndex, signs_of
 from whosehand.matching.grouping import find_hands
 from whosehand.matching.linkage import renumber
-from whosehand.matching.passage_hands import likely_hand
+from whosehand.matching.passage_hands import likely_hand, with_mains_first
 from whosehand.matching.profiles import Labels, Profiles
 from whosehand.matching.shortlist import ByWriter, ManyCandidates, Shortlist
 from whosehand.methods.registry import method_for
@@ -99,7 +99,7 @@ def letter_hands(cache: WorkerCache, job: Job, task: Task) -> Outcome:
         passages: Profiles = profiles([page[place].signature for page, place in read])
         found[left[block]] = found.max() + 1 + find_hands(passages, shipped().calibrations)
     order = np.argsort(main.slots)
-    shared = {"slots": main.slots[order], "starts": starts[order], "hands": renumber(found)}
+    shared = {"slots": main.slots[order], "starts": starts[order], "hands": with_mains_first(found, starts)}
     return spans.sharing_out(cache, job, Step.LIST_PASSAGES, _LISTED_PER_TASK, int(counts.max(initial=1)), shared)
 
 
