@@ -11,14 +11,14 @@ from whosehand.errors import NotFound, UnusableInput, UsageError
 from whosehand.records.entries import Region
 from whosehand.synthetic.pages import write_page
 
-SEAM = len(page(1, 5))
+SEAM = len(page(3, 5))
 
 
 @pytest.fixture(scope="module")
 def annotated(tmp_path_factory):
-    """A page by writer-a, with four lines by writer-b below it."""
+    """A page by writer-c, with four lines by writer-b below it."""
     note = write_page(WRITERS["writer-b"], 5, lines=4)
-    return str(save(tmp_path_factory.mktemp("annotated") / "annotated.png", np.vstack([page(1, 5), note])))
+    return str(save(tmp_path_factory.mktemp("annotated") / "annotated.png", np.vstack([page(3, 5), note])))
 
 
 def decide(archive, action, name, **more):
@@ -30,7 +30,7 @@ def test_each_passage_has_a_box_a_hand_and_a_verdict(archive, annotated, scans):
         [annotated, *(scans / "asked" / f"{name}.png" for name in ("writer-b", "blank", "broken"))]
     )
     assert [(row.passage, row.hand, row.writer) for row in (text, note, other)] == [
-        (1, "Hand A", "writer-a"),
+        (1, "Hand A", "writer-c"),
         (2, "Hand B", "writer-b"),
         (1, "Hand B", "writer-b"),
     ]
@@ -74,7 +74,7 @@ def test_an_enrolled_passage_names_other_pages(annotated, scans):
         archive.passages(annotated)
         decide(archive, "name", annotated, passage=1, writer="clerk", reference=True)
         decide(archive, "name", annotated, passage=2, writer="censor", reference=True)
-        asked = [scans / "asked" / f"writer-{letter}.png" for letter in "ab"]
+        asked = [scans / "asked" / f"writer-{letter}.png" for letter in "cb"]
         assert [row.nearest for row in archive.identify(asked)] == ["clerk", "censor"]
 
 
@@ -94,8 +94,8 @@ def test_find_leaves_out_the_sample_under_any_name(archive, annotated, scans, tm
     assert {row.id for row in found[:2]} == {row.id for row in archive.references("writer-b")}
     assert [row.passage for row in found if row.source == annotated] == [1]
     assert [row.source for row in archive.find(writer="writer-b", top=20)].count(annotated) == 2
-    first, second = archive.references("writer-c")
-    copy = save(tmp_path / "copy.tif", page(3, 1))
+    first, second = archive.references("writer-a")
+    copy = save(tmp_path / "copy.tif", page(1, 1))
     assert first.id not in [row.id for row in archive.find(copy)]
     assert archive.find(second.key, top=1)[0].id in (first.id, str(copy))
 
@@ -111,7 +111,7 @@ def test_find_says_what_it_lacks(archive, scans):
 
 def test_the_command_searches_the_scans_that_it_is_given(annotated, scans):
     asked = scans / "asked"
-    among = [part for path in (annotated, asked / "writer-c.png", asked / "broken.png") for part in ("--in", path)]
+    among = [part for path in (annotated, asked / "writer-a.png", asked / "broken.png") for part in ("--in", path)]
     done = whosehand("find", asked / "writer-b.png", *among, "--top", 1, "--workers", 1, "--format", "csv")
     (row,) = rows(done)
     assert list(row) == ["rank", "id", "source", "page", "x", "y", "width", "height", "score"]
@@ -120,24 +120,24 @@ def test_the_command_searches_the_scans_that_it_is_given(annotated, scans):
 
 
 def test_a_longer_addition_on_a_scribes_last_page_is_no_run(archive, scans, tmp_path):
-    last = save(tmp_path / "last.png", np.vstack([write_page(1, 6, lines=7), write_page(3, 6, lines=12)]))
-    *_, row = archive.changes([scans / "known" / "writer-a", last])
+    last = save(tmp_path / "last.png", np.vstack([write_page(3, 6, lines=9), write_page(2, 6, lines=12)]))
+    *_, row = archive.changes([scans / "known" / "writer-c", last])
     assert (row.hand, row.change, row.second_hand) == ("Hand A", False, archive.passages(last)[0].box)
 
 
 def test_a_pages_own_verdict_is_that_of_its_main_hand(archive, tmp_path):
-    texts = [write_page(1, 6, lines=9), write_page(2, 6, lines=5)]
+    texts = [write_page(3, 6, lines=12), write_page(2, 6, lines=5)]
     mixed, alone = archive.identify([save(tmp_path / "a.png", np.vstack(texts)), save(tmp_path / "b.png", texts[0])])
-    assert mixed.writer == "writer-a"
+    assert mixed.writer == "writer-c"
     assert [each.score for each in mixed.candidates] == pytest.approx([c.score for c in alone.candidates], abs=0.04)
     (place,) = archive.find(writer="writer-b", top=1)  # although `passages` never ran
     assert (place.id, place.passage, place.y > len(texts[0]) - 30) == (mixed.id, 2, True)
 
 
 def test_changes_says_where_in_a_page_the_next_hand_begins(archive, annotated, scans):
-    volume = archive.changes([scans / "known" / "writer-a", annotated, scans / "known" / "writer-b"])
+    volume = archive.changes([scans / "known" / "writer-c", annotated, scans / "known" / "writer-b"])
     assert [row.hand for row in volume] == ["Hand A"] * 3 + ["Hand B"] * 2
     assert [row.change_at is not None for row in volume] == [False, False, True, False, False]
     assert volume[2].change_at == volume[2].second_hand
-    with_a_note = archive.changes([scans / "known" / "writer-c", annotated, scans / "known" / "writer-a"])[2]
+    with_a_note = archive.changes([scans / "known" / "writer-a", annotated, scans / "known" / "writer-c"])[2]
     assert (with_a_note.change, with_a_note.second_hand, with_a_note.change_at) == (True, volume[2].second_hand, None)

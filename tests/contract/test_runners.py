@@ -68,11 +68,11 @@ def test_a_document_gets_one_verdict_from_all_its_pages(archive, scans, tmp_path
 
 
 def test_passages_are_named_enrolled_and_found(archive, scans, tmp_path):
-    annotated = str(save(tmp_path / "annotated.tif", page(3, 4), np.vstack([page(1, 5), write_page(2, 5, lines=4)])))
+    annotated = str(save(tmp_path / "annotated.tif", page(1, 4), np.vstack([page(3, 5), write_page(2, 5, lines=4)])))
     rows = archive.passages(annotated, scans / "known")
     assert [(row.page, row.passage, row.nearest) for row in rows] == [
-        (1, 1, "writer-c"),
-        (2, 1, "writer-a"),
+        (1, 1, "writer-a"),
+        (2, 1, "writer-c"),
         (2, 2, "writer-b"),
     ]
     assert archive.find(writer="writer-b", top=1)[0].box == rows[2].box

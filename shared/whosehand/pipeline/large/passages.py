@@ -11,7 +11,6 @@ from whosehand.matching.audit import FEW_EACH
 from whosehand.matching.blocks import blocks_of
 from whosehand.matching.first_pass import Codes, SignIndex, signs_of
 from whosehand.matching.grouping import find_hands
-from whosehand.matching.linkage import renumber
 from whosehand.matching.passage_hands import likely_hand, with_mains_first
 from whosehand.matching.profiles import Labels, Profiles
 from whosehand.matching.shortlist import ByWriter, ManyCandidates, Shortlist
