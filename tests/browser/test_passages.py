@@ -13,11 +13,11 @@ from whosehand.synthetic.pages import write_page
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
-    """The annotated page is by writer-a, and has four lines by writer-b at its foot."""
+    """The annotated page is by writer-c, and has four lines by writer-b at its foot."""
     folder = tmp_path_factory.mktemp("passages")
     for name, writer in pages.WRITERS.items():
         pages.save(folder / "known" / name / "1.png", pages.page(writer, 1))
-    both = np.vstack([pages.page(1, 5), write_page(2, 5, lines=4)])
+    both = np.vstack([pages.page(3, 5), write_page(2, 5, lines=4)])
     pages.save(folder / "annotated.png", both)
     (folder / "list.csv").write_text("file,id\nannotated.png,f12\n")
     with served(folder / "archive") as service, Client(service.url, service.token) as service.client:
@@ -63,7 +63,7 @@ def test_passages_are_outlined_and_each_is_decided_on_its_own(page, service):
     expect(note).to_contain_text("Reference The censor")
     key(page, "c")
     said = [(row.writer, row.decided_by) for row in service.client.rows(service.rows.job)]
-    assert said == [("writer-a", "person"), ("The censor", "person")]
+    assert said == [("writer-c", "person"), ("The censor", "person")]
 
 
 def test_a_passage_that_was_decided_on_opens_as_a_box_of_its_page(page, service):
@@ -101,4 +101,4 @@ def test_a_hand_is_found_from_a_writer_a_passage_and_a_box(page, service):
     press(page, "Draw a box")
     drag(page, page.locator(".paper"), (0.03, 0.03), (0.97, 0.5))
     page.locator("#box").get_by_role("button", name="Find this hand").click()
-    expect(first_place(page)).to_contain_text("known/writer-a/1.png")
+    expect(first_place(page)).to_contain_text("known/writer-c/1.png")
