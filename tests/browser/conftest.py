@@ -1,6 +1,7 @@
 """Debian's Chromium, driven by Playwright, against `whosehand serve` on loopback."""
 
 import shutil
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -17,19 +18,29 @@ def browser():
 
 
 @pytest.fixture
-def complaints():
-    """What the browser's console said. A test that provokes a complaint takes it out again."""
+def provoked():
+    """Parts of the complaints that a test provokes on purpose. The console may make them at any time after."""
     return []
 
 
 @pytest.fixture
-def page(browser, complaints):
-    """A window that fails its test on any script error, breach of the security policy or request to another host."""
-    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+def open_window(browser, provoked):
+    """Opens windows that fail the test on a script error, breach of the security policy or request to another host."""
+    complaints, here = [], ("http://127.0.0.1:", "data:", "file:")
+
+    def opened():
+        context = contexts.enter_context(browser.new_context(viewport={"width": 1366, "height": 768}))
         context.set_default_timeout(PATIENCE)
         context.on("console", lambda message: message.type in ("error", "warning") and complaints.append(message.text))
-        context.on("weberror", lambda error: complaints.append(error.error))
-        here = ("http://127.0.0.1:", "data:", "file:")
+        context.on("weberror", lambda error: complaints.append(str(error.error)))
         context.on("request", lambda request: request.url.startswith(here) or complaints.append(request.url))
-        yield context.new_page()
-    assert complaints == []
+        return context.new_page()
+
+    with ExitStack() as contexts:
+        yield opened
+    assert [said for said in complaints if not any(part in said for part in provoked)] == []
+
+
+@pytest.fixture
+def page(open_window):
+    return open_window()

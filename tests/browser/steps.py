@@ -5,9 +5,9 @@ import csv
 from playwright.sync_api import expect
 
 
-def sign_in(page, service, token=None):
+def sign_in(page, service, token=None, person="reviewer"):
     page.goto(service.url)
-    page.get_by_label("Your name").fill("reviewer")
+    page.get_by_label("Your name").fill(person)
     page.get_by_label("Token").fill(token or service.token)
     press(page, "Sign in")
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()

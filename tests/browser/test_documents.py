@@ -63,7 +63,7 @@ def test_the_queue_meets_each_document_once_and_decides_and_undoes_its_pages_tog
     expect(page.get_by_role("status")).to_contain_text("Undone: 2 pages of a document confirmed as by")
 
 
-def test_nothing_is_saved_if_a_colleague_has_decided_on_any_ticked_page(page, service, complaints):
+def test_nothing_is_saved_if_a_colleague_has_decided_on_any_ticked_page(page, service, provoked):
     page.goto(f"{service.url}/pages/{service.rows[0].key}")
     follow(page, "Letter 7")
     expect(page.locator(".verdict")).to_contain_text("Its pages disagree")
@@ -74,7 +74,7 @@ def test_nothing_is_saved_if_a_colleague_has_decided_on_any_ticked_page(page, se
     follow(page, "See it as it is now")
     expect(page.locator(".tile").nth(1)).to_contain_text("Decided writer-b")
     expect(page.get_by_label("Tick 2r")).not_to_be_checked()
-    complaints[:] = [said for said in complaints if "status of 409" not in said]
+    provoked.append("status of 409")
 
 
 def test_the_submit_form_gives_one_verdict_for_a_document(page, service):

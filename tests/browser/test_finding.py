@@ -2,6 +2,7 @@
 
 import re
 
+import httpx
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -134,7 +135,9 @@ def test_a_split_leaves_no_tick_behind_and_no_dead_link_once_undone(page, servic
 
 def test_a_decision_after_the_sign_in_has_ended_is_said_to_be_lost(page, service):
     page.goto(address := f"{service.url}/queue/{service.rows[1].key}")
-    page.context.clear_cookies()
+    cookies = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
+    proof = page.get_by_role("button", name="Sign out").get_attribute("value")
+    assert httpx.post(f"{service.url}/sign-out", data={"csrf": proof}, cookies=cookies, timeout=None).is_redirect
     key(page, "c")
     expect(page.get_by_role("alert")).to_contain_text("your decision was not saved")
     page.get_by_label("Your name").fill("reviewer")
@@ -175,12 +178,14 @@ def test_scores_are_explained_and_the_form_for_a_box_lies_below_the_scan(page, s
     assert page.locator("#box").bounding_box()["y"] >= viewer["y"] + viewer["height"]
 
 
-LAST_DARK_LINE = """(detail) => {
+FROM_MIDDLE_TO_LAST_DARK_LINE = """() => {
+    const [detail, paper] = [".detail", ".paper"].map((selector) => document.querySelector(selector));
     const canvas = new OffscreenCanvas(detail.naturalWidth, 1).getContext("2d");
     canvas.drawImage(detail, 0, 0);
     const row = canvas.getImageData(0, 0, detail.naturalWidth, 1).data.filter((_, index) => index % 4 === 0);
     const { x, width } = detail.getBoundingClientRect();
-    return x + (width * (row.findLastIndex((grey) => grey < 50) + 1)) / row.length;
+    const { left, right } = paper.getBoundingClientRect();
+    return x + (width * (row.findLastIndex((grey) => grey < 50) + 1)) / row.length - (left + right) / 2;
 }"""
 
 
@@ -193,8 +198,7 @@ def test_zooming_reaches_lines_that_only_the_scans_own_pixels_hold(page, service
     for _ in range(8):
         page.keyboard.press("+")
     expect(page.locator(".detail")).to_be_visible()
-    paper = page.locator(".paper").bounding_box()
-    assert page.locator(".detail").evaluate(LAST_DARK_LINE) == pytest.approx(paper["x"] + paper["width"] / 2, abs=3)
+    assert page.evaluate(FROM_MIDDLE_TO_LAST_DARK_LINE) == pytest.approx(0, abs=3)
 
 
 def test_the_strip_leads_past_a_blank_leaf_to_the_first_page_of_a_hand(page, service):
@@ -228,6 +232,7 @@ def test_two_pages_from_two_searches_are_compared_side_by_side(page, service):
     expect(page.locator(".verdict h2")).to_contain_text({"different": "two writers"}.get(said.verdict, said.verdict))
     left, right = (viewer.bounding_box() for viewer in page.locator(".viewer").all())
     assert (left["y"], left["x"] + left["width"] < right["x"]) == (right["y"], True)
+    expect(page.locator(".leaflet-image-layer")).to_have_count(2)
     page.locator(".crop").first.click()
     expect(page.locator(".outline:visible")).to_have_count(2)
     saved = downloaded(page, page.get_by_role("link", name="Export as CSV")).path()
@@ -255,7 +260,7 @@ def test_similar_pages_are_found_from_a_page_and_a_box_and_its_page_link_to_each
     service.client.remove(box.key)
 
 
-def test_a_writer_is_renamed_linked_and_merged(page, service, complaints):
+def test_a_writer_is_renamed_linked_and_merged(page, service, provoked):
     go(page, "Writers")
     follow(page, "writer-b")
     for label, typed in (("A new name", "Émile"), ("Address at GND", "https://authority.invalid/1")):
@@ -265,7 +270,7 @@ def test_a_writer_is_renamed_linked_and_merged(page, service, complaints):
     page.get_by_label("The same person as").fill("nobody")
     key(page, "Enter")
     expect(page.get_by_role("alert")).to_contain_text("no writer called nobody")
-    assert "404" in complaints.pop()
+    provoked.append("status of 404")
     page.go_back()
     page.get_by_label("The same person as").fill("writer-c")
     key(page, "Enter")
@@ -273,13 +278,14 @@ def test_a_writer_is_renamed_linked_and_merged(page, service, complaints):
     expect(page.locator(".tile")).to_have_count(2)
 
 
-def test_a_read_only_visitor_is_offered_no_form_to_submit(page, service, complaints):
-    press(page, "Sign out")
+def test_a_read_only_visitor_is_offered_no_form_to_submit(page, service, provoked):
+    with page.expect_navigation():
+        press(page, "Sign out")
     sign_in(page, service, service.read_only)
     expect(page.locator("a[href^='/submit']")).to_have_count(0)
     page.goto(f"{service.url}/submit")
     expect(page.get_by_role("alert")).to_contain_text("read-only")
-    assert "403" in complaints.pop()
+    provoked.append("status of 403")
 
 
 def test_older_jobs_are_listed_and_a_cancelled_one_has_not_failed(page, service):

@@ -30,6 +30,7 @@ def service(tmp_path_factory):
 def _signed_in(page, service):
     sign_in(page, service)
     yield
+    page.close()  # or it may still ask for a picture of what is removed
     decisions = service.client.decisions()
     for decision in decisions:
         service.client.undo(decision.id, "reviewer")

@@ -28,10 +28,14 @@ def _at_the_form(page, service):
 
 def drop(page, *paths):
     """As the desktop does it, so that folders arrive as folders."""
+    summary = page.locator("#summary")
+    before = summary.text_content()
     devtools = page.context.new_cdp_session(page)
     data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
     for event in ("dragEnter", "dragOver", "drop"):
         devtools.send("Input.dispatchDragEvent", {"type": event, "x": 600, "y": 200, "data": data})
+    expect(summary).not_to_have_text(before)
+    expect(summary).to_contain_text(" MB")  # the folders have been looked through
 
 
 def small(path, number):
@@ -61,7 +65,7 @@ def test_every_file_of_a_large_dropped_folder_is_accounted_for(page, service, tm
     expect(page.locator("tbody th")).to_have_text(["box/._f1.png", "box/notes.txt"])
 
 
-def test_an_upload_is_tried_again_and_one_that_never_arrives_gets_a_failed_row(page, service, tmp_path, complaints):
+def test_an_upload_is_tried_again_and_one_that_never_arrives_gets_a_failed_row(page, service, tmp_path, provoked):
     files = [small(tmp_path / f"{number}.png", 200 + number) for number in range(3)]
     page.get_by_label("Choose files").set_input_files(files)
     files[1].unlink()
@@ -80,10 +84,10 @@ def test_an_upload_is_tried_again_and_one_that_never_arrives_gets_a_failed_row(p
         ("1.png", True),
         ("2.png", False),
     ]
-    complaints[:] = [said for said in complaints if "Failed to load resource: net::" not in said]
+    provoked.append("Failed to load resource: net::")
 
 
-def test_a_refusal_keeps_the_files_and_a_list_gives_the_ids(page, service, tmp_path, complaints):
+def test_a_refusal_keeps_the_files_and_a_list_gives_the_ids(page, service, tmp_path, provoked):
     scan = pages.save(tmp_path / "1.png", pages.page(1, 1))
     (tmp_path / "list.csv").write_text("file,id\n1.png,MS 1\n")
     drop(page, scan, tmp_path / "list.csv")
@@ -93,7 +97,7 @@ def test_a_refusal_keeps_the_files_and_a_list_gives_the_ids(page, service, tmp_p
     page.get_by_label("The writer's name").fill("writer-a")
     start(page, "enrol")
     assert [reference.id for reference in service.client.references("writer-a")] == ["MS 1"]
-    complaints[:] = [said for said in complaints if "status of 422" not in said]
+    provoked.append("status of 422")
 
 
 def writers_shown(page, *dropped):
@@ -139,7 +143,7 @@ def test_an_inventory_is_named_as_the_cause_and_no_list_stays_chosen(page, tmp_p
     expect(page.locator("#list")).to_have_value("")
 
 
-def test_a_list_beside_the_folder_of_its_scans_is_matched_unless_two_folders_fit(page, service, tmp_path, complaints):
+def test_a_list_beside_the_folder_of_its_scans_is_matched_unless_two_folders_fit(page, service, tmp_path, provoked):
     for number, name in enumerate(("scans/1.png", "scans/2.png", "copies/1.png")):
         small(tmp_path / name, 220 + number)
     (tmp_path / "list.csv").write_text("file,id\n1.PNG,MS 9\n")
@@ -155,4 +159,4 @@ def test_a_list_beside_the_folder_of_its_scans_is_matched_unless_two_folders_fit
     assert [(row.id, bool(row.key)) for row in rows(service)] == [("MS 9", True)]
     follow(page, "See which, and why")
     expect(page.locator("tbody th")).to_have_text(["scans/2.png"])
-    complaints[:] = [said for said in complaints if "status of 422" not in said]
+    provoked.append("status of 422")

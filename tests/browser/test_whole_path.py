@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import downloaded, ended, exported, follow, go, key, press, sign_in, start
+from tests.browser.steps import downloaded, ended, exported, follow, go, key, press, sign_in, start, viewer_ready
 from tests.pages import WRITERS
 from tests.serving import served
 
@@ -32,6 +32,7 @@ def test_from_signing_in_to_exporting_a_correction_that_outlasts_a_rerun(page, s
         nearest, runner_up = page.locator(".why").all()[:2]
         expect(nearest.locator("thead")).to_contain_text("known/writer-a/")
         expect(runner_up.locator("thead")).to_contain_text(re.compile("known/writer-[bc]/"))
+        viewer_ready(page)
         nearest.locator(".crop").first.click()
         expect(page.locator(".outline")).to_be_in_viewport()
         nearest.locator(".crop").nth(1).click()

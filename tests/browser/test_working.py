@@ -107,6 +107,7 @@ def test_a_box_drawn_on_a_page_enrols_that_region(page, service):
     press(page, "Enrol the box")
     ended(page)
     (reference,) = service.client.references("writer-d")
+    page.close()  # or it may still ask for the thumbnail of what is removed
     service.client.remove(reference.key)
     height, width = pages.page(2, 3).shape
     box = [float(side) for side in reference.id.rpartition("@")[2].split(",")]
@@ -162,7 +163,7 @@ def test_every_view_fits_a_tablet_and_keeps_names_as_text(page, service):
         assert page.locator("h1 bdi").evaluate("(name) => name.matches(':dir(rtl)')") == (name == NAMES[2])
 
 
-def test_a_key_pressed_on_a_stale_view_saves_nothing_and_a_misspelt_name_is_queried(page, service, complaints):
+def test_a_key_pressed_on_a_stale_view_saves_nothing_and_a_misspelt_name_is_queried(page, service, provoked):
     row = service.rows[0]
     page.goto(f"{service.url}/queue/{row.key}")
     service.client.decide(Choice(action="name", person="colleague", pages=[row.key], writer="Émile"))
@@ -176,4 +177,4 @@ def test_a_key_pressed_on_a_stale_view_saves_nothing_and_a_misspelt_name_is_quer
     with page.expect_navigation():
         press(page, "I mean Émile")
     assert (standing(service), service.client.decisions()[0].note) == ([("name", "Émile")] * 2, "Signed.")
-    assert ["409" in complaints.pop() for _ in range(2)] == [True, True]
+    provoked.append("status of 409")

@@ -51,8 +51,7 @@ def specimen(stores: Stores, key: str) -> bytes:
     def cut() -> bytes:
         pixels = _read(stores, key, _SPECIMEN_FROM).pixels
         side = min(THUMBNAIL, *pixels.shape[:2])
-        top, left = _busiest(pixels, side)
-        return _jpeg(Image.fromarray(pixels[top : top + side, left : left + side]))
+        return _jpeg(Image.fromarray(_busiest(pixels, side, side)))
 
     return cached(stores, key, ("specimen", THUMBNAIL, _SPECIMEN_FROM), cut)
 
@@ -109,13 +108,14 @@ def detail(stores: Stores, key: str, shares: Sequence[float]) -> bytes:
 
 
 def excerpt(stores: Stores, key: str, shares: Sequence[float]) -> bytes:
-    """Cut a box, given as for `region`, from the view, as a small JPEG. Of a large box it shows the middle."""
+    """Cut a box, given as for `region`, from the view, as a small JPEG. Of a large box it shows the fullest part."""
     with Image.open(io.BytesIO(picture(stores, key, VIEW))) as view:
         x, y, width, height = (share * side for share, side in zip(shares, 2 * view.size, strict=True))
-        longest = max(view.size)
-        across, down = min(width, 0.5 * longest) + 0.02 * longest, min(height, 0.22 * longest) + 0.02 * longest
-        left, top = max(0, x + (width - across) / 2), max(0, y + (height - down) / 2)
-        cut = view.crop((int(left), int(top), min(ceil(left + across), view.width), min(ceil(top + down), view.height)))
+        longest, margin = max(view.size), max(view.size) // 100 + 1
+        corners = x - margin, y - margin, x + width + margin, y + height + margin
+        left, top, right, bottom = np.clip(corners, 0, 2 * view.size).astype(int).tolist()
+        pixels = np.asarray(view.crop((left, top, right, bottom)).convert("RGB"))
+    cut = Image.fromarray(_busiest(pixels, ceil(longest / 2), ceil(longest / 5)))
     cut.thumbnail(_EXCERPT)
     return _jpeg(cut)
 
@@ -154,14 +154,15 @@ def _read(stores: Stores, key: str, longest: int, part: Region | None = None) ->
         return scan.read(entry.page or 1, part or entry.region, colour=True, longest=longest)
 
 
-def _busiest(pixels: NDArray[np.uint8], side: int) -> tuple[int, int]:
-    """Find the top and left of a square that is full of thin dark lines, and away from the stamps at the edges."""
+def _busiest(pixels: NDArray[np.uint8], width: int, height: int) -> NDArray[np.uint8]:
+    """Cut out a part, no larger than this, that is full of thin dark lines and away from the stamps at the edges."""
+    width, height = min(width, pixels.shape[1]), min(height, pixels.shape[0])
     lines = cv2.morphologyEx(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.MORPH_BLACKHAT, np.ones((7, 7), np.uint8))
     sums = cv2.integral(np.minimum(lines, 40))
-    amount = sums[side:, side:] - sums[:-side, side:] - sums[side:, :-side] + sums[:-side, :-side]
+    amount = sums[height:, width:] - sums[:-height, width:] - sums[height:, :-width] + sums[:-height, :-width]
     down, across = (1 - np.linspace(-0.7, 0.7, length) ** 2 for length in amount.shape)
     top, left = np.unravel_index(np.argmax(amount * np.outer(down, across)), amount.shape)
-    return int(top), int(left)
+    return pixels[top : top + height, left : left + width]
 
 
 def _crop(page: Image.Image, used: Image.Image, box: Box) -> Image.Image:
