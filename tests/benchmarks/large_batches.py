@@ -88,7 +88,7 @@ def send_volume(page, client, folder, count):
 
 
 def main(scans=300, leaves=1000):
-    expect.set_options(timeout=0)
+    expect.set_options(timeout=3_600_000)
     with (
         tempfile.TemporaryDirectory() as folder,
         up(Path(folder, "data"), "--workers", 1) as service,
