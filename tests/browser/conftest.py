@@ -6,6 +6,8 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.steps import sign_in
+
 PATIENCE = 180_000  # milliseconds: it is only ever used up by a failure
 expect.set_options(timeout=PATIENCE)
 
@@ -44,3 +46,13 @@ def open_window(browser, provoked):
 @pytest.fixture
 def page(open_window):
     return open_window()
+
+
+@pytest.fixture
+def signed_in(page, service):
+    """Signs in to the module's own `service`, and undoes every decision afterwards."""
+    sign_in(page, service)
+    yield
+    page.close()
+    for decision in service.client.decisions(100):
+        service.client.undo(decision.id, "reviewer")

@@ -4,12 +4,14 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import pages
-from tests.browser.steps import follow, go, key, sign_in, start
+from tests.browser.steps import follow, go, key, start
 from tests.serving import served
 from whosehand import Choice, Client
 from whosehand.synthetic.pages import blank_page
 
 LIST = "file,id,document\n" + "".join(f"{leaf}.png,{leaf}r,Letter 7\n" for leaf in (1, 2, 3))
+
+pytestmark = pytest.mark.usefixtures("signed_in")
 
 
 @pytest.fixture(scope="module")
@@ -25,14 +27,6 @@ def service(tmp_path_factory):
     with served(folder / "archive") as service, Client(service.url, service.token) as service.client:
         service.rows, service.will = service.client.identify([folder / "list.csv", will], folder / "known"), will
         yield service
-
-
-@pytest.fixture(autouse=True)
-def _signed_in(page, service):
-    sign_in(page, service)
-    yield
-    for decision in service.client.decisions():
-        service.client.undo(decision.id, "reviewer")
 
 
 def standing(service):

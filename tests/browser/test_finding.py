@@ -21,6 +21,8 @@ from whosehand.synthetic.pages import blank_page
 LIST = "file,id,document\nletter.tif,MS_Add_04002_f006r,Égerton 12\n"
 SCRAPS = 13  # each is a hand, and they are more than one sheet holds
 
+pytestmark = pytest.mark.usefixtures("signed_in")
+
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
@@ -40,14 +42,6 @@ def service(tmp_path_factory):
     with served(folder / "archive") as service, Client(service.url, service.token) as service.client:
         service.rows, service.scraps, service.folder, service.read_only = rows, scraps, folder, read_only
         yield service
-
-
-@pytest.fixture(autouse=True)
-def _signed_in(page, service):
-    sign_in(page, service)
-    yield
-    for decision in service.client.decisions(100):
-        service.client.undo(decision.id, "reviewer")
 
 
 def decide(service, action, person="colleague", **choice):

@@ -7,13 +7,15 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import pages
-from tests.browser.steps import drag, ended, follow, go, key, press, sign_in, start, viewer_ready
+from tests.browser.steps import drag, ended, follow, go, key, press, start, viewer_ready
 from tests.serving import served
 from whosehand import Choice, Client
 from whosehand.evidence.wording import percent
 
 NAMES = {1: "<script>alert(1)</script>", 2: "סופר הקהילה", 3: "writer/c & co?"}
 SHELFMARK = '"><img src=x onerror=alert(2)> f.'
+
+pytestmark = pytest.mark.usefixtures("signed_in")
 
 
 @pytest.fixture(scope="module")
@@ -29,14 +31,6 @@ def service(tmp_path_factory):
     with served(folder / "archive") as service, Client(service.url, service.token) as service.client:
         service.rows = service.client.identify(folder / "asked.csv", folder / "known.csv")
         yield service
-
-
-@pytest.fixture(autouse=True)
-def _signed_in(page, service):
-    sign_in(page, service)
-    yield
-    for decision in service.client.decisions():
-        service.client.undo(decision.id, "reviewer")
 
 
 def standing(service):
