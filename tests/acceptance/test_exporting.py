@@ -12,7 +12,7 @@ from tests.pages import rows, whosehand
 from tests.serving import served
 from whosehand import Archive, Choice, Client
 from whosehand.errors import Conflict, NotFound, UnusableInput, UsageError
-from whosehand.exports.formats import FORMATS
+from whosehand.exports.formats import FORMATS, OF_HANDS
 from whosehand.records.exported import EXPORTED_TYPES
 from whosehand.records.rows import ROW_TYPES, PageRow
 
@@ -150,7 +150,7 @@ def test_a_service_gives_the_same_files(archive, folder, jobs):
         decide(client, "name", hands=["Hand A"], job=jobs["changes"], writer="Hugo")
         assert client.hands(jobs["changes"]) == archive.hands(jobs["changes"])
         for job in (*jobs.values(), None):
-            skipped = {"xlsx", "tei"} if job == jobs["add"] else {"xlsx"}  # a workbook holds the time of its making
+            skipped = {"xlsx", *OF_HANDS} if job == jobs["add"] else {"xlsx"}  # a workbook holds the time of its making
             for format in FORMATS.keys() - skipped:
                 assert file_of(client, format, job) == file_of(archive, format, job)
         assert rows(whosehand("export", jobs["changes"], env=service.env))[0]["writer"] == "Hugo"

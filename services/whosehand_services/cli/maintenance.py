@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import click
@@ -22,6 +23,7 @@ from whosehand_services.cli.options import (
 )
 from whosehand_services.cli.output import say, show
 from whosehand_services.cli.progress import account, conclude, progress_shown
+from whosehand_services.cli.unpacking import unpack
 
 _ON_ALL_JOBS = ("list", "prune")
 _JOB_COLUMNS = ("id", "kind", "state", "created", "done", "total", "account", "error")
@@ -102,10 +104,16 @@ def jobs(
 @click.argument("job", type=typed_name, required=False)
 @click.option(
     "--format",
-    type=click.Choice(["csv", "xlsx", "jsonl", "iiif", "tei"], case_sensitive=False),
+    type=click.Choice(["csv", "xlsx", "jsonl", "iiif", "tei", "page", "alto"], case_sensitive=False),
     help="[default: by the file's ending, else csv]",
 )
-@click.option("--output", "--out", "-o", type=NewFile(), help="[default: stdout]")
+@click.option(
+    "--output",
+    "--out",
+    "-o",
+    type=NewFile(folder=True),
+    help="page and alto: a ZIP file, a folder or, for one page, an XML file.  [default: stdout]",
+)
 @click.option("--writer", help="Only this writer's rows.")
 @click.option(
     "--verdict", type=click.Choice(["identified", "unknown", "too_little_writing", "failed"], case_sensitive=False)
@@ -123,15 +131,27 @@ def export(
     from whosehand.exports.formats import FORMATS
 
     by_ending = {kind.suffix: name for name, kind in FORMATS.items()}
+    if not format and output and output.suffix.lower() == ".zip":
+        raise UsageError("Say what the ZIP file is to hold: give --format page or --format alto.")
     format = format or by_ending.get(output.suffix.lower() if output else "", "csv")
     if format == "xlsx" and output is None and sys.stdout.isatty():
         raise UsageError("A workbook cannot be shown here. Give --output FILE.xlsx.")
+    is_zip = FORMATS[format].suffix == ".zip"
+    if is_zip and output is None and sys.stdout.isatty():
+        raise UsageError("There is a file for each page. Give --output FOLDER or --output FILE.zip.")
+    if output and output.is_dir() and not is_zip:
+        raise UsageError(f"{output} is a folder. Give --output the name of a file.")
     with opened(archive, server) as verbs:
         if output is None:
             verbs.export(sys.stdout.buffer, format, job, **conditions)
             return
-        with output_file(output) as partial, partial.open("wb") as file:
-            verbs.export(file, format, job, **conditions)
+        if is_zip and output.suffix.lower() != ".zip":
+            with TemporaryFile() as packed:
+                verbs.export(packed, format, job, **conditions)
+                unpack(packed, output)
+        else:
+            with output_file(output) as partial, partial.open("wb") as file:
+                verbs.export(file, format, job, **conditions)
     say(f"Wrote {output}.")
 
 

@@ -45,8 +45,8 @@ def typed_name(text: str) -> str:
 class NewFile(click.Path):
     """A file to write. A mistake in its name is told before the work, whose result might not be kept."""
 
-    def __init__(self, *suffixes: str) -> None:
-        super().__init__(dir_okay=False, readable=False, path_type=Path)
+    def __init__(self, *suffixes: str, folder: bool = False) -> None:
+        super().__init__(dir_okay=folder, readable=False, path_type=Path)
         self._suffixes = suffixes
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, Literal, TypedDict, TypeVar, Unpack
 
 from whosehand.archive.interface import ArchiveInterface
 from whosehand.archive.job_scans import Source, Sources, find_job_scans, split_off_stored
-from whosehand.archive.upload import upload_scans
+from whosehand.archive.upload import upload_layouts, upload_scans
 from whosehand.errors import NotFound, UnusableInput, UsageError, WhosehandError
 from whosehand.methods.registry import METHODS
 from whosehand.questions import question_for
@@ -373,13 +373,15 @@ class BaseArchive(ArchiveInterface):
             _check_limits(found)
             self._check_room((item.entry for item in found), left_out)
             entries = upload_scans(found, self.missing, self._put, partial(self._report, "sending"))
+            layouts, unsent = upload_layouts(found, entries, self.missing, self._put)
         request = Request.checked(
             kind=kind,
             scans=entries[: len(asked)],
             **{"among" if question.searches else "known": entries[len(asked) :]},
             stored=stored,
             options=options,
-            left_out=left_out,
+            layouts=layouts,
+            left_out=[*left_out, *unsent],
         )
         return self.start(request)
 
@@ -469,14 +471,14 @@ class BaseArchive(ArchiveInterface):
 
         Args:
             out: A binary file. It stays open.
-            format: `csv`, `xlsx`, `jsonl`, `iiif` or `tei`.
+            format: `csv`, `xlsx`, `jsonl`, `iiif` or `tei`; or `page` or `alto`, for a ZIP file of such files.
             job: An ended job that has rows for each page, or its id. By default, every page that was identified,
                 decided on or given a hand.
             **conditions: As for `attributions`.
 
         Raises:
             UnusableInput: The job is of another kind, has not ended or does not exist, or there is nothing to export.
-            UsageError: A condition is wrong. Or the format is `tei`, and the job finds no hands.
+            UsageError: A condition is wrong. Or the format describes hands, and the job finds none.
 
         Example:
             >>> import io

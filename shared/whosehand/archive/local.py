@@ -35,7 +35,7 @@ from whosehand.pipeline import planning
 from whosehand.pipeline.local import LocalRunner
 from whosehand.pipeline.runner import Runner
 from whosehand.records.decisions import Choice, Decision
-from whosehand.records.exported import EXPORTED_TYPES, Format
+from whosehand.records.exported import EXPORTED_TYPES, Exported, Format
 from whosehand.records.http_bodies import JobPruning
 from whosehand.records.inventory import Hand, KnownPage, Problem, Pruned, Removed, Writer
 from whosehand.records.jobs import Job, Request
@@ -132,13 +132,16 @@ class DirectArchive(BaseArchive):
             return lookup.page(connection, PageQuery.checked(name=name).name)
 
     def write_export(self, out: BinaryIO, format: Format, job_id: str | None, wanted: RowFilter) -> None:
-        from whosehand.exports.formats import export
+        from whosehand.archive.originals import StoredOriginals
+        from whosehand.exports.formats import OF_HANDS, export
 
         with self._catalogue.snapshot() as connection:
             job = None if job_id is None else jobs.get(connection, job_id, lists=False)
-            rows = exporting.of_job(connection, job) if job else exporting.of_archive(connection)
+            of_archive = exporting.passages_of_archive if format in OF_HANDS else exporting.of_archive
+            rows: Iterable[Exported] = exporting.of_job(connection, job) if job else of_archive(connection)
             kind: Kind = job.kind if job else "identify"
-            export(lookup.picked(connection, rows, EXPORTED_TYPES[kind], wanted), format, out, kind)
+            picked = lookup.picked(connection, rows, EXPORTED_TYPES[kind], wanted)
+            export(picked, format, out, kind, StoredOriginals(connection, self.stores.blobs))
 
     def report(self, out: BinaryIO, job_id: str, page: str | None = None) -> None:
         from whosehand.evidence.report import write_report

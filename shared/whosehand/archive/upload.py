@@ -8,7 +8,7 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from whosehand.errors import PageFailed, TooLarge
-from whosehand.records.entries import Entry
+from whosehand.records.entries import Entry, LayoutFile, LeftOut
 from whosehand.settings import MAX_SCAN_BYTES
 from whosehand.sources.scan_source import ScanSource
 
@@ -71,6 +71,29 @@ def upload_scans(
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     return [e if e.failure else e.model_copy(update=outcomes[e.source]) for e in (item.entry for item in found)]
+
+
+def upload_layouts(
+    found: Sequence[ScanSource],
+    entries: Sequence[Entry],
+    missing: Callable[[Collection[str]], set[str]],
+    put: Callable[[ScanSource, Path, str], None],
+) -> tuple[list[LayoutFile], list[LeftOut]]:
+    """Send the PAGE and ALTO files of scans that were sent as `entries`. Also lists those that could not be sent."""
+    described = {
+        (entry.checksum, layout.file.entry.source): layout
+        for item, entry in zip(found, entries, strict=True)
+        for layout in item.layouts
+        if entry.checksum
+    }
+    sent = upload_scans([layout.file for layout in described.values()], missing, put, lambda done, total: None)
+    files = [
+        LayoutFile(source=file.source, checksum=file.checksum, format=layout.format, scan=scan, page=page, place=place)
+        for ((scan, _), layout), file in zip(described.items(), sent, strict=True)
+        for place, page in enumerate(layout.pages)
+        if file.checksum
+    ]
+    return files, [LeftOut(source=file.source, reason=file.failure) for file in sent if file.failure]
 
 
 def check_size(size: int) -> None:

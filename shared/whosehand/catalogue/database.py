@@ -16,7 +16,7 @@ from whosehand.errors import ReadOnly, TooLarge, Unreachable, UnusableInput
 
 T = TypeVar("T")
 
-REVISION = "0004"
+REVISION = "0005"
 """The newest migration. Knowing it spares every start the import of Alembic."""
 
 _BUSY_SECONDS = 60

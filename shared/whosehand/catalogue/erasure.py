@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, delete, or_, select, update
 
 from whosehand.catalogue import jobs as job_table
-from whosehand.catalogue import mentions, reference_sets, slots, standing, writers
+from whosehand.catalogue import layouts, mentions, reference_sets, slots, standing, writers
 from whosehand.catalogue import pages as page_table
 from whosehand.catalogue import results as result_table
 from whosehand.catalogue import scans as scan_table
@@ -73,7 +73,10 @@ def erase(connection: Connection, names: Collection[str]) -> Erased:
         job_table.recount(connection, job_id)
     mentions.unlist(connection, keys, forgotten)
     checksums = {*names, *(row.checksum for row in (*rows.values(), *partly) if row.checksum)}
-    return Erased(entries, keys, scan_table.drop_unused(connection, checksums))
+    files = layouts.files_of(connection, checksums)
+    layouts.drop_of_erased(connection, (entry for _, entry in entries))
+    dropped = scan_table.drop_unused(connection, checksums)
+    return Erased(entries, keys, dropped | scan_table.drop_unused(connection, files))
 
 
 def _named(connection: Connection, names: Collection[str]) -> list[_MemberRow]:

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from sqlalchemy import Connection, bindparam, delete, exists, select, update
 
 from whosehand.catalogue.database import chunks, upsert
-from whosehand.catalogue.schema import members, pages, scans
+from whosehand.catalogue.schema import layouts, members, pages, scans
 
 _UNUSED = (
     ~exists().where(members.c.checksum == scans.c.checksum),
     ~exists().where(pages.c.checksum == scans.c.checksum),
+    ~exists().where(layouts.c.checksum == scans.c.checksum),
 )
 
 

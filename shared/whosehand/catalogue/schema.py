@@ -34,6 +34,19 @@ scans = Table(
     Column("stamp", Text),  # what the store said of its file when that was last known to be whole
 )
 
+# The PAGE and ALTO files that came with the pages of scans. Each file is itself listed in `scans`.
+layouts = Table(
+    "layouts",
+    metadata,
+    Column("scan", Text, ForeignKey("scans.checksum", ondelete="CASCADE"), primary_key=True),
+    Column("page", Integer, primary_key=True),
+    Column("checksum", Text, ForeignKey("scans.checksum"), primary_key=True, index=True),
+    Column("format", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("place", Integer, nullable=False),
+    Column("given", Double, nullable=False),
+)
+
 # One row for each distinct page or region, however many names it was sent under.
 pages = Table(
     "pages",

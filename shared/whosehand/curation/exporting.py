@@ -1,20 +1,20 @@
 """Gathers the rows of an export, with their provenance and the user's columns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import cast
 
 from natsort import natsorted
 from sqlalchemy import Connection
 
-from whosehand.catalogue import decisions, hands, job_rows, members, pages, results, volumes, writers
+from whosehand.catalogue import decisions, hands, job_rows, jobs, members, pages, passages, results, volumes, writers
 from whosehand.catalogue.database import chunks
 from whosehand.curation import page_hands
 from whosehand.curation.attributions import standing_attributions
 from whosehand.curation.overlay import apply_decisions, never_asked
 from whosehand.errors import NotYet, UnusableInput
 from whosehand.records.decisions import Decision
-from whosehand.records.exported import EXPORTED_TYPES, Exported
+from whosehand.records.exported import EXPORTED_TYPES, Exported, ExportedPassage
 from whosehand.records.jobs import Job
 from whosehand.records.rows import Attribution, PageRow
 from whosehand.standing.writers import WriterNames
@@ -22,12 +22,54 @@ from whosehand.standing.writers import WriterNames
 
 def of_archive(connection: Connection) -> list[Attribution]:
     """List what stands for every page that was identified or decided on, and then the pages that only have a hand."""
+    if not (rows := _standing(connection)) and not results.any_identify_job_has_ended(connection):
+        raise UnusableInput(
+            "There is nothing to export yet. Run `whosehand identify`, `group` or `changes` first, or name a job."
+        )
+    return rows
+
+
+def passages_of_archive(connection: Connection) -> Sequence[Exported]:
+    """List the same, but give a page that `passages` has divided as its newest passages.
+
+    What stands for the page, if it names a writer or a hand, is what stands for its main passage.
+    """
+    if not (job_of := passages.newest_jobs(connection)):
+        return of_archive(connection)
+    divided: dict[str, list[ExportedPassage]] = {}
+    for job_id in sorted(set(job_of.values())):
+        own: list[ExportedPassage] = []
+        for row in cast(Iterator[ExportedPassage], _with_provenance(connection, jobs.get(connection, job_id))):
+            if row.passage == 1:
+                own = divided.setdefault(row.key or "", []) if job_of.get(row.key or "") == job_id else []
+                own = [] if own else own  # it came earlier in the job, under another name
+            if row.passage:
+                own.append(row.model_copy(update={"hand": f"{row.hand} of {job_id}"}))
+    lesser = {row.key for own in divided.values() for row in own[1:]}
+    listed: list[Exported] = []
+    for standing in _standing(connection):
+        if not standing.pages and standing.key in divided:
+            main, *others = divided.pop(standing.key or "")
+            listed += [_as_main_passage(standing, main), *others]
+        elif standing.key not in lesser:
+            listed.append(standing)
+    return [*listed, *(row for own in natsorted(divided.values(), key=lambda own: own[0].id) for row in own)]
+
+
+def _as_main_passage(standing: Attribution, main: ExportedPassage) -> ExportedPassage:
+    shared = (Attribution.model_fields.keys() & ExportedPassage.model_fields.keys()) - {"hand"}
+    said = {name: getattr(standing, name) for name in shared} if standing.job or standing.revision else {}
+    if standing.hand_writer and not standing.writer and standing.hand_writer not in standing.rejected:
+        said |= {"verdict": "identified", "writer": standing.hand_writer, "authority": standing.hand_authority}
+        said |= {"decided_by": "person", "person": standing.hand_person}
+    return main.model_copy(update=said | {"hand": standing.hand or main.hand})
+
+
+def _standing(connection: Connection) -> list[Attribution]:
     rows = standing_attributions(connection)
     shown = {key for row in rows if row.hand for key in row.page_keys}
     with_hand = {*hands.grouped(connection), *volumes.page_keys(connection)} - shown
     others = [row for chunk in chunks(with_hand) for row in never_asked(connection, chunk)]
-    if not rows and not others and not results.any_identify_job_has_ended(connection):
-        raise UnusableInput("There is nothing to export yet. Run `whosehand identify`, `group` or `changes` first.")
     return [*rows, *natsorted(others, key=lambda row: (row.id, row.page, row.key))]
 
 

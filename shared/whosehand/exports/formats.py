@@ -4,7 +4,7 @@ import codecs
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, NamedTuple, TextIO, cast
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TextIO, cast
 
 from whosehand.errors import UsageError
 from whosehand.exports import columns
@@ -14,7 +14,10 @@ from whosehand.exports.tables import write_csv
 from whosehand.records.exported import EXPORTED_TYPES, Exported, Format
 from whosehand.records.rows import Kind
 
-__all__ = ["FORMATS", "Format", "export"]
+if TYPE_CHECKING:
+    from whosehand.exports.layout_files import Originals
+
+__all__ = ["FORMATS", "OF_HANDS", "Format", "export"]
 
 
 class FileType(NamedTuple):
@@ -28,11 +31,27 @@ FORMATS: dict[Format, FileType] = {
     "jsonl": FileType("application/jsonl", ".jsonl"),
     "iiif": FileType(f'application/ld+json;profile="{CONTEXT}"', ".json"),
     "tei": FileType("application/tei+xml", ".xml"),
+    "page": FileType("application/zip", ".zip"),
+    "alto": FileType("application/zip", ".zip"),
 }
 
 
-def export(rows: Iterable[Exported], format: Format, out: BinaryIO, kind: Kind = "identify") -> None:
-    """Write the rows of a kind of job to `out`, which stays open and need not be seekable. They are read once."""
+OF_HANDS: tuple[Format, ...] = "tei", "page", "alto"
+
+
+def export(
+    rows: Iterable[Exported],
+    format: Format,
+    out: BinaryIO,
+    kind: Kind = "identify",
+    originals: "Originals | None" = None,
+) -> None:
+    """Write the rows of a kind of job to `out`, which stays open and need not be seekable. They are read once.
+
+    PAGE and ALTO need the `originals`.
+    """
+    if format in OF_HANDS and not issubclass(EXPORTED_TYPES[kind], HandRow):
+        raise UsageError(f"{format.upper()} describes hands, and the rows of {kind} have none. Choose another format.")
     match format:
         case "jsonl":
             for row in rows:
@@ -42,9 +61,11 @@ def export(rows: Iterable[Exported], format: Format, out: BinaryIO, kind: Kind =
         case "tei":
             from whosehand.exports.tei import write_tei
 
-            if not issubclass(EXPORTED_TYPES[kind], HandRow):
-                raise UsageError(f"TEI describes hands, and the rows of {kind} have none. Choose another format.")
             write_tei(cast(Iterable[HandRow], rows), out)
+        case "page" | "alto" if originals:
+            from whosehand.exports.layout_files import write_layouts
+
+            write_layouts(cast(Iterable[HandRow], rows), format, originals, out)
         case "csv":
             with _table(rows, kind) as (header, cells):
                 write_csv(header, cells, cast(TextIO, codecs.getwriter("utf-8")(out)))

@@ -17,7 +17,7 @@ from whosehand.exports.tables import as_text
 from whosehand.records.entries import Region
 from whosehand.records.exported import ExportedChange
 
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 _PROVENANCE = (
     "source",
@@ -228,10 +228,10 @@ def _element(tag: str, *content: Element | str | None, **attributes: str | None)
     element = etree.Element(tag)
     for name, value in attributes.items():
         if value is not None:
-            element.set(_XML_ID if name == "id" else name, _NOT_XML.sub("\ufffd", value))
+            element.set(_XML_ID if name == "id" else name, NOT_XML.sub("\ufffd", value))
     for part in content:
         if isinstance(part, str):
-            element.text = _NOT_XML.sub("\ufffd", part)
+            element.text = NOT_XML.sub("\ufffd", part)
         elif part is not None:
             element.append(part)
     return element

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from whosehand.catalogue import (
     jobs,
+    layouts,
     members,
     page_choices,
     pages,
@@ -29,6 +30,7 @@ from whosehand.pipeline.outcome import Step
 from whosehand.pipeline.unanswered import stored_questions, unanswered
 from whosehand.questions import PageSet, question_for
 from whosehand.records.base import plain_name
+from whosehand.records.entries import Entry, LayoutFile
 from whosehand.records.jobs import NO_REFERENCES, NO_SUCH_SOURCE, Job, Request, State
 from whosehand.records.rows import ROW_TYPES, Attribution
 from whosehand.settings import URGENT_ENTRIES
@@ -43,13 +45,14 @@ def submit(connection: Connection, request: Request, key: str | None = None) -> 
     # `new_writer` changes no answer. Without the newer fields, a request keeps the fingerprint that it always had.
     options = {"new_writer", "by"} if request.options.by == "page" else {"new_writer"}
     passed_over: dict[str, Any] = {"options": options if request.options.writer else options | {"writer"}}
-    passed_over |= {name: True for name in ("stored", "among") if not getattr(request, name)}
+    passed_over |= {name: True for name in ("stored", "among", "layouts") if not getattr(request, name)}
     asked_for = request.model_dump_json(exclude=passed_over)
     job_id, is_new = jobs.create(connection, request, hashlib.sha256(asked_for.encode()).hexdigest(), key)
     if not is_new:
         return job_id
     known = request.known or request.among
-    if absent := scans.missing(connection, (e.checksum for e in (*request.scans, *known) if e.checksum)):
+    sent: list[Entry | LayoutFile] = [*request.scans, *known, *request.layouts]
+    if absent := scans.missing(connection, (file.checksum for file in sent if file.checksum)):
         raise UnusableInput(f"No scan has the checksum {min(absent)}. Store each scan before the job that names it.")
     if question.known == "required" and not request.known and not references.exist(connection):
         raise UnusableInput(NO_REFERENCES)
@@ -60,6 +63,7 @@ def submit(connection: Connection, request: Request, key: str | None = None) -> 
     first = 0 if named else _add_stored(connection, job_id, request)
     planned = [*named, *(Member(0, True, entry) for entry in known)]
     members.add(connection, job_id, (replace(member, position=at) for at, member in enumerate(planned, first)))
+    layouts.add(connection, request.layouts)
     _create_tasks(connection, job_id)
     return job_id
 

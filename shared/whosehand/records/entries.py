@@ -1,6 +1,6 @@
 """What a user submits: scans, or pages and regions of them, under the user's own names."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -102,6 +102,20 @@ class Entry(Record):
             ]
         if any(abs(number) > _MOST_UNITS for number in numbers) or any(side < 1 / _MOST_UNITS for side in sides):
             raise ValueError(f"the box or page size of {self.source} is past the limit of {_MOST_UNITS:,} units")
+
+
+LayoutName = Literal["page", "alto"]
+
+
+class LayoutFile(Record):
+    """A PAGE or ALTO file that describes one page of a scan. It is stored as scans are, for exports to tag."""
+
+    source: Text
+    checksum: Checksum = Field(description="SHA-256 of the file.")
+    format: LayoutName
+    scan: Checksum = Field(description="SHA-256 of the scan that it describes.")
+    page: int = Field(default=1, ge=1, le=1_000_000, description="The page of that scan.")
+    place: int = Field(default=0, ge=0, le=1_000_000, description="Which of the file's pages that is, from 0.")
 
 
 class LeftOut(Record):

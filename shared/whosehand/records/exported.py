@@ -7,7 +7,7 @@ from whosehand.records.base import Record
 from whosehand.records.entries import Canvas, Region
 from whosehand.records.rows import Attribution, Change, Kind, Match, Membership, Passage, Place, Stored
 
-Format = Literal["csv", "xlsx", "jsonl", "iiif", "tei"]
+Format = Literal["csv", "xlsx", "jsonl", "iiif", "tei", "page", "alto"]
 
 
 class Provenance(Record):

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from whosehand.records.base import Record, Text
-from whosehand.records.entries import Entry, LeftOut
+from whosehand.records.entries import Entry, LayoutFile, LeftOut
 from whosehand.records.rows import ROW_TYPES, Kind, PageRow, Stored
 from whosehand.settings import MAX_JOB_ENTRIES
 
@@ -59,6 +59,9 @@ class Request(Record):
         max_length=2,
         description="compare and find: stored pages in place of scans, each by its id, source or key.",
     )
+    layouts: tuple[LayoutFile, ...] = Field(
+        default=(), max_length=4 * MAX_JOB_ENTRIES, description="The PAGE and ALTO files that describe the scans."
+    )
     options: Options = Options()
     left_out: tuple[LeftOut, ...] = ()
 
@@ -68,6 +71,10 @@ class Request(Record):
             if entry.checksum is None and not entry.failure:
                 raise ValueError(f"{entry.source} has no checksum: store the scan first")
             entry.check_limits()
+        if strays := {file.scan for file in self.layouts} - {
+            e.checksum for e in (*self.scans, *self.known, *self.among)
+        }:
+            raise ValueError(f"a layout file describes {min(strays)}, which is no scan of this job")
         return self
 
 

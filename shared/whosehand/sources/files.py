@@ -14,7 +14,7 @@ from whosehand.errors import PageFailed, TooLarge, UnusableInput
 from whosehand.reading.sniff import is_scan
 from whosehand.records.entries import Entry
 from whosehand.sources import limits
-from whosehand.sources.scan_source import ScanSource
+from whosehand.sources.scan_source import LayoutSource, ScanSource
 
 CHUNK_BYTES = 2**18
 IMAGE_SUFFIXES = frozenset(
@@ -120,11 +120,11 @@ class File:
             raise PageFailed(failure)
         yield self.path
 
-    def as_scan(self, **fields: Any) -> ScanSource:
-        """Describe this file as a scan, with `fields` in its entry."""
+    def as_scan(self, layouts: tuple[LayoutSource, ...] = (), **fields: Any) -> ScanSource:
+        """Describe this file as a scan, with `fields` in its entry and the `layouts` that describe it."""
         failure = self._known_failure()
         entry = Entry(source=self.source, failure=failure, **fields)
-        return ScanSource(entry, None if self.digests or failure else self.path, self.fetch)
+        return ScanSource(entry, None if self.digests or failure else self.path, self.fetch, layouts=layouts)
 
     def _known_failure(self) -> str | None:
         return limits.too_large(settings.MAX_SCAN_BYTES) if self.size > settings.MAX_SCAN_BYTES else self.failure

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from whosehand.records.entries import Entry, LeftOut
+from whosehand.records.entries import Entry, LayoutName, LeftOut
 
 Fetch = Callable[[], AbstractContextManager[Path]]
 
@@ -17,6 +17,15 @@ class EarlierDownload(NamedTuple):
     checksum: str
     is_current: Callable[[], bool]
     """May ask the server, and so raise `PageFailed`."""
+
+
+class LayoutSource(NamedTuple):
+    """A PAGE or ALTO file that describes a scan."""
+
+    file: "ScanSource"
+    format: LayoutName
+    pages: tuple[int, ...]
+    """For each of its pages, the number within the scan."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +39,7 @@ class ScanSource:
     """`with found.fetch() as path` gives a local file with the scan's bytes, or raises `PageFailed`. Thread-safe."""
     earlier: Callable[[], EarlierDownload | None] | None = None
     """Set where the scan is on the web."""
+    layouts: tuple[LayoutSource, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -114,4 +114,5 @@ def _mets_page(page: MetsPage, folder: Folder, connections: Connections) -> Iter
             yield LeftOut(source=file.source, reason=str(error))
     words = max((layout.words() for layout in layouts), key=len, default=())
     turned_page = next(filter(None, (layout.turned_page() for layout in layouts)), None)
-    yield page.image.as_scan(words=words, **levelled(page.image, turned_page, page.fields))
+    originals = tuple(layout.original for layout in layouts)
+    yield page.image.as_scan(originals, words=words, **levelled(page.image, turned_page, page.fields))

@@ -15,13 +15,16 @@ Element: TypeAlias = "_Element"
 XML_SUFFIXES = (".xml", ".alto", ".mets", ".page")
 
 
-def parse_xml(file: File) -> Element:
+def parse_xml(file: File, *, with_comments: bool = False) -> Element:
     from lxml import etree
 
     data = file.read()
     if data.count(b"<") > limits.MAX_XML_TAGS:
         raise TooLarge(f"{file.source} has more than the limit of {limits.MAX_XML_TAGS:,} XML tags. Split it.")
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
+    bare = not with_comments
+    parser = etree.XMLParser(
+        resolve_entities=False, no_network=True, remove_comments=bare, remove_pis=bare, strip_cdata=bare
+    )
     try:
         root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:

@@ -241,7 +241,7 @@ def test_text_that_a_viewer_would_take_for_html_is_escaped():
     assert annotation["metadata"][-1]["value"] == {"none": ["<span>&lt;b&gt;torn&lt;/b&gt;</span>"]}
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [name for name in FORMATS if name not in ("page", "alto")])
 def test_rows_are_not_held_in_memory(format):
     exported(format, attribution())
     tracemalloc.start()

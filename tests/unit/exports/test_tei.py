@@ -12,7 +12,7 @@ from tests.unit.exports.test_formats import CANVAS, attribution, texts
 from whosehand.errors import UsageError
 from whosehand.exports.formats import export
 from whosehand.records.entries import Region
-from whosehand.records.exported import ExportedChange
+from whosehand.records.exported import ExportedChange, ExportedPassage
 
 HUGO = "https://www.wikidata.org/entity/Q535"
 NAMED = {"writer": "Victor Hugo", "authority": HUGO, "decided_by": "person", "person": "reviewer"}
@@ -36,6 +36,22 @@ VOLUME = [
     ),
     leaf("3r", reason="failed: The file is cut short."),
     leaf("3v", "Hand A", change=True, **NAMED),
+]
+UPPER, LOWER = (Region(x=100, y=y, width=800, height=700, page_width=1000, page_height=2000) for y in (100, 900))
+SHARED_LEAVES = [
+    leaf("1r", "Hand A"),
+    leaf("1v", "Hand B", change=True, second_hand=UPPER, change_at=LOWER, shared_with="Hand A"),
+    leaf("2r", "Hand B", second_hand=LOWER, change_at=LOWER, shared_with="Hand C"),
+    leaf("2v", "Hand C", change=True),
+]
+PASSAGES = [
+    ExportedPassage(**leaf(id).model_dump(include={"id", "source", "page", "job", "method", "model", "date"}), **said)
+    for id, said in [
+        ("1r", {"passage": 1, "hand": "Hand A", "box": LOWER}),
+        ("1r", {"passage": 2, "hand": "Hand B", "box": UPPER, "verdict": "identified", **NAMED}),
+        ("1v", {"verdict": "too_little_writing"}),
+        ("2r", {"passage": 1, "hand": "Hand A", "box": UPPER}),
+    ]
 ]
 LETTERS = [
     attribution(id="a 1", confidence=0.999),
@@ -100,6 +116,30 @@ def test_the_boxes_of_a_page_share_its_units():
     ]
 
 
+def shifts(root):
+    """The pages' names and, for each shift, the name of the new hand and the top of the zone where it begins."""
+    names = {f"#{note.get('{http://www.w3.org/XML/1998/namespace}id')}": note for note in find(root, "//t:handNote")}
+    return [
+        each.get("n")
+        or (
+            names[each.get("new")].get("n") or names[each.get("new")].get("scribe"),
+            find(root, f"id('{each.get('facs')[1:]}')")[0].get("uly"),
+        )
+        for each in find(root, "//t:ab/*")
+    ]
+
+
+def test_each_passage_is_a_zone_and_hands_shift_from_the_top_of_the_page_down():
+    root = written(PASSAGES, "passages")
+    assert shifts(root) == ["1r", ("Victor_Hugo", "100"), ("Hand A", "900"), "1v", "2r"]
+    assert [len(find(surface, "t:zone[@hand]")) for surface in find(root, "//t:surface")] == [2, 0, 1]
+
+
+def test_a_hand_that_takes_over_within_a_page_shifts_there():
+    expected = ["1r", ("Hand A", None), "1v", ("Hand B", "900"), "2r", ("Hand C", "900"), "2v"]
+    assert shifts(written(SHARED_LEAVES, "changes")) == expected
+
+
 def test_a_page_is_given_to_no_scribe_whom_its_row_does_not_name():
     root = written(LETTERS)
     assert milestones(root)[:7] == ["a 1", "#hand-1", "a 2", "stranger", "?", "grouped", "#hand-2"]
@@ -130,5 +170,6 @@ def test_it_is_valid_by_the_published_schema():
     if not (path := os.environ.get("WHOSEHAND_TEI_SCHEMA")):
         pytest.skip("set WHOSEHAND_TEI_SCHEMA to a copy of tei_all.rng")
     schema = etree.RelaxNG(file=path)
-    for rows, kind in ((VOLUME, "changes"), (LETTERS, "identify"), (AWKWARD, "identify"), ([], "group")):
+    within_pages = (SHARED_LEAVES, "changes"), (PASSAGES, "passages")
+    for rows, kind in (*within_pages, (VOLUME, "changes"), (LETTERS, "identify"), (AWKWARD, "identify"), ([], "group")):
         schema.assertValid(written(rows, kind))

@@ -14,7 +14,7 @@ from whosehand.sources.lists.scan_list import LIST_SUFFIXES
 from whosehand.sources.mets.pages import MetsPage, mets_of, mets_pages
 from whosehand.sources.page_alto.formats import format_of
 from whosehand.sources.page_alto.layout import Layout, levelled
-from whosehand.sources.scan_source import ScanSource
+from whosehand.sources.scan_source import LayoutSource, ScanSource
 from whosehand.sources.xml_files import XML_SUFFIXES, parse_xml
 
 _METS_TAG = re.compile(rb"<([\w.-]+:)?mets\s")
@@ -34,6 +34,7 @@ class _Notes:
 
     words: tuple[Word, ...] = ()
     turned_page: Region | None = None
+    originals: tuple[LayoutSource, ...] = ()
     writers_regions: list[ScanSource] = field(default_factory=list)
 
 
@@ -90,7 +91,7 @@ class FolderContents:
         notes = self._notes.get(image, _Notes())
         writer = place.subfolder if self._known else None
         fields = levelled(image, notes.turned_page, fields)
-        return notes.writers_regions or [image.as_scan(writer=writer, words=notes.words, **fields)]
+        return notes.writers_regions or [image.as_scan(notes.originals, writer=writer, words=notes.words, **fields)]
 
     def _read_xml(self, item: WalkedFile) -> str:
         """Take in what an XML file says, and tell why the file itself has no row."""
@@ -131,6 +132,7 @@ class FolderContents:
         if layout.image not in self._scans:
             return "This PAGE or ALTO file's image is not in the folder. Name the file to have its regions read."
         notes = self._notes.setdefault(self._in_volume.get(layout.image, layout.image), _Notes())
+        notes.originals += (layout.original,)
         notes.words = max(notes.words, layout.words(), key=len)
         notes.turned_page = notes.turned_page or layout.turned_page()
         if self._known and not notes.writers_regions and layout.names_writers():

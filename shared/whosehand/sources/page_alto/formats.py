@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from whosehand.errors import PageFailed
-from whosehand.records.entries import Region, Word
+from whosehand.records.entries import LayoutName, Region, Word
 from whosehand.sources import coordinates
 from whosehand.sources.xml_files import Element, attribute, tag
 
@@ -17,6 +17,7 @@ Geometry = tuple[list[float], coordinates.Outline]
 class LayoutFormat(ABC):
     """One XML file's way of describing pages. A fault in the coordinates raises `PageFailed`."""
 
+    name: LayoutName
     id_attribute: str
     size_attributes: tuple[str, str]
     word_tag: str
@@ -47,6 +48,10 @@ class LayoutFormat(ABC):
 
     @abstractmethod
     def writer(self, element: Element) -> str | None: ...
+
+    @abstractmethod
+    def type_of(self, element: Element) -> str:
+        """Give the type or types that a transcription tool has given a region or a line."""
 
     def size(self, page: Element) -> coordinates.Size | None:
         size = coordinates.numbers(" ".join(attribute(page, name) for name in self.size_attributes))
@@ -88,6 +93,7 @@ class LayoutFormat(ABC):
 class PageXml(LayoutFormat):
     """PAGE XML, in any version of its schema."""
 
+    name = "page"
     id_attribute = "id"
     size_attributes = ("imageWidth", "imageHeight")
     word_tag = "Word"
@@ -125,16 +131,16 @@ class PageXml(LayoutFormat):
         for own in element.iterfind("{*}UserDefined/{*}UserAttribute"):
             if attribute(own, "name").casefold() == "writer":
                 return attribute(own, "value") or None
-        typed = re.search(r"\bstructure\s*\{[^{}]*?\btype:([^;{}]*)", attribute(element, "custom"))
-        # Transkribus writes a space or a semicolon in a tag as \u0020 or \u003b.
-        return (
-            _named(re.sub(r"\\u(00[2-7][0-9a-fA-F])", lambda code: chr(int(code[1], 16)), typed[1])) if typed else None
-        )
+        return _named(self.type_of(element)) or _custom(element, "whosehand", "writer").strip() or None
+
+    def type_of(self, element: Element) -> str:
+        return _custom(element, "structure", "type")
 
 
 class Alto(LayoutFormat):
     """ALTO, in any version of its schema."""
 
+    name = "alto"
     id_attribute = "ID"
     size_attributes = ("WIDTH", "HEIGHT")
     word_tag = "String"
@@ -143,7 +149,7 @@ class Alto(LayoutFormat):
     def __init__(self, root: Element) -> None:
         super().__init__(root)
         self._unit = (root.findtext("{*}Description/{*}MeasurementUnit") or "an unstated unit").strip()
-        self._labels = {attribute(label, "ID"): attribute(label, "LABEL") for label in root.iterfind("{*}Tags/*")}
+        self._labels = {attribute(label, "ID"): attribute(label, "LABEL") for label in root.iterfind("{*}Tags/{*}*")}
 
     def image_name(self) -> str:
         return (self.root.findtext("{*}Description/{*}sourceImageInformation/{*}fileName") or "").strip()
@@ -176,6 +182,9 @@ class Alto(LayoutFormat):
         names = (_named(self._labels.get(reference, "")) for reference in attribute(element, "TAGREFS").split())
         return next(filter(None, names), None)
 
+    def type_of(self, element: Element) -> str:
+        return " ".join(self._labels.get(reference, "") for reference in attribute(element, "TAGREFS").split())
+
 
 def format_of(root: Element) -> LayoutFormat | None:
     """Choose the reader for a PAGE or ALTO file that describes a page; none for other XML."""
@@ -188,6 +197,12 @@ def _angles(element: Element, name: str) -> Iterator[float]:
     for holder in (element, *element.iterancestors()):
         if stated := attribute(holder, name):
             yield from coordinates.numbers(stated.replace(",", "."))[:1]
+
+
+def _custom(element: Element, tag: str, name: str) -> str:
+    """Read one property of one tag in PAGE's `custom`. Transkribus writes a space or a semicolon there as an escape."""
+    found = re.search(rf"\b{tag}\s*\{{[^{{}}]*?\b{name}:([^;{{}}]*)", attribute(element, "custom"))
+    return re.sub(r"\\u(00[2-7][0-9a-fA-F])", lambda code: chr(int(code[1], 16)), found[1]) if found else ""
 
 
 def _named(label: str) -> str | None:

@@ -12,7 +12,7 @@ from whosehand.sources import coordinates
 from whosehand.sources.files import File, split_suffix
 from whosehand.sources.folders.folder import Folder, Located
 from whosehand.sources.page_alto.formats import LayoutFormat
-from whosehand.sources.scan_source import ScanSource
+from whosehand.sources.scan_source import LayoutSource, ScanSource
 from whosehand.sources.xml_files import Element, attribute
 
 _XML_FOLDERS = {"alto", "page", "pagexml", "xml", "ocr", "fulltext"}
@@ -34,6 +34,7 @@ class Layout:
         stated = attribute(layout_format.pages[0], "PHYSICAL_IMG_NR")
         if self.image.suffix == ".pdf" and len(layout_format.pages) == 1 and re.fullmatch(r"[1-9]\d{0,5}", stated):
             self._pages = {int(stated): layout_format.pages[0]}
+        self.original = LayoutSource(file.as_scan(), layout_format.name, tuple(self._pages))
 
     def words(self, page: int | None = None) -> tuple[Word, ...]:
         """Give the word boxes of one page; for the whole scan, only if that is taken to be a single page."""
@@ -45,7 +46,7 @@ class Layout:
         page = page or (min(self._pages) if len(self._pages) == 1 else None)
         described = min(self._pages) if len(self._pages) == 1 else page
         fields = levelled(self.image, self.turned_page(described), {"page": page, **fields})
-        return self.image.as_scan(words=self.words(described), **fields)
+        return self.image.as_scan((self.original,), words=self.words(described), **fields)
 
     def turned_page(self, page: int | None = None) -> Region | None:
         """Give all of a page as a region with a rotation, if the file says that it lies on its side or aslant."""
@@ -97,7 +98,7 @@ class Layout:
         except PageFailed as error:
             failure = f"Region {name} cannot be placed. {error} Correct the file."
             return File.failed(self._source, failure).as_scan(**fields)
-        return self.image.as_scan(words=tuple(self._format.words(page, element)), **fields)
+        return self.image.as_scan((self.original,), words=tuple(self._format.words(page, element)), **fields)
 
     @cached_property
     def _by_id(self) -> dict[str, list[tuple[int, Element]]]:
