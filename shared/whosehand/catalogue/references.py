@@ -8,8 +8,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, select, true,
 from whosehand.catalogue import clock, standing, writers
 from whosehand.catalogue.database import chunks, lock
 from whosehand.catalogue.pages import described
-from whosehand.catalogue.schema import jobs, pages, signatures, slots
-from whosehand.catalogue.signatures import UNREAD
+from whosehand.catalogue.schema import IS_UNREAD, jobs, pages, signatures, slots
 from whosehand.records.entries import Entry
 
 
@@ -89,7 +88,7 @@ def any_signed(connection: Connection, version: str) -> bool:
 def unread(connection: Connection, version: str) -> list[str]:
     """Return the references on which a version was tried in vain."""
     is_reference = select(pages.c.key).where(pages.c.key == signatures.c.page_key, pages.c.writer.is_not(None)).exists()
-    found = select(signatures.c.page_key).where(signatures.c.version == version, signatures.c.verdict.in_(UNREAD))
+    found = select(signatures.c.page_key).where(signatures.c.version == version, IS_UNREAD)
     return sorted(connection.scalars(found.where(is_reference)))
 
 

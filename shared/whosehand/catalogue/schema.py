@@ -23,6 +23,8 @@ from sqlalchemy import (
 metadata = MetaData()
 _SERIAL = BigInteger().with_variant(Integer, "sqlite")
 _NEW_STAMP = partial(secrets.randbits, 40)
+IS_UNREAD = text("verdict != 'read'")
+"""Chooses the pages that have a status but no signature, in the words of their index."""
 _IS_REFERENCE = text("label_part IS NOT NULL")
 
 scans = Table(
@@ -98,7 +100,8 @@ signatures = Table(
     Column("verdict", Text, nullable=False),  # read, too_little_writing or failed
     Column("reason", Text, nullable=False),
     Column("arrays", LargeBinary),
-    Index("ix_signatures_verdict", "version", "verdict"),
+    # Of all signatures, it would tempt SQLite to read a whole version for a few pages.
+    Index("ix_signatures_unread", "version", sqlite_where=IS_UNREAD, postgresql_where=IS_UNREAD),
 )
 
 # The place of each signature in the shards. It stands apart so that reading it touches no signature.

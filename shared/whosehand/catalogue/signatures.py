@@ -8,9 +8,7 @@ from sqlalchemy import Connection, delete, func, select
 
 from whosehand.catalogue import slots
 from whosehand.catalogue.database import chunks, upsert
-from whosehand.catalogue.schema import pages, signatures
-
-UNREAD = ("too_little_writing", "failed")
+from whosehand.catalogue.schema import IS_UNREAD, pages, signatures
 
 
 class SignatureStatus(NamedTuple):
@@ -31,11 +29,12 @@ def put(connection: Connection, key: str, version: str, status: SignatureStatus,
 
 
 def statuses(connection: Connection, version: str, keys: Iterable[str]) -> dict[str, SignatureStatus]:
-    """Return the statuses of those pages that have one."""
-    found = select(signatures.c.page_key, signatures.c.verdict, signatures.c.reason)
-    return {
+    """Return the statuses of those pages that have one. A slot answers for a signature, which is slower to reach."""
+    wanted, found = list(keys), select(*signatures.c["page_key", "verdict", "reason"])
+    read = dict.fromkeys(slots.of_pages(connection, version, wanted), SignatureStatus("read"))
+    return read | {
         key: SignatureStatus(verdict, reason)
-        for chunk in chunks(keys)
+        for chunk in chunks(key for key in wanted if key not in read)
         for key, verdict, reason in connection.execute(
             found.where(signatures.c.version == version, signatures.c.page_key.in_(chunk))
         )
@@ -44,7 +43,7 @@ def statuses(connection: Connection, version: str, keys: Iterable[str]) -> dict[
 
 def count_tried(connection: Connection, version: str) -> int:
     """Count the pages that have a status."""
-    unread = select(func.count()).where(signatures.c.version == version, signatures.c.verdict.in_(UNREAD))
+    unread = select(func.count()).where(signatures.c.version == version, IS_UNREAD)
     return slots.of_version(connection, version).signed + (connection.scalar(unread) or 0)
 
 

@@ -51,10 +51,13 @@ class JobPages:
     others: Sequence[str]
     statuses: Mapping[str, SignatureStatus]
     cache: WorkerCache
+    known_turns: dict[str, int] | None = None
 
     @cached_property
     def turns(self) -> dict[str, int]:
         """The degrees by which the pages asked about were turned to be read, by key. Upright pages are left out."""
+        if self.known_turns is not None:
+            return self.known_turns
         keys = [key for _, key in self.signed]
         signed = zip(keys, self.cache.signatures(self.version, keys), strict=True)
         return {key: degrees for key, signature in signed if (degrees := int(signature.get(TURNED, 0)))}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from whosehand.catalogue import members, page_choices
 from whosehand.catalogue.tasks import Task
 from whosehand.methods.registry import method_for
-from whosehand.pipeline.large import hands, spans
+from whosehand.pipeline.large import hands, spans, tables
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.packing import unpack
 from whosehand.pipeline.worker_cache import WorkerCache
@@ -42,4 +42,4 @@ def store_hands(cache: WorkerCache, job: Job, task: Task) -> Outcome:
 
 def list_members(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     """Store the rows of one span of pages."""
-    return spans.storing(spans.pages_of(cache, job, task), task, group.rows_of)
+    return spans.storing(tables.with_turns(cache, spans.pages_of(cache, job, task)), task, group.rows_of)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,17 +12,18 @@ from whosehand.catalogue import slots
 from whosehand.matching.first_pass import bytes_of, signs_of
 from whosehand.matching.profiles import Labels, Profiles, Vectors
 from whosehand.matching.shortlist import Fetch
-from whosehand.methods.protocol import Arrays
+from whosehand.methods.protocol import TURNED, Arrays
 from whosehand.methods.strokes import model
 from whosehand.methods.strokes.calibration import profiles
 from whosehand.methods.strokes.collection import SAMPLE, Embedding
+from whosehand.pipeline.job_pages import JobPages
 from whosehand.pipeline.packing import pack, unpack
 from whosehand.pipeline.page_passages import passages_in, passages_of
 from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.shards import erasure
 from whosehand.shards.table import Table
 
-_REVISION = 1
+_REVISION = 2
 _STEPS = 2**15 - 1  # A unit vector's entries are as exact in 16 bits as in half floats, and ten times as quick to read.
 
 
@@ -29,15 +31,21 @@ def vectors(cache: WorkerCache, model_version: str, version: str | None = None) 
     """Open the table with a row for each page's main hand, going by its signature or by the analysis `version`."""
 
     def make(keys: Sequence[str]) -> tuple[Sequence[int], Arrays]:
-        pages = profiles([main for main, *_ in _passages(cache, model_version, version, keys)])
+        pages = profiles(mains := [main for main, *_ in _passages(cache, model_version, version, keys)])
         return [1] * len(keys), {
             "vector": _fixed(pages.vectors),
             "signs": signs_of(pages.vectors),
             "quality": pages.quality,
+            "turned": np.array([int(each.get(TURNED, 0)) for each in mains]),
         }
 
     width = len(model.shipped().spreads)
-    columns = {"vector": ("<i2", [width]), "signs": ("u1", [width // 8]), "quality": ("<f8", [3])}
+    columns = {
+        "vector": ("<i2", [width]),
+        "signs": ("u1", [width // 8]),
+        "quality": ("<f8", [3]),
+        "turned": ("<i2", []),
+    }
     return cache.table(version or model_version, f"vectors-{_REVISION}", columns, make)
 
 
@@ -48,6 +56,16 @@ def fetching(table: Table, chosen: NDArray[np.integer]) -> Fetch:
         return Profiles(rows_of(table, chosen[indices]), table.take("quality", chosen[indices]))
 
     return fetch
+
+
+def with_turns(cache: WorkerCache, job_pages: JobPages) -> JobPages:
+    """Tell some pages how they were turned, so that their signatures need not be fetched for that."""
+    with cache.catalogue.reading() as connection:
+        slot_of = slots.of_pages(connection, job_pages.version, {key for _, key in job_pages.signed})
+    degrees = (
+        vectors(cache, job_pages.version).take("turned", np.array([*slot_of.values()])).tolist() if slot_of else []
+    )
+    return replace(job_pages, known_turns={key: turn for key, turn in zip(slot_of, degrees, strict=True) if turn})
 
 
 def places(cache: WorkerCache, model_version: str, version: str | None = None) -> Table:

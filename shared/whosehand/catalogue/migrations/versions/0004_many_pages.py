@@ -34,7 +34,10 @@ def upgrade() -> None:
 
 
 def _number_signatures() -> None:
-    op.create_index("ix_signatures_verdict", "signatures", ["version", "verdict"])
+    is_unread = sa.text("verdict != 'read'")
+    op.create_index(
+        "ix_signatures_unread", "signatures", ["version"], sqlite_where=is_unread, postgresql_where=is_unread
+    )
     op.create_table(
         "slots",
         sa.Column("page_key", sa.Text(), primary_key=True),
