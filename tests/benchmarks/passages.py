@@ -8,6 +8,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
@@ -184,6 +185,28 @@ def volume(_):
     print("main hands:", "".join(row.hand.split()[-1] for row in rows if row.passage == 1))
 
 
+def interlinear(_):
+    """Glosses between the lines, given by their published boxes. Those of one page and hand are one document."""
+    with (DATA / "volume" / "glosses.csv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if row["kind"] == "between the lines" and row["hand"] in ("A", "B")]
+    documents = Counter((row["file"], row["hand"]) for row in rows)
+    pages = sorted({file for file, _ in documents})
+    with tempfile.TemporaryDirectory() as folder, Archive(workers=1) as archive:
+        for name, own in (("known", pages[::2]), ("asked", pages[1::2])):
+            with Path(folder, f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
+                table = csv.writer(file)
+                table.writerow(("file", "writer", "document", "x", "y", "width", "height"))
+                for row in (row for row in rows if row["file"] in own and documents[row["file"], row["hand"]] >= 8):
+                    box = cv2.boundingRect(np.array(row["polygon"].split(), np.int32).reshape(-1, 2))
+                    table.writerow(
+                        ((DATA / "volume" / row["file"]).resolve(), row["hand"], row["file"] + row["hand"], *box)
+                    )
+        found = archive.identify(Path(folder, "asked.csv"), Path(folder, "known.csv"), by="document")
+    alone = [page.nearest == row.id[-1] for row in found for page in row.pages]
+    print(f"{len(alone)} glosses, of which {np.mean(alone):.0%} are nearest to their own hand, of two;", end=" ")
+    print(f"pooled as {len(found)} documents:", Counter((row.id[-1], row.nearest, row.verdict) for row in found))
+
+
 def cost(_):
     """The CPU time of both commands, with all their processes, and what is stored of each page."""
     known, asked = first_and_rest(pages_of(DATA / "archive"))
@@ -207,4 +230,4 @@ def cost(_):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, pasted_iam, own_lines, pasted_archive, one_hand, main_hand, volume, cost)
+    run_parts(__doc__, pasted_iam, own_lines, pasted_archive, one_hand, main_hand, volume, interlinear, cost)

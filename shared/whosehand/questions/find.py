@@ -26,7 +26,8 @@ QUESTION = Question(
     help="""Where else does this hand write, if only a note?
 
     SAMPLE is a scan, or a stored page's id; several pages count as one sample. Or give --writer in its place.
-    The sample itself is left out. Scores rank the places: the first is not always in the same hand.
+    Run `passages` on an archive first, or its short notes are not searched. The sample itself is left out.
+    Scores rank the places: the first is not always in the same hand.
     """,
     offer="Where else in the archive does this hand write?",
     draws_on=PageSet.ALL,
