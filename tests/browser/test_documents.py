@@ -81,4 +81,8 @@ def test_the_submit_form_gives_one_verdict_for_a_document(page, service):
     expect(page.locator(".verdict h2")).to_have_text("Written by writer-b")
     expect(page.locator(".tile .badge")).to_have_text(["Identified", "Too little writing", "Identified"])
     expect(page.locator(".why .crop").first).to_be_visible()
+    page.locator(".tile > a").last.click()
+    expect(page.locator(".side .note").first).to_contain_text("A decision here is on this page only.")
+    key(page, "r")
+    assert standing(service) == {"will.tif#3": "writer-b"}
     service.client.wait(service.client.rerun(service.rows.job.id))  # the other tests meet the answers page by page

@@ -111,7 +111,7 @@ def show_plan(plan: Plan, format: str) -> None:
     if format == "json":
         click.echo(plan.model_dump_json(indent=2).encode())
         return
-    estimate = "not known" if plan.seconds is None else f"about {timedelta(seconds=max(1, round(plan.seconds)))}"
+    duration = None if plan.seconds is None else timedelta(seconds=max(1, round(plan.seconds)))
     remarks = [
         Remark(finding="pages found", detail=f"{plan.pages} in {plan.scans} scan{'s' * (plan.scans != 1)}"),
         *(
@@ -120,6 +120,6 @@ def show_plan(plan: Plan, format: str) -> None:
         ),
         *(Remark(finding="would fail", source=file.source, detail=file.reason) for file in plan.unusable),
         *(Remark(finding="left out", source=file.source, detail=file.reason) for file in plan.left_out),
-        Remark(finding="estimated time", detail=f"{estimate} on this machine"),
+        Remark(finding="estimated time", detail=f"about {duration} on this machine" if duration else "not known"),
     ]
     show(remarks, list(Remark.model_fields), format)

@@ -60,7 +60,7 @@ class PageDetails(NamedTuple):
     row: Attribution | None
     """Its attribution, with decisions applied."""
     subject: str
-    """The key that decisions are made on. A document is decided on at its first page, but a reference at its own."""
+    """The key that decisions are made on. It is that of the page, unless a method answered only for its document."""
     was_read: bool
     standing: list[DecisionSummary]
     """The decisions in force, newest first."""
@@ -127,7 +127,7 @@ class ArchiveReader:
             summary = summary._replace(volume_naming=decisions.on_volume_pages(connection, [key]).get(key))
             found = job_rows.for_page(connection, key, job_id)
             row = apply_decisions(connection, [found[1]])[0] if found else None
-            subject = row.key if row and row.key and not summary.writer else key
+            subject = row.key if row and row.key and not row.pages and not summary.writer else key
             said = standing.of_page(connection, subject)
             return PageDetails(
                 summary,

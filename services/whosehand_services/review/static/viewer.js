@@ -9,6 +9,7 @@ const SETTINGS = {
   crs: { ...CRS.Simple, transformation: new Transformation(1, 0, 1, 0) }, // y counts downwards
   zoomSnap: 0,
   zoomDelta: Math.log2(1.5),
+  wheelPxPerZoomLevel: 150,
   zoomAnimation: false,
   inertia: false,
   trackResize: false,
