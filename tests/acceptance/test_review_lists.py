@@ -67,6 +67,22 @@ def test_the_queue_goes_forth_and_back(visitor):
     assert again.xpath("//h1//text()") == first.xpath("//h1//text()") != second.xpath("//h1//text()")
 
 
+def test_the_queue_by_document_meets_each_at_its_most_doubtful_page(visitor):
+    reader = visitor.http.application.extensions["archive"].reader
+
+    def walk(most, **how):
+        keys = [reader.next_in_queue(**how)]
+        while len(keys) < most:
+            keys.append(reader.next_in_queue(keys[-1], **how))
+        return reader.summaries(keys)
+
+    first_met = {}
+    for page in walk(80):
+        first_met.setdefault(page.document_name, page.key)
+    assert len(first_met) < 80
+    assert [page.key for page in walk(len(first_met), by_document=True)] == list(first_met.values())
+
+
 def test_a_long_volume_is_shown_in_stretches_that_join_up(visitor):
     first, second = (visitor.open(f"/jobs/changes?part={part}").xpath("//svg//title/text()") for part in (20, 21))
     assert (first[-1], second[0]) == ("Hand B: pages 951 to 960", "Hand B: pages 961 to 1000")

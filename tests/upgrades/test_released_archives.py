@@ -4,12 +4,14 @@ import csv
 import io
 import json
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from tests.pages import whosehand
 from whosehand import Archive, Client, Options
+from whosehand.archive.reader import PageFilter
 from whosehand.catalogue import signatures, tokens
 from whosehand.methods.registry import method_for
 
@@ -90,6 +92,16 @@ def test_it_opens_whole_in_its_folder(folder, said):
     old = {row["id"]: as_shown_today(row, said, "") for row in csv.DictReader(io.StringIO(said["export"]))}
     old["asked/a.png"] |= {name: old["0012"][name] for name in ("job", "date")}  # one page has one latest answer
     assert like(old, new) == old
+
+
+def test_the_review_pages_find_its_pages_and_count_its_verdicts_as_they_stand(folder):
+    with Archive(folder, workers=1) as archive:
+        reader = archive.reader
+        assert reader.page_keys(PageFilter("ÇELEBI 02")) == [archive.lookup("known/Çelebi/2.png").key]
+        assert reader.count_pages(PageFilter(document=archive.lookup("asked/stranger.png").key)) == 1
+        for job in archive.jobs(kind="identify"):
+            if job.state == "done":
+                assert reader.outcomes(job) == Counter(row.verdict for row in archive.rows(job))
 
 
 def test_work_goes_on_in_its_folder_and_the_old_signatures_can_be_cleared(folder, said):
