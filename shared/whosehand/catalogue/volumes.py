@@ -62,6 +62,8 @@ def writers_ever_named(connection: Connection) -> dict[int, str]:
 
 
 def _hands(connection: Connection, *conditions: ColumnElement[bool]) -> dict[str, tuple[str, str]]:
+    if connection.scalar(select(jobs.c.id).where(jobs.c.kind == "changes").limit(1)) is None:
+        return {}  # else every row that any job has given these pages would be looked at
     found = select(results.c.page_key, results.c.job_id, results.c.record).join(jobs, _IS_VOLUME).where(*conditions)
     rows = connection.execute(found.order_by(jobs.c.created, results.c.position))
     return {key: (job_id, hand) for key, job_id, record in rows if (hand := json.loads(record).get("hand"))}

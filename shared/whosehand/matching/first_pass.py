@@ -15,7 +15,7 @@ Codes = NDArray[np.uint8]
 _SCALE = 12  # steps of a byte for the root mean square of a unit vector's entries, so that few are clipped
 _ROWS_AT_ONCE = 1024  # they stay in the processor's cache
 _PER_CELL = 500
-_COMPARED = 30_000  # pages that one is compared with; all of them, if there are no more
+_COMPARED = 30_000  # pages, roughly, that one is compared with; all of them, if there are no more
 
 
 def signs_of(vectors: NDArray[np.floating]) -> Codes:
@@ -85,7 +85,8 @@ class SignIndex:
         self._cells = faiss.IndexBinaryFlat(8 * centres.shape[1])
         self._cells.add(centres)
         self._index = faiss.IndexBinaryIVF(self._cells, self._cells.d, len(centres))
-        self._index.nprobe, self._index.max_codes = 3 * _COMPARED // _PER_CELL, _COMPARED
+        self._index.nprobe = _COMPARED // _PER_CELL
+        self._index.per_invlist_search = True  # a cell then stays in the cache for all the pages that look into it
         for start in range(0, len(pages), _COMPARED):
             block = pages[start : start + _COMPARED]
             self._index.add_with_ids(signs(block), block)
