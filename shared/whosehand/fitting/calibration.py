@@ -1,4 +1,8 @@
-"""Calibrate `strokes` on mock archives: a few writers are enrolled, and both they and strangers are asked about."""
+"""Mock archives to calibrate `strokes` on: a few writers are enrolled, and both they and strangers are asked about.
+
+The open sets hold few scribes of one school and few writers in two documents, so both are imitated. How often they
+occur is our estimate of real archives, and is stated below.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,10 +12,12 @@ from functools import cached_property
 import numpy as np
 
 from whosehand.fitting.documents import Document
+from whosehand.fitting.network import Weighted
 from whosehand.fitting.specimens import Specimen
 from whosehand.matching.candidates import Candidates
-from whosehand.matching.confidence import Calibrations, Trial, fit
-from whosehand.matching.profiles import Profiles, Vectors
+from whosehand.matching.confidence import Floats, strangers
+from whosehand.matching.profiles import Labels, Profiles, Vectors, among
+from whosehand.matching.whitening import unit
 from whosehand.methods.strokes.calibration import profiles
 from whosehand.methods.strokes.model import Model
 
@@ -29,24 +35,62 @@ _KINDS = (
 )
 """The kinds of archive: how often each is drawn, its script, and where its writers come from."""
 
-_GALLERIES = {1: 4000, 2: 3000, 5: 2000, 15: 1000, 48: 700}  # how many to draw, by their number of writers
-_SCHOOLS = {1: 1.0, 2: 0.4}
+_ARCHIVES = 7000
+_SIZES = {1: 25, 2: 15, 3: 8, 5: 12, 9: 10, 16: 10, 30: 10, 60: 10}  # how often so many writers are enrolled
+_MOST_ALIKE = {1: 1.0, 2: 0.6, 3: 0.5, 5: 0.4, 9: 0.3}
 """The share of archives whose writers are those most like one another. More rivals would show that by themselves."""
-_QUESTIONS = 12
+_LARGE = 30  # writers
+_OWN_QUESTIONS = 8
+_STRANGERS = 12
 _FEWEST_STRANGERS = 4
+_NEAREST = 3  # writers, whose evidence is kept
+
+
+@dataclass(frozen=True)
+class _Habits:
+    """How often hands of one kind mislead."""
+
+    worn: float
+    """The share of pieces that are written as if on another day."""
+    schools: float
+    """The share of archives in which some or all of the writers have a manner in common."""
+    pupils: float
+    """The share of strangers to a large archive who follow the manner of one writer in it."""
+
+
+_BOOK_HANDS = _Habits(worn=0.05, schools=0.35, pupils=0.07)
+_OTHER_HANDS = _Habits(worn=0.45, schools=0.1, pupils=0.03)
+
+
+@dataclass(frozen=True)
+class Writer:
+    """The pieces by one writer."""
+
+    pieces: Profiles
+    bands: Labels
+    is_line: Floats
+    chances: Floats
+    """How likely each is to be drawn, for its wear."""
+
+    def draw(self, lines: float, rng: np.random.Generator, unlike: int | None = None) -> int:
+        """Draw a piece, which is a line with the chance `lines`, and shares no ink with the piece `unlike`."""
+        chances = self.chances * np.where(self.is_line, lines, 1 - lines)
+        running = np.cumsum(chances if unlike is None else chances * (self.bands != self.bands[unlike]))
+        return int(np.searchsorted(running, rng.random() * running[-1], side="right"))
 
 
 @dataclass(frozen=True)
 class Collection:
-    """Writers who may meet in one archive, with the pieces by each."""
+    """Writers who may meet in one archive."""
 
     share: int
-    writers: list[Profiles]
+    habits: _Habits
+    writers: list[Writer]
 
     @cached_property
     def likeness(self) -> Vectors:
         """How alike each two writers are."""
-        means = np.array([own.vectors.mean(axis=0) for own in self.writers])
+        means = np.array([writer.pieces.vectors.mean(axis=0) for writer in self.writers])
         return means @ means.T
 
 
@@ -55,42 +99,72 @@ def collections_of(specimens: Sequence[Specimen], documents: Sequence[Document],
     signed = profiles(
         model.signatures(np.array([each.halves for each in specimens]), [each.amount for each in specimens])
     )
+    pieces = defaultdict(list)
+    for index, specimen in enumerate(specimens):
+        pieces[specimen.script, specimen.document].append(index)
+
+    def writer(indices: list[int], habits: _Habits) -> Writer:
+        own = [specimens[index] for index in indices]
+        bands, is_line, is_worn = np.array([(each.band, each.is_line, each.is_worn) for each in own]).T
+        return Writer(signed[indices], bands, is_line, np.where(is_worn, habits.worn, 1 - habits.worn))
+
     for share, script, sources in _KINDS:
-        pieces = defaultdict(list)
-        for index, specimen in enumerate(specimens):
-            if specimen.script == script and documents[specimen.document].collection in sources:
-                pieces[specimen.document].append(index)
-        if len(pieces) > _FEWEST_STRANGERS:
-            yield Collection(share, [signed[own] for own in pieces.values()])
+        everyone = [
+            writer(indices, _habits([documents[document].collection]))
+            for (own_script, document), indices in pieces.items()
+            if own_script == script and documents[document].collection in sources
+        ]
+        if len(writers := [each for each in everyone if np.ptp(each.bands)]) > _FEWEST_STRANGERS:
+            yield Collection(share, _habits(sources), writers)
 
 
-def fit_calibrations(collections: Sequence[Collection], rng: np.random.Generator) -> Calibrations:
-    """Fit one calibration for each size of gallery."""
-    shares = np.array([collection.share for collection in collections])
-    calibrations = {}
-    for size, count in _GALLERIES.items():
-        drawn = rng.choice(len(collections), count, p=shares / shares.sum())
-        calibrations[size] = fit([trial for index in drawn for trial in _trials(collections[index], size, rng)])
-    return calibrations
+def mock_trials(collections: Sequence[Collection], rng: np.random.Generator) -> list[Weighted]:
+    """Draw archives of every kind and size, and ask about them."""
+    shares, often = np.array([each.share for each in collections]), np.array(list(_SIZES.values()))
+    drawn = rng.choice(len(collections), _ARCHIVES, p=shares / shares.sum())
+    sizes = rng.choice(list(_SIZES), _ARCHIVES, p=often / often.sum()).tolist()
+    return [trial for index, size in zip(drawn, sizes, strict=True) for trial in _trials(collections[index], size, rng)]
 
 
-def _trials(collection: Collection, size: int, rng: np.random.Generator) -> Iterator[Trial]:
-    """Enrol the longer of two pieces by each of up to `size` writers, and ask about other pieces."""
+def _habits(sources: Sequence[str]) -> _Habits:
+    return _BOOK_HANDS if set(sources) == {"corpus"} else _OTHER_HANDS
+
+
+def _trials(collection: Collection, size: int, rng: np.random.Generator) -> Iterator[Weighted]:
+    """Enrol a piece by each of up to `size` writers, and ask about other pieces."""
     order = rng.permutation(len(collection.writers))
-    if rng.random() < _SCHOOLS.get(size, 0):
+    if rng.random() < _MOST_ALIKE.get(size, 0):
         order = np.argsort(-collection.likeness[order[0]])
-    drawn = (collection.writers[index] for index in rng.permutation(order[: size + _QUESTIONS]))
-    writers = [own[rng.permutation(len(own))[:4]] for own in drawn]
+    writers = [collection.writers[index] for index in rng.permutation(order[: size + _STRANGERS])]
     size = min(size, len(writers) - _FEWEST_STRANGERS)
-    enrolled = [int(own.quality[:2, 1].argmax()) for own in writers[:size]]
-    references = Profiles(
-        np.array([own.vectors[piece] for own, piece in zip(writers, enrolled, strict=False)]),
-        np.array([own.quality[piece] for own, piece in zip(writers, enrolled, strict=False)]),
-    )
-    candidates = Candidates(references, np.arange(size))
-    for truth, own in enumerate(writers[: min(size, _QUESTIONS)]):
-        for piece in range(len(own)):
-            if piece != enrolled[truth]:
-                yield Trial(candidates.evidence(own[[piece]]), truth)
-    for stranger in writers[size:]:
-        yield Trial(candidates.evidence(stranger[[0]]), None)
+    short_references, short_questions = 0.5 if rng.random() < 0.15 else 0.03, 0.8 if rng.random() < 0.25 else 0.05
+    enrolled = [writer.draw(short_references, rng) for writer in writers[:size]]
+    askers = [*rng.integers(size, size=_OWN_QUESTIONS).tolist(), *range(size, len(writers))]
+    asked = [writers[at].draw(short_questions, rng, enrolled[at] if at < size else None) for at in askers]
+    owners = [*range(size), *askers]
+    chosen = [writers[owner].pieces[[piece]] for owner, piece in zip(owners, enrolled + asked, strict=True)]
+    pages = Profiles(np.vstack([each.vectors for each in chosen]), np.vstack([each.quality for each in chosen]))
+    for pupil in range(size + _OWN_QUESTIONS, len(pages)):
+        if rng.random() < collection.habits.pupils * min(size / _LARGE, 1):
+            master = int(rng.integers(size))
+            model = writers[master].pieces.vectors[writers[master].draw(0.01, rng, enrolled[master])]
+            pages.vectors[pupil] = unit(pages.vectors[pupil] + rng.uniform(0.2, 0.9) * pages.reliability[pupil] * model)
+    if rng.random() < collection.habits.schools:
+        members = rng.random(len(writers)) < (rng.uniform(0.1, 1.5) if size > _NEAREST else 1)
+        strengths = members * rng.uniform(0.2, 0.7) * rng.uniform(rng.uniform(0.2, 1), 1, len(writers))
+        pages = _of_one_school(pages, strengths[owners])
+    candidates, others = Candidates(pages[:size], np.arange(size)), strangers(size)
+    for question, asker in enumerate(askers, size):
+        rows = among(size, candidates.evidence(pages[[question]]))
+        nearest = np.argsort(-rows[:, 0])[:_NEAREST].tolist()
+        share = size / _OWN_QUESTIONS if asker < size else others / (len(askers) - _OWN_QUESTIONS)
+        yield Weighted(
+            rows[nearest], nearest.index(asker) if asker in nearest else None, others, share / (size + others)
+        )
+
+
+def _of_one_school(pages: Profiles, strengths: Floats) -> Profiles:
+    """Give pages a manner in common, as one more direction of their vectors. Their halves then agree better."""
+    common = strengths * np.sqrt(pages.reliability)
+    quality = np.column_stack([(pages.reliability + common**2) / (1 + common**2), pages.quality[:, 1:]])
+    return Profiles(unit(np.column_stack([pages.vectors, common]).astype(np.float32)), quality)

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.errors import TooLittleWriting
 from whosehand.fitting import lettering
-from whosehand.fitting.corpus import OpenPage, filled
+from whosehand.fitting.corpus import OpenPage
 from whosehand.fitting.variants import Original
 from whosehand.ink.handwriting import find_ink
 from whosehand.synthetic.pages import write_page
@@ -72,18 +71,15 @@ def kept(path: Path, make: Callable[[], _Result]) -> _Result:
 
 
 def _published(pages: Sequence[OpenPage]) -> Iterator[tuple[str, str, NDArray[np.bool_]]]:
-    """Find the ink of published pages.
+    """Find the ink of published pages as any other page's is found.
 
-    Only what lies in the publisher's lines counts, which leaves out most notes by other people.
+    Stamps, flourishes and clerks' notes stay in it, so that a model learns how little they say about the writer.
     """
     for page in pages:
         if page.printed or page.held_out:
             continue
-        grey, layout = page.read()
         with suppress(TooLittleWriting):
-            ink = find_ink(grey)
-            if layout and layout.lines:
-                ink &= cv2.dilate(filled(layout.lines, grey.shape).view(np.uint8), np.ones((9, 9), np.uint8)) > 0
+            ink = find_ink(page.read()[0])
             if np.count_nonzero(ink) >= _LEAST_INK:
                 yield page.collection, page.document, ink
 

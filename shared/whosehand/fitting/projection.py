@@ -21,16 +21,18 @@ _CENTRES = 64
 _CODE_LENGTH = 32
 _AXES_A_SCALE = 900
 _VECTOR_LENGTH = 2048
-_POINTS = 2500
-_TOTAL = 0.5  # how much all variation between pages is damped, against that between two pens
-_RIDGE = 0.03
+_POINTS = 1800
+_TOTAL = 0.25  # how much all variation between pages is damped, against that between two pens
+_RIDGE = 0.1
+_SCORED = 0.25  # the share of second pieces with stray strokes over them
 _SHARES = {"corpus": 1, "cursive": 1.7, "copiste": 1.7, "fonts": 0.7, "drawn": 0.3, "formula": 0}
 
 
 def fit_codebook(documents: Sequence[Document], rng: np.random.Generator) -> Codebook:
     """Find the common local shapes at each scale."""
     pairs = (_pair(documents[index], False, rng) for index in _drawn(documents, 2 * len(documents), rng))
-    descriptors = np.hstack([gradients.describe(standardise(ink).cover, 100)[1] for pair in pairs for ink in pair])
+    pieces = [gradients.describe(standardise(ink).cover, 100)[1] for pair in pairs for ink in pair]
+    descriptors = [np.vstack(scale) for scale in zip(*pieces, strict=True)]
     scales = []
     for rows in descriptors:
         squares, axes = principal_axes(rows - rows.mean(axis=0), _CODE_LENGTH)
@@ -38,7 +40,8 @@ def fit_codebook(documents: Sequence[Document], rng: np.random.Generator) -> Cod
         origin = rows.mean(axis=0, keepdims=True) @ axes
         centres, _ = kmeans2(unit(rows @ axes - origin), _CENTRES, iter=15, minit="points", rng=rng)
         scales.append((axes, origin, centres, centres))
-    codebook = Codebook(*map(np.array, zip(*scales, strict=True)))
+    all_axes, *others = zip(*scales, strict=True)
+    codebook = Codebook(np.vstack(all_axes), *map(np.array, others))
     coded = codebook.code(descriptors)
     return replace(codebook, means=coded.shares @ coded.codes / coded.shares.sum(axis=2, keepdims=True))
 
@@ -59,7 +62,7 @@ def pooled_pairs(
 def fit_projection(pairs: NDArray[np.float16]) -> tuple[Vectors, Vectors]:
     """Fit to `pooled_pairs` the mean sum and the projection, whose rows are orthogonal and the shortest first."""
     mean = pairs.mean(axis=(0, 1), dtype=np.float32)
-    blocks = np.split(pairs.reshape(-1, len(mean)) - mean, gradients.SCALES, axis=1)
+    blocks = np.split(pairs.reshape(-1, len(mean)) - mean, len(gradients.IS_UPRIGHT), axis=1)
     bases = [principal_axes(block, _AXES_A_SCALE)[1] for block in blocks]
     rows = np.hstack([block @ basis.T for block, basis in zip(blocks, bases, strict=True)])
     changes = rows[::2] - rows[1::2]
@@ -86,6 +89,7 @@ def _pair(document: Document, as_written: bool, rng: np.random.Generator) -> tup
         page = document.pages[rng.integers(len(document.pages))]
         centre, shape = rng.choice(page.places), variants.AS_WRITTEN if as_written else variants.other_hand(rng)
         first, second = page.cut(centre, shape), page.cut(centre, shape @ variants.other_day(rng))
+        second = variants.scored(second, rng) if rng.random() < _SCORED else second
         pair = (
             variants.same_pen(first) if as_written else variants.other_pen(first, rng),
             variants.other_pen(second, rng),

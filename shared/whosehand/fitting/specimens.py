@@ -8,7 +8,6 @@ their own wear, which sets one writer's pieces apart.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -21,7 +20,8 @@ from whosehand.fitting.variants import Image
 from whosehand.methods.strokes.descriptors import describe_ink
 from whosehand.methods.strokes.pooling import Codebook
 
-_PIECES = 3
+_MOST_PAGES = 4
+_WEAR = 0.3, 3
 
 
 def _warp(cover: Image, width: float = 1, slant: float = 0) -> Image:
@@ -40,6 +40,7 @@ SCRIPTS: dict[str, Callable[[Image], Image]] = {
     "backhand": lambda cover: _warp(cover, width=1.3, slant=-1),
     "sideways": _sideways,
 }
+_SCRIPTS_OF = {"cursive": list(SCRIPTS), "copiste": list(SCRIPTS), "formula": ["as written", "flat"]}
 
 
 @dataclass(frozen=True)
@@ -49,39 +50,52 @@ class Specimen:
     document: int
     """Its place among the documents."""
     script: str
+    band: int
+    """Specimens of one document and script share no ink if this differs."""
+    is_line: bool
+    is_worn: bool
     halves: NDArray[np.float32]
     amount: float
 
+    @property
+    def is_plain(self) -> bool:
+        return self.script == "as written" and not self.is_line and not self.is_worn
+
 
 def make_specimens(documents: Sequence[Document], codebook: Codebook, rng: np.random.Generator) -> list[Specimen]:
-    """Make a few pieces of each document in each script. Those of one document and script share no ink."""
+    """Make a few pieces of each document in each of its scripts: long and short, as they are and worn."""
     specimens = []
     for index, document in enumerate(documents):
-        unfamiliar = [] if document.collection in ("corpus", "fonts") else list(SCRIPTS)[1:]
-        for script in ("as written", *unfamiliar):
-            for piece in _pieces(document, rng):
-                wear = min(rng.exponential(), 3) * (rng.random() < (0.2 if document.collection == "corpus" else 0.4))
-                with suppress(TooLittleWriting):
-                    described = describe_ink(_worn(SCRIPTS[script](piece), wear, rng), codebook)
-                    specimens.append(Specimen(index, script, described.halves(), described.amount))
+        for script in _SCRIPTS_OF.get(document.collection, ["as written"]):
+            for band, is_line, piece in _pieces(document, rng):
+                for is_worn in (False, True):
+                    ink = _worn(SCRIPTS[script](piece), is_worn * rng.uniform(*_WEAR), rng)
+                    with suppress(TooLittleWriting):
+                        described = describe_ink(ink, codebook)
+                        kind = script, band, is_line, is_worn
+                        specimens.append(Specimen(index, *kind, described.halves(), described.amount))
     return specimens
 
 
-def _pieces(document: Document, rng: np.random.Generator) -> Iterator[Image]:
-    """Take whole pages if there are several, or else bands of them; and now and then only a line or two of each."""
-    pages = document.pages
-    if document.collection == "cursive":  # its folders hold letters by many people
-        pages = [max(pages, key=lambda page: cv2.countNonZero(page.cover))]
-    for number, page in enumerate(pages):
-        count = len(range(number, max(_PIECES, len(pages)), len(pages)))
-        ink = np.cumsum(page.cover.sum(axis=1, dtype=np.float64))
-        shares = np.cumsum([0, *(0.1 + (1 - 0.1 * count) * rng.dirichlet([2] * count))])
-        for top, bottom in pairwise(np.searchsorted(ink, 0.999 * shares * ink[-1])):
-            if rng.random() < 0.2 and document.collection != "formula":
-                top = int(np.searchsorted(ink, (ink[top] + ink[bottom]) / 2))
-                yield page.cover[top : min(bottom, top + int(rng.uniform(60, 160))) + 1, : rng.integers(700, 1800)]
-            else:
-                yield page.cover[top : bottom + 1]
+def _pieces(document: Document, rng: np.random.Generator) -> Iterator[tuple[int, bool, Image]]:
+    """Number the bands of a document, and give each whole and as a line or two from its middle."""
+    for number, band in enumerate(_bands(document, rng)):
+        yield number, False, band
+        if document.collection != "formula":
+            ink = np.cumsum(band.sum(axis=1, dtype=np.float64))
+            top = int(np.searchsorted(ink, rng.uniform(0.2, 0.7) * ink[-1]))
+            yield number, True, band[top : top + rng.integers(60, 170), : rng.integers(700, 1800)]
+
+
+def _bands(document: Document, rng: np.random.Generator) -> Iterator[Image]:
+    """Take whole pages if there are several, or else the upper and the lower part of one."""
+    pages = document.pages[:_MOST_PAGES]
+    if len(pages) > 1 and document.collection != "cursive":  # its folders hold letters by many people
+        yield from (page.cover for page in pages)
+    else:
+        cover = max((page.cover for page in document.pages), key=cv2.countNonZero)
+        ink = np.cumsum(cover.sum(axis=1, dtype=np.float64))
+        yield from np.split(cover, [np.searchsorted(ink, rng.uniform(0.3, 0.7) * ink[-1])])
 
 
 def _worn(cover: Image, wear: float, rng: np.random.Generator) -> NDArray[np.bool_]:

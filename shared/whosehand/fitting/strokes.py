@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 
 from whosehand.fitting import variants
 from whosehand.fitting.arguments import parse_folders
-from whosehand.fitting.calibration import Collection, collections_of, fit_calibrations
+from whosehand.fitting.calibration import Collection, collections_of, mock_trials
 from whosehand.fitting.corpus import open_pages
 from whosehand.fitting.documents import FOLDS, Document, kept, read_documents
+from whosehand.fitting.network import fit_network
 from whosehand.fitting.projection import fit_codebook, fit_projection, pooled_pairs
 from whosehand.fitting.specimens import Specimen, make_specimens
-from whosehand.matching.confidence import Calibrations
+from whosehand.matching.network import Network
 from whosehand.matching.whitening import unit
 from whosehand.methods.strokes import calibration, model
 from whosehand.methods.strokes.method import Strokes
@@ -32,7 +33,7 @@ _PROBES = 8
 _TEXTURES = 64
 
 
-def fit(documents: Sequence[Document], pairs: int, work: Path) -> tuple[Model, Calibrations]:
+def fit(documents: Sequence[Document], pairs: int, work: Path) -> tuple[Model, Network]:
     """Fit a model on so many `pairs` of redrawn pieces, and calibrate it. Each stage is kept in `work`.
 
     A model tells the hands that it was fitted on apart too well. So the calibration comes from further models, each
@@ -57,7 +58,8 @@ def fit(documents: Sequence[Document], pairs: int, work: Path) -> tuple[Model, C
     for fold in range(FOLDS):
         asked = [each for each in specimens if folds[each.document] == fold]
         collections += collections_of(asked, documents, kept(work / f"fold-{fold}.pickle", partial(without, fold)))
-    return kept(work / "model.pickle", partial(without, FOLDS)), fit_calibrations(collections, seeded(5))
+    network = fit_network(mock_trials(collections, seeded(5)), seeded(6))
+    return kept(work / "model.pickle", partial(without, FOLDS)), network
 
 
 def draw_ferns(rng: np.random.Generator) -> NDArray[np.int8]:
@@ -76,8 +78,8 @@ def _textures(documents: Sequence[Document], ferns: NDArray[np.int8], rng: np.ra
 
 def _background(bare: Model, specimens: Sequence[Specimen], documents: Sequence[Document]) -> NDArray[np.float32]:
     """Return the mean vector of each real document as it was written."""
-    plain = [each for each in specimens if each.script == "as written" and documents[each.document].real]
-    vectors = bare.vectors(np.array([each.halves.sum(axis=0) for each in plain]))
+    plain = [each for each in specimens if each.is_plain and documents[each.document].real]
+    vectors = bare.vectors(np.array([each.halves.sum(axis=0) for each in plain]), [each.amount for each in plain])
     owners = np.array([each.document for each in plain])
     return unit(np.array([vectors[owners == owner].mean(axis=0) for owner in np.unique(owners)]))
 
@@ -90,7 +92,8 @@ def main() -> None:
     fitted.save(model.FILE)
     real = sum(document.real for document in documents)
     shipped = calibration.Shipped(Strokes().version, real, calibrations)
-    Path(str(calibration.FILE)).write_text(json.dumps(asdict(shipped), indent=2) + "\n", encoding="utf-8")
+    text = json.dumps(asdict(shipped), default=lambda array: array.round(5).tolist())
+    Path(str(calibration.FILE)).write_text(text + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

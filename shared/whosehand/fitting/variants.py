@@ -69,6 +69,19 @@ def hurried(cover: Image, rng: np.random.Generator, much: float) -> Image:
     return np.asarray(cv2.remap(cover, x, y, cv2.INTER_LINEAR), np.uint8)
 
 
+def scored(cover: Image, rng: np.random.Generator) -> Image:
+    """Draw long strokes over writing, as clerks do to bracket it, strike it out or cancel a blank."""
+    cover, steps = cover.copy(), np.linspace(0, 1, 200)[:, None]
+    for _ in range(rng.integers(1, 5)):
+        start, end = rng.random((2, 2)) * cover.shape[::-1]
+        waves = sum(
+            rng.normal(0, 45 / turns, 2) * np.sin(np.pi * turns * steps) for turns in range(1, rng.integers(2, 9))
+        )
+        line = (start + steps * (end - start) + waves).astype(np.int32)
+        cv2.polylines(cover, [line], False, (255,), int(rng.integers(2, 5)), cv2.LINE_AA)
+    return cover
+
+
 def other_pen(cover: Image, rng: np.random.Generator) -> Image:
     """Make a mask (1 is ink) of the writing from a finer, heavier or broad pen, scanned at another resolution."""
     if rng.random() < 0.3:

@@ -5,7 +5,8 @@ from collections.abc import Collection
 import numpy as np
 
 from whosehand.matching.candidates import Candidates
-from whosehand.matching.confidence import Calibration, Calibrations, Floats, Trial, fit
+from whosehand.matching.confidence import Calibration, Floats, Trial, fit
+from whosehand.matching.network import Network
 from whosehand.matching.profiles import Labels, spread
 
 LEAST_WRITERS = 8
@@ -24,7 +25,7 @@ class Adaptation:
     Pages of one document are never matched with each other, since that is easier than the questions to come.
     """
 
-    def __init__(self, candidates: Candidates, documents: Labels, calibrations: Calibrations) -> None:
+    def __init__(self, candidates: Candidates, documents: Labels, calibrations: Network) -> None:
         self._trials: list[tuple[int, Trial]] = []
         chosen = _sample(candidates.labels, documents)
         writers, labels, sizes = np.unique(candidates.labels[chosen], return_inverse=True, return_counts=True)

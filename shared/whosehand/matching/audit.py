@@ -8,8 +8,9 @@ from typing import Literal
 import numpy as np
 
 from whosehand.matching.candidates import Candidates, Scores
-from whosehand.matching.confidence import NAMING_THRESHOLD, Calibrations, strangers
+from whosehand.matching.confidence import NAMING_THRESHOLD, strangers
 from whosehand.matching.copies import copies_among
+from whosehand.matching.network import Network
 from whosehand.matching.profiles import Labels, Profiles
 from whosehand.matching.shortlist import ByWriter, ManyCandidates, Shortlist
 
@@ -44,9 +45,7 @@ class Observed:
     """The references that their writer's other references hardly speak for."""
 
 
-def find_doubts(
-    references: Profiles, labels: Labels, writers: Sequence[str], calibrations: Calibrations
-) -> list[Doubt]:
+def find_doubts(references: Profiles, labels: Labels, writers: Sequence[str], calibrations: Network) -> list[Doubt]:
     """List every finding, by kind. `labels` holds each reference's place in `writers`."""
     candidates, by_writer, seen = Candidates(references, labels), ByWriter(labels), Observed([], [], [])
     everyone = np.arange(len(labels))
@@ -60,9 +59,7 @@ def find_doubts(
     return doubts_from([seen], by_writer, writers)
 
 
-def observe(
-    many: ManyCandidates, indices: Labels, nearest: Labels, rivals: Labels, calibrations: Calibrations
-) -> Observed:
+def observe(many: ManyCandidates, indices: Labels, nearest: Labels, rivals: Labels, calibrations: Network) -> Observed:
     """Look at some of very many references, each beside only those that are near it.
 
     Args:

@@ -6,8 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from whosehand.matching.confidence import Calibrations, Floats
-from whosehand.matching.profiles import RIVALS, Crowd, Labels, Profiles, Vectors, crowding, evidence, spread, weighed
+from whosehand.matching.confidence import Floats
+from whosehand.matching.network import Network
+from whosehand.matching.profiles import (
+    RIVALS,
+    USUAL_DEVIATION,
+    Crowd,
+    Labels,
+    Profiles,
+    Vectors,
+    crowding,
+    evidence,
+    spread,
+    weighed,
+)
 
 STRANGER_ODDS = 1 / 3
 """Where many writers are known, one page in four is expected to be by none of them."""
@@ -16,8 +28,7 @@ COHORT = 256
 """How many writers stand for all of them."""
 
 _FREE_TRIES = 3  # a writer with more references than this pays for having so many chances of a lucky match
-_USUAL_SPREAD = 0.04  # the standard deviation of strangers' similarities, which counts as six rivals' worth
-_USUAL_WEIGHT = 6
+_USUAL_WEIGHT = 6  # how many rivals the usual deviation counts as
 
 
 @dataclass(frozen=True)
@@ -65,10 +76,10 @@ class Candidates:
         self._least_rival = np.sort(self._rivals)[:, -RIVALS:].min(axis=1)
 
     def evidence(self, question: Profiles) -> Floats:
-        """Return the evidence for each reference, of shape (references, 7), for one page."""
+        """Return a row of evidence for each reference, for one page."""
         return self._match(question, np.ones(len(self.labels), bool)).singly
 
-    def score(self, calibrations: Calibrations, question: Profiles, without: Collection[int] = ()) -> Scores:
+    def score(self, calibrations: Network, question: Profiles, without: Collection[int] = ()) -> Scores:
         """Score one page as if the references at the indices `without` were absent."""
         shown = np.ones(len(self.labels), bool)
         shown[list(without)] = False
@@ -137,17 +148,16 @@ class Match:
     ) -> None:
         self._labels = labels
         self._best = np.maximum(highest(similarities, labels, len(writers.crowded)), writers.similarities)
-        crowded = _crowding_of_others(self._best)
-        sharpness = _sharpness(self._best if typical is None else np.where(typical, self._best, -np.inf))
+        sample = self._best if typical is None else np.where(typical, self._best, -np.inf)
+        crowds = np.array([*_nearest_others(self._best), *_all_others(sample), writers.crowded])
 
         def rows(similarity: Vectors, quality: Floats, own: Labels | slice) -> Floats:
-            crowd = Crowd(crowded[own], writers.crowded[own], sharpness[own])
-            return evidence(similarity, (question.quality + quality) / 2, crowd)
+            return evidence(similarity, question.quality, quality, Crowd(*crowds[:, own]))
 
         self.singly = rows(similarities, quality, labels)
         self._together = rows(writers.similarities, writers.quality, slice(None))
 
-    def scores(self, calibrations: Calibrations, sizes: NDArray[np.number], enrolled: int) -> Scores:
+    def scores(self, calibrations: Network, sizes: NDArray[np.number], enrolled: int) -> Scores:
         """Weigh the evidence, given how many references each writer has, and how many writers there are."""
         both = weighed(calibrations, max(enrolled, 1), np.vstack([self.singly, self._together]))
         references, together = both[: len(self.singly)], both[len(self.singly) :]
@@ -163,19 +173,19 @@ def highest(scores: NDArray[np.number], labels: Labels, count: int) -> Floats:
     return best
 
 
-def _crowding_of_others(by_writer: Floats) -> Floats:
-    """Measure, for each writer, how close the nearest other writers come to the question."""
+def _nearest_others(by_writer: Floats) -> Floats:
+    """Measure, for each writer, how close the nearest other writer comes to the question, and the nearest few."""
     nearest = np.argpartition(-by_writer, min(RIVALS, len(by_writer) - 1))[: RIVALS + 1]
-    crowded = np.full(len(by_writer), crowding(by_writer[nearest]))
-    crowded[nearest] = crowding(np.where(np.eye(len(nearest), dtype=bool), -np.inf, by_writer[nearest]))
-    return crowded
+    rivals = np.where(np.eye(len(nearest) + 1, len(nearest), dtype=bool), -np.inf, by_writer[nearest])
+    rows = np.full(len(by_writer), len(nearest))
+    rows[nearest] = np.arange(len(nearest))
+    return np.array([crowding(rivals.max(axis=1, keepdims=True)), crowding(rivals)])[:, rows]
 
 
-def _sharpness(by_writer: Floats) -> Floats:
-    """Measure what each writer's lead over the others is worth: more, the less they vary; 0 if there are none."""
+def _all_others(by_writer: Floats) -> tuple[Floats, Floats]:
+    """Measure, for each writer, the mean and the standard deviation of the others, where -inf is no writer."""
     present = np.isfinite(by_writer)
-    values, others = np.where(present, by_writer, 0), int(present.sum()) - 1
-    if others < 1:
-        return np.zeros(len(by_writer))
-    squares = np.maximum(values @ values - values**2 - (values.sum() - values) ** 2 / others, 0)
-    return _USUAL_SPREAD / np.sqrt((squares + _USUAL_WEIGHT * _USUAL_SPREAD**2) / (others + _USUAL_WEIGHT))
+    values, others = np.where(present, by_writer, 0), present.sum() - present
+    means = (values.sum() - values) / np.maximum(others, 1)
+    squares = np.maximum(values @ values - values**2 - others * means**2, 0)
+    return means, np.sqrt((squares + _USUAL_WEIGHT * USUAL_DEVIATION**2) / (others + _USUAL_WEIGHT))

@@ -6,7 +6,7 @@ log likelihood ratio, "this writer" against "someone else", and `posterior` weig
 against the writers who are not enrolled.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,17 +43,6 @@ class Calibration:
         values = np.asarray(evidence, dtype=np.float64)
         finite = np.isfinite(values)
         return np.where(finite.all(axis=-1), np.where(finite, values, 0) @ self.weights + self.bias, -np.inf)
-
-
-Calibrations = Mapping[int, Calibration]
-"""A calibration for each of several numbers of writers, in rising order: rivals say more the more there are."""
-
-
-def interpolate(calibrations: Calibrations, writers: int) -> Calibration:
-    """Return the calibration for any number of writers. Beyond the largest that was fitted, it stays as it is there."""
-    table = np.array([[*each.weights, each.bias] for each in calibrations.values()])
-    *weights, bias = (float(np.interp(np.log(writers), np.log(list(calibrations)), column)) for column in table.T)
-    return Calibration(tuple(weights), bias)
 
 
 def strangers(writers: int, odds: float = 1) -> float:

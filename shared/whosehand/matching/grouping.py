@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from whosehand.matching.confidence import Calibrations, Floats
+from whosehand.matching.confidence import Floats
 from whosehand.matching.linkage import agglomerate
+from whosehand.matching.network import Network
 from whosehand.matching.profiles import Labels, Profiles, Vectors, crowding, similarity_needed, spread
 
 _TWO_PAGES = np.log(8)  # these four are mean log likelihood ratios between the pages of two groups
@@ -19,7 +20,7 @@ _BLOCK = 2048
 ROUNDS = 5
 
 
-def find_hands(pages: Profiles, calibrations: Calibrations) -> Labels:
+def find_hands(pages: Profiles, calibrations: Network) -> Labels:
     """Group pages by hand, and return a label for each, counting from 0 in order of appearance.
 
     Near-certain matches join first. Two groups then join if their pages, on average, speak for one writer, which
@@ -40,13 +41,13 @@ def find_hands(pages: Profiles, calibrations: Calibrations) -> Labels:
     return labels
 
 
-def join_certain(pages: Profiles, calibrations: Calibrations) -> Labels:
+def join_certain(pages: Profiles, calibrations: Network) -> Labels:
     """Give the same label to pages that are all but certainly by one hand."""
     certain = similarity_needed(calibrations, _CERTAIN, pages.quality)
     return agglomerate(pages.vectors.copy(), certain / 2, np.ones(len(pages), np.intp))
 
 
-def join_hands(hands: Profiles, sizes: Labels, crowded: Floats, among: int, calibrations: Calibrations) -> Labels:
+def join_hands(hands: Profiles, sizes: Labels, crowded: Floats, among: int, calibrations: Network) -> Labels:
     """Give the same label to averaged groups that speak for one writer. Their vectors are overwritten.
 
     Args:
@@ -60,7 +61,7 @@ def join_hands(hands: Profiles, sizes: Labels, crowded: Floats, among: int, cali
     return agglomerate(hands.vectors, np.clip(_IN_A_CROWD * crowded, least, most) / 2, sizes, own)
 
 
-def bars(hands: Profiles, sizes: Labels, calibrations: Calibrations) -> tuple[Floats, Floats]:
+def bars(hands: Profiles, sizes: Labels, calibrations: Network) -> tuple[Floats, Floats]:
     """Return the least similarity at which averaged groups join, and two more bars that count if both hold them.
 
     The first bar is that of a lone page, since two of them may match by chance. The second is that of a steady hand.

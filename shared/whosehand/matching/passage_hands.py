@@ -5,15 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from whosehand.matching.candidates import Candidates
-from whosehand.matching.confidence import Calibrations, Floats, posterior
+from whosehand.matching.confidence import Floats, posterior
 from whosehand.matching.grouping import find_hands
 from whosehand.matching.linkage import renumber
+from whosehand.matching.network import Network
 from whosehand.matching.profiles import Labels, Profiles, similarity_needed
 
 _LIKELIER_THAN_NOT = 0.5
 
 
-def hands_of_passages(passages: Profiles, pages: Labels, calibrations: Calibrations) -> Labels:
+def hands_of_passages(passages: Profiles, pages: Labels, calibrations: Network) -> Labels:
     """Give each passage a hand, counting from 0 in order of appearance, but with the main hands first.
 
     The main passages are grouped as pages are. Any other joins the hand that probably wrote it, but never shares
@@ -55,7 +56,7 @@ def likely_hand(log_ratios: Floats, main: int) -> int:
 
 
 def changes_within(
-    passages: Profiles, pages: Labels, hands: Labels, calibrations: Calibrations
+    passages: Profiles, pages: Labels, hands: Labels, calibrations: Network
 ) -> Iterator[tuple[int, int, int]]:
     """Yield each page on which one run ends and the next begins, with the later hand's passage and the other hand.
 

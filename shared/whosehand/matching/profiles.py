@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from whosehand.matching.confidence import Calibrations, Floats, interpolate
+from whosehand.matching.confidence import Floats
+from whosehand.matching.network import Network
 
 Vectors = NDArray[np.float32]
 Labels = NDArray[np.intp]
@@ -13,9 +14,14 @@ Labels = NDArray[np.intp]
 RIVALS = 3
 """How many of the nearest other writers make up a page's crowding."""
 
+USUAL_DEVIATION = 0.04
+"""The standard deviation of strangers' similarities."""
+
 _AMPLE = 1000  # letters; the calibration has seen few longer pieces
 _CLEAN_PAGES = 7.4, 2.15  # the slope and offset of the logarithm of their letters, against their reliability
-_LEAST_ROOM = 0.15
+_MANY = 30  # writers; the calibration has seen few larger archives
+_CROWDED = 0.35  # past this, the background holds the very hand or its twin, which says no more about the script
+_LOG_AMOUNTS = [7, 10]  # the columns of `evidence`
 _SHORT = 130  # letters; with a lone writer, the ratio for a shorter sample shrinks in step with its length
 _CHANCE = 0.08  # a similarity that one pair of strangers in ten reaches
 _STEEPEST = 35  # the log ratio that a unit of similarity is worth among many writers
@@ -39,7 +45,7 @@ class Profiles:
         reliability = 2 * halves / (1 + halves)  # Spearman and Brown: from half of the text to all of it
         # Stains add to the count of letters, so a page counts for no more than a clean one that is as reliable.
         log_amount = np.minimum(np.log(np.clip(amount, 1, _AMPLE)), np.polyval(_CLEAN_PAGES, reliability))
-        return cls(vectors, np.column_stack([reliability, log_amount, background]))
+        return cls(vectors, np.column_stack([reliability, log_amount, np.minimum(background, _CROWDED)]))
 
     @property
     def reliability(self) -> Floats:
@@ -84,47 +90,51 @@ def crowding(similarities: NDArray[np.floating]) -> Floats:
 
 @dataclass(frozen=True)
 class Crowd:
-    """The other writers round pairs of pages. By default there are none."""
+    """The similarities of the other writers to pairs of pages. By default there are no others."""
 
+    nearest: ArrayLike = 0
+    """The highest to the question."""
     round_question: ArrayLike = 0
+    mean: ArrayLike = 0
+    deviation: ArrayLike = USUAL_DEVIATION
+    """The mean and the standard deviation are those of all the others, to the question."""
     round_reference: ArrayLike = 0
-    sharpness: ArrayLike = 0
-    """What a lead over them is worth: 1 if they vary as much as strangers usually do, and more if they vary less."""
 
 
-def evidence(similarity: ArrayLike, quality: Floats, crowd: Crowd | None = None) -> Floats:
-    """Return the numbers that a calibration weighs, of shape (..., 7), for pairs of pages and their mean quality.
-
-    The lead over the crowd counts twice: as it is, and as a share of the most that so much writing could lead by.
-    """
-    crowd = crowd or Crowd()
-    lead = np.subtract(np.where(np.isfinite(similarity), similarity, 0), crowd.round_question) * crowd.sharpness
-    room = np.maximum(np.subtract(quality[..., 0], crowd.round_question), _LEAST_ROOM)
-    return np.stack(np.broadcast_arrays(similarity, crowd.round_reference, lead, lead / room, *quality.T), axis=-1)
+def evidence(similarity: ArrayLike, question: Floats, reference: Floats, crowd: Crowd | None = None) -> Floats:
+    """Return the numbers that are weighed, of shape (..., 12), for pairs of pages and the quality of each."""
+    crowded = vars(crowd or Crowd()).values()
+    return np.stack(np.broadcast_arrays(similarity, *crowded, *question.T, *reference.T), axis=-1)
 
 
-def weighed(calibrations: Calibrations, writers: int, rows: Floats) -> Floats:
+def among(writers: int, rows: Floats) -> Floats:
+    """Add to rows of `evidence` how many writers are enrolled, and whether there is only one."""
+    counts = np.log(min(writers, _MANY)), writers == 1
+    return np.concatenate([rows, np.broadcast_to(counts, (*rows.shape[:-1], 2))], axis=-1)
+
+
+def weighed(calibrations: Network, writers: int, rows: Floats) -> Floats:
     """Return the log likelihood ratio of each row of `evidence`, with so many `writers` enrolled.
 
-    A linear calibration expects little of two poor pages, and would be satisfied with what chance gives. So the ratio
-    is also held to what the similarity could be worth at best. And strangers who write the same few words of an
-    unfamiliar script are closer than any that it was fitted on, which nothing shows if there is no rival.
+    A calibration expects little of two poor pages, and might be satisfied with what chance gives. So the ratio is also
+    held to what the similarity could be worth at best. And strangers who write the same few words of an unfamiliar
+    script are closer than any that it was fitted on, which nothing shows if there is no rival.
     """
-    log_ratios = np.minimum(interpolate(calibrations, writers).log_ratios(rows), _STEEPEST * (rows[..., 0] - _CHANCE))
-    doubt = np.maximum(np.log(_SHORT) - rows[..., -2], 0) * (writers == 1)
+    log_ratios = np.minimum(calibrations.log_ratios(among(writers, rows)), _STEEPEST * (rows[..., 0] - _CHANCE))
+    doubt = np.maximum(np.log(_SHORT) - rows[..., _LOG_AMOUNTS].mean(axis=-1), 0) * (writers == 1)
     return log_ratios - np.clip(log_ratios, 0, doubt)
 
 
-def log_ratio_alone(calibrations: Calibrations, pair: Profiles) -> float:
-    """Return the log likelihood ratio for two pages when there are no other writers to compare them with."""
-    rows = evidence(pair.vectors[0] @ pair.vectors[1], pair.quality.mean(axis=0))
-    return float(weighed(calibrations, 1, rows))
+def log_ratio_alone(calibrations: Network, pair: Profiles) -> float:
+    """Return the log likelihood ratio for two pages, in either order, when there are no other writers."""
+    rows = evidence(pair.vectors[0] @ pair.vectors[1], pair.quality, pair.quality[::-1])
+    return float(weighed(calibrations, 1, rows).mean())
 
 
-def similarity_needed(calibrations: Calibrations, log_ratio: float, quality: Floats) -> Floats:
-    """Give the similarity at which pairs of pages reach a log likelihood ratio, regardless of any other pages."""
-    at_zero, at_one = (interpolate(calibrations, 1).log_ratios(evidence(each, quality)) for each in (0, 1))
-    return np.maximum((log_ratio - at_zero) / (at_one - at_zero), _CHANCE + log_ratio / _STEEPEST)
+def similarity_needed(calibrations: Network, log_ratio: float, quality: Floats) -> Floats:
+    """Give the similarity at which pairs of pages of one quality reach a log likelihood ratio, with no other writer."""
+    needed = calibrations.reaching(log_ratio, among(1, evidence(0, quality, quality)))
+    return np.maximum(needed, _CHANCE + log_ratio / _STEEPEST)
 
 
 def spread(count: int, most: int) -> Labels:

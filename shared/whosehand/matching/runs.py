@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whosehand.matching.confidence import MOST_CONFIDENT, Calibrations, Floats, interpolate
+from whosehand.matching.confidence import MOST_CONFIDENT, Floats
 from whosehand.matching.grouping import bars, find_hands
 from whosehand.matching.linkage import renumber
-from whosehand.matching.profiles import Labels, Profiles
+from whosehand.matching.network import Network
+from whosehand.matching.profiles import Labels, Profiles, evidence, weighed
 
 _GOING_ON = np.log(2)  # a hand tends to go on from one page to the next, which lowers the bar for a lone page
 
@@ -22,7 +23,7 @@ class Runs:
     """Where the hand differs from that of the page before, the probability that the writer does; elsewhere NaN."""
 
 
-def find_runs(pages: Profiles, calibrations: Calibrations) -> Runs:
+def find_runs(pages: Profiles, calibrations: Network) -> Runs:
     """Divide ordered pages into runs of one hand.
 
     The pages are grouped as if they had no order. A page left alone, such as a stained one or one on which the hand
@@ -42,11 +43,13 @@ def find_runs(pages: Profiles, calibrations: Calibrations) -> Runs:
     return Runs(hands, confidences)
 
 
-def _changes(pages: Profiles, hands: Labels, calibrations: Calibrations) -> tuple[Labels, Floats]:
+def _changes(pages: Profiles, hands: Labels, calibrations: Network) -> tuple[Labels, Floats]:
     """Find the pages where the hand changes, and the log odds for two writers: how far the hands are from joining."""
     changes, averaged = 1 + np.flatnonzero(np.diff(hands)), pages.averaged(hands)
     least, own = bars(averaged, np.bincount(hands), calibrations)
     pairs = np.array([hands[changes - 1], hands[changes]])
     similarities = np.array([averaged.vectors[one] @ averaged.vectors[other] for one, other in pairs.T])
-    shortfall = np.maximum(least[pairs].mean(axis=0), own[pairs].min(axis=0).max(axis=1)) - similarities
-    return changes, interpolate(calibrations, 1).weights[0] * shortfall
+    bar = np.maximum(least[pairs].mean(axis=0), own[pairs].min(axis=0).max(axis=1))
+    quality = averaged.quality[pairs].mean(axis=0)
+    at_bar, found = (weighed(calibrations, 1, evidence(each, quality, quality)) for each in (bar, similarities))
+    return changes, at_bar - found

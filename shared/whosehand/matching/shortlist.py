@@ -8,7 +8,8 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from whosehand.matching.candidates import COHORT, Candidates, Match, Scores, Writers, highest
-from whosehand.matching.confidence import Calibrations, Floats
+from whosehand.matching.confidence import Floats
+from whosehand.matching.network import Network
 from whosehand.matching.profiles import Labels, Profiles, crowding, spread
 
 Fetch = Callable[[Labels], Profiles]
@@ -97,7 +98,7 @@ class Shortlist:
         )
         self._cohort_similarities = by_cohort[self._unlisted]
 
-    def score(self, calibrations: Calibrations, without: Collection[int] = ()) -> tuple[Scores, Floats]:
+    def score(self, calibrations: Network, without: Collection[int] = ()) -> tuple[Scores, Floats]:
         """Score the page as if the references at the indices `without` were absent.
 
         Returns:

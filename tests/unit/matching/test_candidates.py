@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -89,7 +91,8 @@ def test_labelled_pages_teach_that_hands_here_vary_more():
 
 
 def test_labelled_pages_teach_caution_too():
-    shifted = {size: type(each)(each.weights, each.bias + 9) for size, each in CALIBRATIONS.items()}
+    shifted = replace(CALIBRATIONS, inputs=CALIBRATIONS.inputs.copy())
+    shifted.inputs[-1, -1] += 9  # the bias of the linear term
     candidates = enrol(list(range(10)) * 4)
     strangers = [candidates.score(shifted, pages([writer], seed=writer)).writers for writer in range(100, 130)]
     adaptation = Adaptation(candidates, np.arange(40), shifted)

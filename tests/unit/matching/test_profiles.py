@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.unit.matching.made_up import CALIBRATIONS, pages
-from whosehand.matching.profiles import Profiles, crowding, evidence, log_ratio_alone, similarity_needed
+from whosehand.matching.profiles import Profiles, crowding, evidence, log_ratio_alone, similarity_needed, weighed
 
 
 @pytest.mark.parametrize("count", [1, 2, 6])
@@ -24,7 +24,7 @@ def test_crowding_is_the_mean_of_the_three_nearest_rivals_that_exist():
 def test_the_similarity_needed_gives_the_ratio_asked_for():
     quality = np.array([[0.9, 6, 0.2], [0.6, 5, 0.1]])
     needed = similarity_needed(CALIBRATIONS, 2.0, quality)
-    assert CALIBRATIONS[1].log_ratios(evidence(needed, quality)) == pytest.approx([2, 2])
+    assert weighed(CALIBRATIONS, 1, evidence(needed, quality, quality)) == pytest.approx([2, 2], abs=0.02)
 
 
 @pytest.mark.parametrize("amount", [5, 100, 5000])

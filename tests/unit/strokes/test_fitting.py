@@ -13,7 +13,7 @@ from whosehand.synthetic.pages import write_page
 
 
 def test_a_model_refitted_on_synthetic_pages_tells_other_hands_apart(tmp_path, monkeypatch):
-    monkeypatch.setattr(calibration, "_GALLERIES", {1: 60, 2: 60})
+    monkeypatch.setattr(calibration, "_ARCHIVES", 100)
     documents = [
         Document("corpus", f"book {writer}", [Original.of(write_page(writer, 0) < 150)]) for writer in range(10, 34)
     ]

@@ -5,7 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.unit.strokes.pages import ink
-from whosehand.methods.strokes.geometry import pitch, skew, slant, standardise, stroke_height, writing_size
+from whosehand.methods.strokes.geometry import (
+    pitch,
+    skew,
+    slant,
+    standardise,
+    stroke_height,
+    stroke_width,
+    writing_size,
+)
 
 
 def fence(period, width, lean=0.0):
@@ -21,6 +29,22 @@ def test_pitch_is_the_period_of_strokes_whatever_their_width(period, share):
 @given(st.floats(-0.9, 0.9))
 def test_slant_is_the_lean_of_strokes(lean):
     assert slant(255 * fence(12, 4, lean)) == pytest.approx(lean, abs=0.1)
+
+
+@given(st.floats(0, 180), st.integers(3, 12))
+def test_stroke_width_is_the_same_whichever_way_strokes_lean(degrees, width):
+    y, x = np.mgrid[:300, :300]
+    across = (x * np.cos(np.radians(degrees)) + y * np.sin(np.radians(degrees))) % 30
+    cover = (255 * np.clip(width / 2 + 0.5 - np.abs(across - 15), 0, 1)).astype(np.uint8)
+    assert stroke_width(cover) == pytest.approx(width, rel=0.1)
+
+
+@pytest.mark.parametrize("pixels", [2, 3])
+def test_a_heavier_pen_is_evened_out(pixels):
+    fine = ink(1, 0).view(np.uint8)
+    heavy = cv2.dilate(fine, np.ones((pixels, pixels), np.uint8))
+    assert stroke_width(255 * heavy) > 1.15 * stroke_width(255 * fine)
+    assert stroke_width(standardise(heavy).cover) == pytest.approx(stroke_width(standardise(fine).cover), rel=0.08)
 
 
 @given(st.floats(-9, 9))

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from whosehand.matching.confidence import Calibration, Calibrations
+from whosehand.matching.network import Network
 from whosehand.matching.profiles import Profiles
 from whosehand.methods.protocol import Arrays
 
@@ -23,17 +23,15 @@ class Shipped:
     """The version of the method that it was fitted for."""
     writers: int
     """How many real manuscripts and writers it rests on."""
-    calibrations: Calibrations
+    calibrations: Network
 
 
 @cache
 def shipped() -> Shipped:
     """Return the calibration that ships with the method."""
     stored = json.loads(FILE.read_text(encoding="utf-8"))
-    calibrations = {
-        int(size): Calibration(tuple(each["weights"]), each["bias"]) for size, each in stored["calibrations"].items()
-    }
-    return Shipped(**stored | {"calibrations": calibrations})
+    network = Network(**{name: np.array(weights) for name, weights in stored["calibrations"].items()})
+    return Shipped(**stored | {"calibrations": network})
 
 
 def profiles(signatures: Sequence[Arrays]) -> Profiles:

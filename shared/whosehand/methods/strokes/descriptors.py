@@ -16,6 +16,7 @@ from whosehand.methods.strokes.pooling import Codebook, Coded
 
 _LEAST_AMOUNT = 1.5
 _MOST_PIXELS = 2_200_000  # of standardised writing: some 1,500 letters, past which a signature hardly improves
+_POINTS, _POINTS_OF_A_WHOLE = 3500, 5000
 _SQUARE = 20  # sizes: the side of the squares of a chequerboard that parts a page into two halves
 
 
@@ -58,6 +59,6 @@ def describe_ink(
     standard = standardise(ink.view(np.uint8), np.inf if whole else _MOST_PIXELS, pared=pared) if ink.any() else None
     if standard is None or standard.amount < _LEAST_AMOUNT or not standard.cover.any():
         raise TooLittleWriting("The page holds no more than a letter or two.")
-    points, descriptors = gradients.describe(standard.cover)
+    points, descriptors = gradients.describe(standard.cover, _POINTS_OF_A_WHOLE if whole else _POINTS)
     codebook = codebook or shipped().codebook
     return Descriptors(codebook, codebook.code(descriptors), standard.on_page(points), standard.size, standard.amount)

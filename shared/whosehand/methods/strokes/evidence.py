@@ -30,8 +30,8 @@ class _Crops:
         whole = model.codebook.pool(described.coded)
         held = map(np.flatnonzero, self._holding(self._corners, points))
         parts = np.array([model.codebook.pool(described.coded[each]) for each in held])
-        self.vector: Vectors = model.vectors(whole[None])[0]
-        self.losses: Vectors = self.vector - model.vectors(whole - parts)
+        self.vector: Vectors = model.vectors(whole[None], described.amount)[0]
+        self.losses: Vectors = self.vector - model.vectors(whole - parts, described.amount)
 
     def _holding(self, corners: NDArray[np.number], points: NDArray[np.float64]) -> NDArray[np.bool_]:
         offsets = points - corners[:, None]

@@ -11,7 +11,8 @@ SIZE = 12
 
 _MARGIN = 48  # pixels of paper around standardised writing: no descriptor reaches further
 _MOST_ZOOM = 3
-_WIDTH = 4.5  # pixels along a row: heavier strokes are pared towards this
+_WIDTH = 3.4  # pixels: strokes are pared or thickened towards this
+_MOST_PARED, _MOST_THICKENED = 3, 2
 _STROKE_PER_LETTER = 4.5  # the height of all the strokes of an average letter, in sizes
 _LOG_GAPS = np.log(np.arange(1, 1000))
 _ANGLES = np.radians(np.arange(-10, 10.01, 0.5))
@@ -21,7 +22,7 @@ _BAND = 24  # sizes: five or six lines
 
 @dataclass(frozen=True)
 class Standard:
-    """Writing that is level, of one size, and not too heavy."""
+    """Writing that is level, and of one size and weight."""
 
     cover: NDArray[np.uint8]
     """255 is ink and 0 is paper. Its height and width are multiples of twelve."""
@@ -80,6 +81,18 @@ def writing_size(ink: NDArray[np.uint8]) -> float:
     return float(np.sqrt(across * np.clip(stroke_height(ink), across / 2, 2 * across)))
 
 
+def stroke_width(cover: NDArray[np.uint8]) -> float:
+    """Return the mean width of the strokes of `cover` (255 is ink): twice their area over their outline.
+
+    It is the same whichever way they lean.
+    """
+    step = 1 + cover.size // 300_000
+    above, rows, below = (cover[row : len(cover) - 2 + row : step] for row in range(3))
+    across, down = cv2.absdiff(rows[:, 2:], rows[:, :-2]), cv2.absdiff(above[:, 1:-1], below[:, 1:-1])
+    outline = cv2.sumElems(cv2.magnitude(across.astype(np.float32), down.astype(np.float32)))[0] / 2
+    return 2 * cv2.sumElems(rows)[0] / max(outline, 1)
+
+
 def skew(points: NDArray[np.floating]) -> float:
     """Return the angle in radians at which the lines fall to the right, from (n, 2) x and y of ink, counted in sizes.
 
@@ -110,7 +123,7 @@ def slant(cover: NDArray[np.uint8]) -> float:
 def standardise(
     ink: NDArray[np.uint8], most_pixels: float = np.inf, misjudged: float = 1, pared: bool = True
 ) -> Standard:
-    """Crop, resize, level and pare `ink` (1 is ink; there must be some).
+    """Crop, resize, level and even out `ink` (1 is ink; there must be some).
 
     If the result would have more than about `most_pixels`, only evenly spread bands of lines are used. Fitting has the
     size `misjudged` by a factor, to learn what such an error does.
@@ -137,10 +150,8 @@ def standardise(
     to_rows = reduced * np.asarray(cv2.invertAffineTransform(forward), np.float64)
     to_rows[0, 2] += left
     cover = np.asarray(cv2.warpAffine(cover, forward, size), np.uint8)
-    solid = cover[::3] > 80
-    breadth = cv2.sumElems(cover)[0] / 255 / max(3 * int(np.count_nonzero(solid[:, 1:] > solid[:, :-1])), 1)
     amount = float(crossings.sum()) / (found * _STROKE_PER_LETTER)
-    return Standard(_pared(cover, pared * min(breadth - _WIDTH, 3)), found, amount, to_rows, top + rows)
+    return Standard(_evened(cover, pared), found, amount, to_rows, top + rows)
 
 
 def _bands(crossings: NDArray[np.intp], height: int, most_rows: float) -> NDArray[np.intp]:
@@ -151,6 +162,14 @@ def _bands(crossings: NDArray[np.intp], height: int, most_rows: float) -> NDArra
     count, running = max(1, round(most_rows / height)), np.cumsum(crossings)
     middles = np.searchsorted(running, (np.arange(count) + 0.5) / count * running[-1])
     return rows[np.abs(rows[:, None] - middles).min(axis=1) <= height // 2]
+
+
+def _evened(cover: NDArray[np.uint8], pared: bool) -> NDArray[np.uint8]:
+    """Thicken fine strokes and, if they are to be `pared`, thin heavy ones."""
+    excess = stroke_width(cover) - _WIDTH
+    if excess < 0:
+        return ~_pared(~cover, min(-excess, _MOST_THICKENED))
+    return _pared(cover, min(excess, _MOST_PARED)) if pared else cover
 
 
 def _pared(cover: NDArray[np.uint8], pixels: float) -> NDArray[np.uint8]:

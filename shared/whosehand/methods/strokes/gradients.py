@@ -1,8 +1,9 @@
 """Local descriptors: which way the edges of the ink run, in three by three cells around each point.
 
 They resemble Lowe's SIFT descriptor, but are read from maps that are smoothed once for the whole page, as in Tola's
-DAISY. Nothing is detected and nothing is rotated. Three scales see the writing as it stands, from one stroke's bend
-to most of a letter. The fourth sees a few letters, set upright, and so knows a writer who leans more on another day.
+DAISY. Nothing is detected and nothing is rotated. Two scales see the writing as it stands, from one stroke's bend to
+most of a letter, and each joins cells of two sizes. Two more see a letter or a few, set upright, and so know a writer
+who leans more on another day.
 """
 
 from collections.abc import Iterator
@@ -15,14 +16,19 @@ from numpy.typing import NDArray
 from whosehand.matching.whitening import unit
 from whosehand.methods.strokes.geometry import slant
 
-SCALES = 4
+IS_UPRIGHT = np.array([False, False, True, True])
+"""For each scale."""
 
-_MOST_POINTS = 5000
-_SIDES = 1, 2, 3  # of a cell at the finer scales, in pixels of the halved cover
+_SIDES = 1, 2, 3  # of a cell in the writing as it stands, in pixels of the halved cover
+_UPRIGHT_SIDES = 2, 3  # in pixels that are three times as large
 
 
-def describe(cover: NDArray[np.uint8], most: int = _MOST_POINTS) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    """Describe `Standard.cover`: return the (n, 2) x and y of points on the ink, and (SCALES, n, 72) unit rows."""
+def describe(cover: NDArray[np.uint8], most: int) -> tuple[NDArray[np.intp], list[NDArray[np.float32]]]:
+    """Describe `Standard.cover` at no more than `most` points on the ink.
+
+    Returns:
+        Their x and y, of shape (n, 2), and their descriptors at each scale, of shape (n, length).
+    """
     halved = _halve(cover)
     y, x = np.divmod(thin_out(np.flatnonzero(halved > min(20, halved.max() // 2)), most), halved.shape[1])
 
@@ -33,10 +39,11 @@ def describe(cover: NDArray[np.uint8], most: int = _MOST_POINTS) -> tuple[NDArra
         small, np.array([[1, lean, shift], [0, 1, 0]]), (2 * round((width + abs(lean) * height) / 2), height)
     )
 
-    cells = np.empty((SCALES, 8, 9, len(x)), np.uint8)
-    _read_cells(cover, x, y, _SIDES, cells[:-1])
-    _read_cells(upright, ((x + lean * y) / 3 + shift / 2).astype(np.intp), y // 3, (3,), cells[-1:])
-    return 2 * np.column_stack([x, y]), unit(np.sqrt(cells.reshape(SCALES, 72, -1), dtype=np.float32).mT)
+    cells = np.empty((5, 8, 9, len(x)), np.uint8)
+    _read_cells(cover, x, y, _SIDES, cells[:3])
+    _read_cells(upright, ((x + lean * y) / 3 + shift / 2).astype(np.intp), y // 3, _UPRIGHT_SIDES, cells[3:])
+    sizes = unit(np.sqrt(cells.reshape(5, 72, -1), dtype=np.float32).mT).mT.reshape(5 * 72, -1)
+    return 2 * np.column_stack([x, y]), [rows.T for rows in (sizes[:144], sizes[72:216], sizes[216:288], sizes[288:])]
 
 
 def thin_out(places: NDArray[np.intp], most: int) -> NDArray[np.intp]:

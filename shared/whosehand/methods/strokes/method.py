@@ -12,7 +12,7 @@ from whosehand.methods.strokes.passages import sign_main_hand
 from whosehand.methods.strokes.texture import texture
 from whosehand.methods.versions import version_of
 
-_REVISION = 6  # raise it with any change to the code here that changes signatures
+_REVISION = 7  # raise it with any change to the code here that changes signatures
 
 
 class Strokes:

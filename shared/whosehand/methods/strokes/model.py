@@ -7,15 +7,17 @@ from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from whosehand.matching.profiles import Vectors
 from whosehand.matching.whitening import unit
 from whosehand.methods.protocol import Arrays
+from whosehand.methods.strokes.gradients import IS_UPRIGHT
 from whosehand.methods.strokes.pooling import Codebook, temper
 
 FILE = Path(__file__).with_name("model.npz")
 
+_SETTLED = 100  # letters, with which the upright scales have half of their weight
 _NEAREST = 5  # hands of the background that make up a page's crowding
 
 
@@ -35,15 +37,23 @@ class Model:
     background_textures: Vectors
     """Those of some pages, to make up the numbers of a small collection."""
 
-    def vectors(self, sums: Vectors) -> Vectors:
-        """Project rows of `Codebook.pool` to rows of length one, whose dot products compare hands."""
-        rows = temper(sums) - self.mean
+    def vectors(self, sums: Vectors, amounts: ArrayLike) -> Vectors:
+        """Project rows of `Codebook.pool` to rows of length one, whose dot products compare hands.
+
+        The upright scales see whole letters, and so in a few words mostly see the text. They count for less, the
+        smaller the amount of writing, which is given for each row or once for all.
+        """
+        letters = np.asarray(amounts, np.float32).reshape(-1, 1, 1)
+        scales = (temper(sums) - self.mean).reshape(len(sums), len(IS_UPRIGHT), -1)
+        scales[:, IS_UPRIGHT] *= np.sqrt(letters / (letters + _SETTLED))
+        rows = scales.reshape(sums.shape)
         # For a few rows, a matrix product takes longer to rearrange the projection than to multiply by it.
         return unit(self.steps * (np.vecdot(self._axes[:, None], rows).T if len(rows) < 8 else rows @ self._axes.T))
 
     def signatures(self, halves: Vectors, amounts: Sequence[float]) -> list[Arrays]:
         """Make signatures without their textures, from `Descriptors.halves` stacked, and the amounts of writing."""
-        whole, one, other = np.split(self.vectors(np.vstack([halves.sum(axis=1), halves[:, 0], halves[:, 1]])), 3)
+        sums = np.vstack([halves.sum(axis=1), halves[:, 0], halves[:, 1]])
+        whole, one, other = np.split(self.vectors(sums, np.tile(amounts, 3)), 3)
         crowding = np.sort(self._by_script(whole) @ self._background.T)[:, -_NEAREST:].mean(axis=1)
         return [
             {

@@ -1,5 +1,6 @@
 """From many local descriptors to one vector: VLAD (Jégou and others), with soft assignment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,10 +32,10 @@ class Coded:
 
 @dataclass(frozen=True)
 class Codebook:
-    """The common local shapes of handwriting. Every array has one row for each scale."""
+    """The common local shapes of handwriting, at each scale."""
 
     axes: Vectors
-    """(scales, 72, length): the principal axes of descriptors, partly whitened."""
+    """The principal axes of descriptors, partly whitened, as columns. The scales lie one below another."""
     origin: Vectors
     """(scales, 1, length): the mean descriptor along those axes."""
     centres: Vectors
@@ -42,9 +43,10 @@ class Codebook:
     means: Vectors
     """(scales, centres, length): the mean of what is assigned to each centre."""
 
-    def code(self, descriptors: Vectors) -> Coded:
-        """Encode descriptors of shape (scales, points, 72)."""
-        codes = unit(descriptors @ self.axes - self.origin)
+    def code(self, descriptors: Sequence[Vectors]) -> Coded:
+        """Encode the descriptors of each scale, which have a row for each point."""
+        axes = np.split(self.axes, np.cumsum([rows.shape[1] for rows in descriptors[:-1]]))
+        codes = unit(np.array([rows @ own for rows, own in zip(descriptors, axes, strict=True)]) - self.origin)
         shares = _SHARPNESS * self.centres @ codes.mT
         shares -= _SHARPNESS / 2 * np.square(self.centres).sum(axis=-1, keepdims=True)
         np.exp(shares, out=shares)  # no overflow: codes have length one
