@@ -60,7 +60,7 @@ def test_several_short_pages_together_give_more_confidence_than_any_alone():
 
 def test_a_word_or_two_gives_less_confidence_than_a_page():
     gallery, scrap = Strokes().gallery(references([1, 3])), sign(Strokes(), Page(write_page(1, 2, text="my hand")))
-    assert gallery.rank([scrap]).confidence < 0.8 < gallery.rank([signed(1, 2)]).confidence
+    assert 1 - gallery.rank([scrap]).confidence > 10 * (1 - gallery.rank([signed(1, 2)]).confidence)
 
 
 def test_evaluating_asks_the_same_gallery():
