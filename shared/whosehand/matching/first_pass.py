@@ -86,12 +86,13 @@ class SignIndex:
         self._cells.add(centres)
         self._index = faiss.IndexBinaryIVF(self._cells, self._cells.d, len(centres))
         self._index.nprobe = _COMPARED // _PER_CELL
-        self._index.per_invlist_search = True  # a cell then stays in the cache for all the pages that look into it
         for start in range(0, len(pages), _COMPARED):
             block = pages[start : start + _COMPARED]
             self._index.add_with_ids(signs(block), block)
 
     def nearest(self, signs: Codes, most: int) -> tuple[Labels, NDArray[np.int32]]:
         """Find the nearest pages to each row, nearest first and -1 for none, and the bits in which they differ."""
+        # Cell by cell is twice as quick, but FAISS then writes past a buffer if there are fewer rows than cells.
+        self._index.per_invlist_search = len(signs) >= self._index.nlist
         bits, found = self._index.search(signs, most)
         return found, bits

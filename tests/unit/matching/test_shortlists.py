@@ -37,6 +37,13 @@ def test_the_index_finds_most_fellows_in_a_third_of_the_pages_and_others_at_anot
     assert bits[0].tolist() == differing_bits(signs[found[0]], signs[0]).tolist()
 
 
+def test_the_index_can_be_asked_about_fewer_pages_than_it_has_cells(monkeypatch):
+    monkeypatch.setattr(first_pass, "_PER_CELL", 1)
+    signs = np.random.default_rng(0).integers(256, size=(2000, 32), dtype=np.uint8)
+    index = SignIndex(signs.__getitem__, np.arange(2000))
+    assert [index.nearest(signs[[page]], 1)[0].item() for page in range(20)] == list(range(20))
+
+
 @given(st.lists(st.integers(1, 6), min_size=1, max_size=12), st.integers(6, 15), st.randoms(use_true_random=True))
 def test_blocks_hold_every_row_once_and_keep_together_what_is_near_and_fits(sizes, most, rng):
     hands = np.array(rng.sample(every := np.repeat(range(len(sizes)), sizes).tolist(), len(every)))
