@@ -125,12 +125,16 @@ def test_a_longer_addition_on_a_scribes_last_page_is_no_run(archive, scans, tmp_
     assert (row.hand, row.change, row.second_hand) == ("Hand A", False, archive.passages(last)[0].box)
 
 
-def test_a_pages_own_verdict_is_that_of_its_main_hand(archive, tmp_path):
-    texts = [write_page(3, 6, lines=12), write_page(2, 6, lines=5)]
-    mixed, alone = archive.identify([save(tmp_path / "a.png", np.vstack(texts)), save(tmp_path / "b.png", texts[0])])
-    assert mixed.writer == "writer-c"
+def test_a_pages_own_verdict_is_that_of_its_main_hand(tmp_path):
+    texts = [write_page(4, 6, lines=9), write_page(5, 6, lines=5)]
+    for writer, name in ((4, "clerk"), (5, "censor")):
+        save(tmp_path / "known" / name / "1.png", page(writer, 1))
+    with Archive(workers=1) as archive:
+        asked = [save(tmp_path / "a.png", np.vstack(texts)), save(tmp_path / "b.png", texts[0])]
+        mixed, alone = archive.identify(asked, tmp_path / "known")
+        (place,) = archive.find(writer="censor", top=1)  # although `passages` never ran
+    assert mixed.writer == "clerk"
     assert [each.score for each in mixed.candidates] == pytest.approx([c.score for c in alone.candidates], abs=0.04)
-    (place,) = archive.find(writer="writer-b", top=1)  # although `passages` never ran
     assert (place.id, place.passage, place.y > len(texts[0]) - 30) == (mixed.id, 2, True)
 
 

@@ -73,10 +73,22 @@ def test_the_writers_own_smaller_lines_and_a_scrap_are_no_second_hand():
     assert [len(boxes_of(grey)) for grey in greys] == [1] * 3
 
 
+def test_a_third_hand_is_a_third_passage():
+    assert len(boxes_of(np.vstack([lines(3, 1, 3), lines(4, 6, 9), lines(5, 6, 3)]))) == 3
+
+
+def test_a_page_on_which_no_hand_dominates_is_signed_whole():
+    upper, lower = lines(4, 6, 7), lines(5, 6, 8)
+    even = Page(np.vstack([upper, lower]))
+    divided = signatures_of({}, find_passages(even))
+    assert divided[0]["amount"] < 1.3 * divided[1]["amount"]
+    assert len(Strokes().sign(even)[BOXES]) == 1
+
+
 def test_all_that_is_stored_of_the_fullest_page_stays_within_its_limits():
-    mixed = Page(np.vstack([lines(2, 1, 9), lines(4, 1, 4), lines(1, 1, 4)]))
+    mixed = Page(np.vstack([lines(4, 6, 9), lines(5, 6, 5)]))
     signature, divided = Strokes().sign(mixed), find_passages(mixed)
-    assert (len(signature[BOXES]), len(divided[BOXES])) == (2, 3)
+    assert (len(signature[BOXES]), len(divided[BOXES])) == (2, 2)
     assert sum(array.nbytes for array in signature.values()) <= 16_000
     rng, main = np.random.default_rng(0), {name: divided[name] for name in ("agreement", "amount", "crowding")}
     many = [main | {"vector": (rng.normal(size=2048) / 45).astype(np.float16)} for _ in range(MOST_PASSAGES)]

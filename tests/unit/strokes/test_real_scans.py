@@ -46,7 +46,7 @@ def test_archive_writers_are_named_and_strangers_are_not(sets):
 @pytest.mark.parametrize("size", [1, 2, 5])
 def test_a_few_archive_writers_do_not_lend_their_names_to_strangers(sets, size):
     found = naming.small_galleries(list(naming.enrolled_and_asked(sets.load("archive"))), size)
-    assert found.named >= 0.78  # the main hand of two of the 86 pages is not that of their manuscript's first page
+    assert found.named >= 0.8
     assert found.strangers_named <= 0.01
 
 

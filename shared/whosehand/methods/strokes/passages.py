@@ -1,7 +1,7 @@
 """Divides a page's handwriting into passages, each in one hand. docs/passages.md explains how."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -28,8 +28,10 @@ _PLAINLY_WRITING = 100  # letters
 _SHORTEST = 13  # sizes: a flourish or an initial is shorter
 _WORTH_DIVIDING = 2.8  # the contrast at a glance
 _FAIR_SHARE = 0.15  # of a page: less than this in another hand hardly moves its signature
+_PLAINLY_TWO = 0.25  # the highest kinship at which a page's own signature leaves a part out
+_DOMINANT = 1.3  # times the letters of the second hand
 _MOST_PARTS = 6
-_ONE_HAND = 0.5  # the kinship from which two lesser passages are in one hand
+_ONE_HAND = 0.55  # the kinship from which two pieces of writing are always taken for one hand
 _SMALL_SHARE = 0.2  # of a page: with less than this in other hands, the main hand's size was measured well enough
 
 
@@ -67,13 +69,16 @@ def sign_main_hand(page: Page) -> tuple[Arrays, NDArray[np.bool_]]:
     """Sign a page by its main hand alone, less the texture, and give that hand's upright ink.
 
     The page is divided only if a glance suggests a second hand, which must therefore hold a fair share of it.
+    It stays whole unless the two are plainly different people, and one has clearly written more. Otherwise a text and
+    its commentary would each be the main hand of some of a manuscript's pages, and those pages would not match.
     Raises `TooLittleWriting`.
     """
     written = page.once(_written)
     is_mixed = written.described.amount > 50 and (contrast_at_a_glance(*grid_of(written.described)) > _WORTH_DIVIDING)
-    passages = _divided(
-        written, _parts(page, written.found.upright, written.described, _FAIR_SHARE) if is_mixed else []
-    )
+    parts = _parts(page, written.found.upright, written.described, _FAIR_SHARE) if is_mixed else []
+    passages = _divided(written, [_stricter(part, written.described.amount) for part in parts if part])
+    if passages and passages[0].amount < _DOMINANT * passages[1].amount:
+        passages = []
     main = passages[0].patch if passages else Patch(written.found.upright)
     passages = passages[:MOST_WITH_A_SIGNATURE] or [
         _Passage(main, written.described.size, written.described.signature())
@@ -122,7 +127,12 @@ def _parts(page: Page, ink: NDArray[np.bool_], described: Descriptors, share: fl
 
 def _bar(contrast: float) -> float:
     """Give the kinship below which a part is in another hand. Scribes who were trained alike need a sharp contrast."""
-    return float(np.clip(0.3 + 0.15 * (contrast - 2), 0.2, 0.5))
+    return float(np.clip(0.35 + 0.19 * (contrast - 2), 0.2, _ONE_HAND))
+
+
+def _stricter(part: _Proposal, letters: float) -> _Proposal:
+    """Ask more of a part that is to be left out of a page's signature, and the more the less harm it does there."""
+    return replace(part, bar=min(part.bar, _PLAINLY_TWO, 0.8 * part.described.amount / letters))
 
 
 def _proposal(page: Page, patch: Patch, bar: float) -> _Proposal | None:
