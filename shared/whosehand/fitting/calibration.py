@@ -15,6 +15,7 @@ from whosehand.fitting.documents import Document
 from whosehand.fitting.network import Weighted
 from whosehand.fitting.specimens import Specimen
 from whosehand.matching.candidates import Candidates
+from whosehand.matching.centring import Centring
 from whosehand.matching.confidence import Floats, strangers
 from whosehand.matching.profiles import Labels, Profiles, Vectors, among
 from whosehand.matching.whitening import unit
@@ -54,12 +55,14 @@ class _Habits:
     """The share of pieces that are written as if on another day."""
     schools: float
     """The share of archives in which some or all of the writers have a manner in common."""
+    scripts: float
+    """The share in which they all write a script that the model knows nothing of."""
     pupils: float
     """The share of strangers to a large archive who follow the manner of one writer in it."""
 
 
-_BOOK_HANDS = _Habits(worn=0.05, schools=0.35, pupils=0.07)
-_OTHER_HANDS = _Habits(worn=0.45, schools=0.1, pupils=0.03)
+_BOOK_HANDS = _Habits(worn=0.05, schools=0.35, scripts=0.05, pupils=0.07)
+_OTHER_HANDS = _Habits(worn=0.5, schools=0.08, scripts=0.35, pupils=0.02)
 
 
 @dataclass(frozen=True)
@@ -137,7 +140,8 @@ def _trials(collection: Collection, size: int, rng: np.random.Generator) -> Iter
         order = np.argsort(-collection.likeness[order[0]])
     writers = [collection.writers[index] for index in rng.permutation(order[: size + _STRANGERS])]
     size = min(size, len(writers) - _FEWEST_STRANGERS)
-    short_references, short_questions = 0.5 if rng.random() < 0.15 else 0.03, 0.8 if rng.random() < 0.25 else 0.05
+    short_references = 0.5 if rng.random() < 0.15 else 0.03  # some archives hold mostly single lines
+    short_questions = 0.8 if rng.random() < 0.25 else 0.05
     enrolled = [writer.draw(short_references, rng) for writer in writers[:size]]
     askers = [*rng.integers(size, size=_OWN_QUESTIONS).tolist(), *range(size, len(writers))]
     asked = [writers[at].draw(short_questions, rng, enrolled[at] if at < size else None) for at in askers]
@@ -148,23 +152,41 @@ def _trials(collection: Collection, size: int, rng: np.random.Generator) -> Iter
         if rng.random() < collection.habits.pupils * min(size / _LARGE, 1):
             master = int(rng.integers(size))
             model = writers[master].pieces.vectors[writers[master].draw(0.01, rng, enrolled[master])]
-            pages.vectors[pupil] = unit(pages.vectors[pupil] + rng.uniform(0.2, 0.9) * pages.reliability[pupil] * model)
-    if rng.random() < collection.habits.schools:
-        members = rng.random(len(writers)) < (rng.uniform(0.1, 1.5) if size > _NEAREST else 1)
-        strengths = members * rng.uniform(0.2, 0.7) * rng.uniform(rng.uniform(0.2, 1), 1, len(writers))
-        pages = _of_one_school(pages, strengths[owners])
+            borrowed = rng.uniform(0.2, 0.9) * pages.reliability[pupil] * model
+            pages.vectors[pupil] = unit(pages.vectors[pupil] + borrowed)
+    pages = _with_common_manner(pages, np.array(owners), size, collection.habits, rng)
+    pages = Centring.of(pages[:size], np.arange(size))(pages)
     candidates, others = Candidates(pages[:size], np.arange(size)), strangers(size)
     for question, asker in enumerate(askers, size):
         rows = among(size, candidates.evidence(pages[[question]]))
-        nearest = np.argsort(-rows[:, 0])[:_NEAREST].tolist()
         share = size / _OWN_QUESTIONS if asker < size else others / (len(askers) - _OWN_QUESTIONS)
-        yield Weighted(
-            rows[nearest], nearest.index(asker) if asker in nearest else None, others, share / (size + others)
-        )
+        yield Weighted(*_abridged(rows, asker, rng), others, share / (size + others))
 
 
-def _of_one_school(pages: Profiles, strengths: Floats) -> Profiles:
-    """Give pages a manner in common, as one more direction of their vectors. Their halves then agree better."""
-    common = strengths * np.sqrt(pages.reliability)
-    quality = np.column_stack([(pages.reliability + common**2) / (1 + common**2), pages.quality[:, 1:]])
-    return Profiles(unit(np.column_stack([pages.vectors, common]).astype(np.float32)), quality)
+def _abridged(rows: Floats, asker: int, rng: np.random.Generator) -> tuple[Floats, Floats, int | None]:
+    """Keep the evidence for the nearest writers and the true one, and for one more who stands for all the rest."""
+    order = np.argsort(-rows[:, 0]).tolist()
+    kept = [writer for rank, writer in enumerate(order) if rank < _NEAREST or writer == asker]
+    counts, truth = [1] * len(kept), kept.index(asker) if asker in kept else None
+    if rest := [writer for writer in order if writer not in kept]:
+        kept, counts = [*kept, rest[rng.integers(len(rest))]], [*counts, len(rest)]
+    return rows[kept], np.array(counts, np.float64), truth
+
+
+def _with_common_manner(
+    pages: Profiles, owners: Labels, enrolled: int, habits: _Habits, rng: np.random.Generator
+) -> Profiles:
+    """Now and then give writers a manner or a script in common, as one more direction of their pages' vectors."""
+    count, (reliability, log_amount, background) = owners.max() + 1, pages.quality.T
+    if rng.random() < habits.schools:
+        members = rng.random(count) < (rng.uniform(0.1, 1.5) if enrolled > _NEAREST else 1)
+        strengths = members * rng.uniform(0.2, 0.7) * rng.uniform(rng.uniform(0.2, 1), 1, count)
+    elif rng.random() < habits.scripts:
+        strengths = rng.uniform(0.5, 1.3) * rng.uniform(0.8, 1, count)
+        background = background * rng.uniform(0.25, 0.6)  # no shipped hand comes near
+    else:
+        return pages
+    common = strengths[owners] * np.sqrt(reliability)
+    reliability = (reliability + common**2) / (1 + common**2)  # the halves of a page agree on what is common
+    vectors = unit(np.column_stack([pages.vectors, common]).astype(np.float32))
+    return Profiles(vectors, np.column_stack([reliability, log_amount, background]))

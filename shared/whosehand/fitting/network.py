@@ -19,12 +19,14 @@ _SIGNS = {0: (0, None), 1: (None, 0), 2: (None, 0)}
 
 @dataclass(frozen=True)
 class Weighted:
-    """A question whose answer is known, as `Trial` is, but with only the evidence for the nearest few writers."""
+    """A question whose answer is known, as `Trial` is, but with the evidence for only some of the writers."""
 
     evidence: Floats
+    counts: Floats
+    """How many writers each row stands for."""
     truth: int | None
     strangers: float
-    """How many other writers are as likely as each of those."""
+    """How many other writers are as likely as each of them."""
     weight: float
 
 
@@ -44,7 +46,7 @@ def fit_network(trials: Sequence[Weighted], rng: np.random.Generator) -> Network
 def _fit_one(rows: Floats, trials: Sequence[Weighted], rng: np.random.Generator) -> Network:
     """Fit to the trials' evidence as scaled `rows`, each of which ends in a 1."""
     sizes = np.array([len(trial.evidence) for trial in trials])
-    starts, unseen = np.cumsum(sizes) - sizes, np.log([trial.strangers for trial in trials])
+    starts, priors = np.cumsum(sizes) - sizes, np.log(np.concatenate([each.counts / each.strangers for each in trials]))
     weights = np.array([trial.weight for trial in trials], np.float64)
     weights /= weights.sum()
     is_true = np.zeros(len(rows))
@@ -59,7 +61,7 @@ def _fit_one(rows: Floats, trials: Sequence[Weighted], rng: np.random.Generator)
         inputs, outputs = at[:-_UNITS].reshape(shape).astype(np.float32), at[-_UNITS:].astype(np.float32)
         sums = singles @ inputs
         units = np.tanh(sums[:, :-1])
-        logits = (units @ outputs + sums[:, -1]).astype(np.float64) - np.repeat(unseen, sizes)
+        logits = (units @ outputs + sums[:, -1]).astype(np.float64) + priors
         totals = np.log1p(np.add.reduceat(np.exp(np.minimum(logits, 600)), starts))
         errors = (row_weights * (np.exp(logits - np.repeat(totals, sizes)) - is_true)).astype(np.float32)
         back = np.column_stack([(1 - units**2) * outputs, np.ones(len(units), np.float32)]) * errors[:, None]

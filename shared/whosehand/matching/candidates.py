@@ -27,7 +27,8 @@ STRANGER_ODDS = 1 / 3
 COHORT = 256
 """How many writers stand for all of them."""
 
-_FREE_TRIES = 3  # a writer with more references than this pays for having so many chances of a lucky match
+_FREE_TRIES = 1, 3  # a writer with more references than this pays for having so many chances of a lucky match
+_LETTERS = 40, 120  # on the reference that matched: the first of those is for a line, and the second for a page
 _USUAL_WEIGHT = 6  # how many rivals the usual deviation counts as
 
 
@@ -146,7 +147,7 @@ class Match:
         writers: Writers,
         typical: NDArray[np.bool_] | None = None,
     ) -> None:
-        self._labels = labels
+        self._labels, self._free_tries = labels, np.interp(quality[:, 1], np.log(_LETTERS), _FREE_TRIES)
         self._best = np.maximum(highest(similarities, labels, len(writers.crowded)), writers.similarities)
         sample = self._best if typical is None else np.where(typical, self._best, -np.inf)
         crowds = np.array([*_nearest_others(self._best), *_all_others(sample), writers.crowded])
@@ -161,8 +162,8 @@ class Match:
         """Weigh the evidence, given how many references each writer has, and how many writers there are."""
         both = weighed(calibrations, max(enrolled, 1), np.vstack([self.singly, self._together]))
         references, together = both[: len(self.singly)], both[len(self.singly) :]
-        luck = np.log(np.maximum(sizes / _FREE_TRIES, 1))
-        writers = np.maximum(highest(references, self._labels, len(sizes)) - luck, together)
+        luck = np.log(np.maximum(sizes[self._labels] / self._free_tries, 1))
+        writers = np.maximum(highest(references - luck, self._labels, len(sizes)), together)
         return Scores(writers, references, self._best, self.singly[:, 0])
 
 

@@ -81,6 +81,11 @@ class Profiles:
         return sums
 
 
+def as_one(pages: Profiles) -> Profiles:
+    """Join pages into one long page."""
+    return pages if len(pages) == 1 else pages.joined(np.zeros(len(pages), np.intp))
+
+
 def crowding(similarities: NDArray[np.floating]) -> Floats:
     """Average the nearest rivals' similarities along the last axis, where -inf is no rival; 0 if there is none."""
     nearest = np.sort(similarities, axis=-1)[..., -RIVALS:]

@@ -38,6 +38,6 @@ def test_a_fit_finds_a_ratio_that_is_not_linear():
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(4000, 1, 4))
     is_known = rng.random(len(rows)) < 1 / (1 + 2 * np.exp(-true(rows)[:, 0]))
-    trials = [Weighted(row, 0 if known else None, 2, 1) for row, known in zip(rows, is_known, strict=True)]
+    trials = [Weighted(row, np.ones(1), 0 if known else None, 2, 1) for row, known in zip(rows, is_known, strict=True)]
     asked = np.array([[1, 0, 0, -1.5], [1, 0, 0, 0.3], [1, 0, 0, 1.5], [0, 0, 0, 0.5]])
     assert fit_network(trials, rng).log_ratios(asked) == pytest.approx(true(asked), abs=0.5)

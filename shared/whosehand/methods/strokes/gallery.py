@@ -6,9 +6,10 @@ import numpy as np
 
 from whosehand.matching.adaptation import Adaptation
 from whosehand.matching.candidates import STRANGER_ODDS, Candidates
+from whosehand.matching.centring import Centring
 from whosehand.matching.confidence import judge
 from whosehand.matching.copies import copies_among
-from whosehand.matching.profiles import Labels
+from whosehand.matching.profiles import Labels, as_one
 from whosehand.methods.protocol import Arrays, Likeness, Page, Ranking, Reference
 from whosehand.methods.strokes.calibration import profiles, shipped
 from whosehand.methods.strokes.evidence import likenesses
@@ -26,14 +27,15 @@ class StrokesGallery:
         self.writers, labels = numbered([reference.writer for reference in references])
         _, documents = numbered([reference.document for reference in references])
         signatures = [reference.signature for reference in references]
-        self._candidates = Candidates(profiles(signatures), labels)
+        pages = profiles(signatures)
+        self._centre = Centring.of(pages, labels)
+        self._candidates = Candidates(self._centre(pages), labels)
         self._adaptation = Adaptation(self._candidates, documents, shipped().calibrations)
         self._tiebreak = Tiebreak(signatures)
 
     def rank(self, question: Sequence[Arrays], without: Collection[int] = ()) -> Ranking:
         """Score a page, or several pages as if they were one."""
-        pages = profiles(question)
-        asked = pages if len(pages) == 1 else pages.joined(np.zeros(len(pages), np.intp))
+        asked = as_one(self._centre(profiles(question)))
         scores = self._candidates.score(shipped().calibrations, asked, without)
         references, writers = scores.similarities, scores.writer_similarities
         if "texture" in question[0]:  # of a page's passages, only the main one has it
@@ -45,7 +47,7 @@ class StrokesGallery:
         return Ranking(writers, references, *judge(adapted, int(writers.argmax()), STRANGER_ODDS))
 
     def copies(self, signature: Arrays) -> list[int]:
-        return copies_among(self._candidates.references, profiles([signature])).tolist()
+        return copies_among(self._candidates.references, self._centre(profiles([signature]))).tolist()
 
     def explain(self, question: Page, reference: Page, index: int) -> list[Likeness]:
         return likenesses(question, reference)

@@ -7,10 +7,11 @@ import numpy as np
 
 from whosehand.matching.adaptation import Adaptation
 from whosehand.matching.candidates import STRANGER_ODDS, Candidates, highest
+from whosehand.matching.centring import Centring
 from whosehand.matching.confidence import judge
 from whosehand.matching.copies import copies_among
 from whosehand.matching.first_pass import Codes, differing_bits, signs_of
-from whosehand.matching.profiles import Labels, Profiles
+from whosehand.matching.profiles import Labels, Profiles, as_one
 from whosehand.matching.shortlist import ManyCandidates, Shortlist
 from whosehand.methods.protocol import Arrays, Likeness, Page, Ranking
 from whosehand.methods.strokes.calibration import profiles, shipped
@@ -28,7 +29,8 @@ class Cohort:
     """What is learnt from a few references of some writers, who stand for all. Few changes touch it."""
 
     def __init__(self, pages: Profiles, labels: Labels, documents: Labels, signatures: Sequence[Arrays]) -> None:
-        self.candidates = Candidates(pages, labels)
+        self.centre = Centring.of(pages, labels)
+        self.candidates = Candidates(self.centre(pages), labels)
         self.adaptation = Adaptation(self.candidates, documents, shipped().calibrations)
         self.tiebreak = Tiebreak(signatures)
 
@@ -57,8 +59,7 @@ class LargeGallery:
     def rank(self, question: Sequence[Arrays], without: Collection[int] = ()) -> Ranking:
         """Score a page, or several pages as if they were one."""
         many, pages, hidden = self._many, profiles(question), np.fromiter(without, np.intp)
-        asked = pages if len(pages) == 1 else pages.joined(np.zeros(len(pages), np.intp))
-        listed = Shortlist(many, asked, self._near(asked, hidden), _WRITERS)
+        listed = Shortlist(many, as_one(self._cohort.centre(pages)), self._near(as_one(pages), hidden), _WRITERS)
         scores, unlisted = listed.score(shipped().calibrations, hidden)
         references, writers = scores.similarities, scores.writer_similarities
         if "texture" in question[0]:
@@ -80,7 +81,7 @@ class LargeGallery:
         page = profiles([signature])
         bits = self._bits(signs_of(page.vectors).tobytes())
         near = np.flatnonzero(bits <= np.partition(bits, last := min(_COPIES, len(bits) - 1))[last])
-        return near[copies_among(self._many.fetch(near), page)].tolist()
+        return near[copies_among(self._many.fetch(near), self._cohort.centre(page))].tolist()
 
     def explain(self, question: Page, reference: Page, index: int) -> list[Likeness]:
         return likenesses(question, reference)

@@ -89,7 +89,7 @@ class LargeReferences:
         in_cohort, labels = np.arange(min(len(by_writer.sizes), COHORT)), self.labels
         cohort = self._cohort(fetch, by_writer, by_writer.sample(in_cohort))
         writers = _Computed(len(by_writer.sizes), lambda writer: labels[by_writer.of(writer)[0]].writer)
-        many = ManyCandidates(fetch, by_writer, cohort.candidates, in_cohort)
+        many = ManyCandidates(lambda indices: cohort.centre(fetch(indices)), by_writer, cohort.candidates, in_cohort)
         signatures = partial(_signatures, cache, version, labels)
         self.gallery = LargeGallery(writers, many, cohort, [part.signs for part in parts], signatures)
 
