@@ -18,6 +18,7 @@ USUAL_DEVIATION = 0.04
 """The standard deviation of strangers' similarities."""
 
 _AMPLE = 1000  # letters; the calibration has seen few longer pieces
+_A_PAGE = 300  # letters
 _CLEAN_PAGES = 7.4, 2.15  # the slope and offset of the logarithm of their letters, against their reliability
 _MANY = 30  # writers; the calibration has seen few larger archives
 _CROWDED = 0.35  # past this, the background holds the very hand or its twin, which says no more about the script
@@ -66,7 +67,9 @@ class Profiles:
         reliability = np.clip(1 - np.bincount(labels, amounts * (1 - self.reliability)) / squares, 0, 1)
         totals = np.bincount(labels, amounts)
         background = np.bincount(labels, amounts * self.quality[:, 2]) / totals
-        return Profiles(sums, np.column_stack([reliability, np.log(np.minimum(totals, _AMPLE)), background]))
+        # Lines add up to a page. Past that, having many pages would itself speak for a writer.
+        letters = np.minimum(totals, np.maximum(np.bincount(labels, amounts**2) / totals, _A_PAGE))
+        return Profiles(sums, np.column_stack([reliability, np.log(letters), background]))
 
     def __len__(self) -> int:
         return len(self.vectors)
