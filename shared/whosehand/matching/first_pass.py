@@ -92,7 +92,7 @@ class SignIndex:
 
     def nearest(self, signs: Codes, most: int) -> tuple[Labels, NDArray[np.int32]]:
         """Find the nearest pages to each row, nearest first and -1 for none, and the bits in which they differ."""
-        # Cell by cell is twice as quick, but FAISS then writes past a buffer if there are fewer rows than cells.
-        self._index.per_invlist_search = len(signs) >= self._index.nlist
+        # Cell by cell is twice as quick, but unless there are more rows than cells, FAISS then writes past a buffer.
+        self._index.per_invlist_search = len(signs) > self._index.nlist
         bits, found = self._index.search(signs, most)
         return found, bits
