@@ -53,6 +53,8 @@ class _Habits:
 
     worn: float
     """The share of pieces that are written as if on another day."""
+    changed: float
+    """The share of questions in which the writer's letters have changed, as no redrawing can imitate."""
     schools: float
     """The share of archives in which some or all of the writers have a manner in common."""
     scripts: float
@@ -61,8 +63,8 @@ class _Habits:
     """The share of strangers to a large archive who follow the manner of one writer in it."""
 
 
-_BOOK_HANDS = _Habits(worn=0.05, schools=0.35, scripts=0.05, pupils=0.07)
-_OTHER_HANDS = _Habits(worn=0.5, schools=0.08, scripts=0.35, pupils=0.02)
+_BOOK_HANDS = _Habits(worn=0.05, changed=0.03, schools=0.35, scripts=0.05, pupils=0.07)
+_OTHER_HANDS = _Habits(worn=0.4, changed=0.15, schools=0.08, scripts=0.35, pupils=0.02)
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,11 @@ def _trials(collection: Collection, size: int, rng: np.random.Generator) -> Iter
     owners = [*range(size), *askers]
     chosen = [writers[owner].pieces[[piece]] for owner, piece in zip(owners, enrolled + asked, strict=True)]
     pages = Profiles(np.vstack([each.vectors for each in chosen]), np.vstack([each.quality for each in chosen]))
+    for question in range(size, size + _OWN_QUESTIONS):
+        if rng.random() < collection.habits.changed:
+            other, kept = writers[rng.integers(size, len(writers))], rng.uniform(0.2, 0.8)
+            new = np.sqrt(1 - kept**2) * other.pieces.vectors[other.draw(0.01, rng)]
+            pages.vectors[question] = unit(kept * pages.vectors[question] + new)
     for pupil in range(size + _OWN_QUESTIONS, len(pages)):
         if rng.random() < collection.habits.pupils * min(size / _LARGE, 1):
             master = int(rng.integers(size))

@@ -10,11 +10,12 @@ from whosehand.matching.confidence import Floats
 from whosehand.matching.network import Network
 
 _UNITS = 8
-_NETWORKS = 3  # are fitted from different starts, and averaged
+_NETWORKS = 5  # are fitted from different starts, and averaged
 _DECAY = 1e-4
 _STEPS = 250
-_SIGNS = {0: (0, None), 1: (None, 0), 2: (None, 0)}
-"""Bounds by column: a higher similarity never speaks against a writer, and nearer rivals never speak for one."""
+_SIGNS = {0: (0, None), 1: (None, 0), 2: (None, 0), 9: (None, 0)}
+"""Bounds by column of the evidence. A higher similarity never speaks against a writer. Nearer rivals never speak for
+one, and nor does a more reliable reference, from which more is expected."""
 
 
 @dataclass(frozen=True)
