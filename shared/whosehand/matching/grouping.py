@@ -7,7 +7,8 @@ from whosehand.matching.linkage import agglomerate
 from whosehand.matching.network import Network
 from whosehand.matching.profiles import Labels, Profiles, Vectors, crowding, similarity_needed, spread
 
-_TWO_PAGES = np.log(8)  # these four are mean log likelihood ratios between the pages of two groups
+_LIKELY = np.log(0.6)  # these five are mean log likelihood ratios between the pages of two groups, against look-alikes
+_TWO_PAGES = np.log(8)
 _CLEAR = np.log(20)
 _VERY_CLEAR = np.log(100)
 _CERTAIN = np.log(300)
@@ -71,7 +72,8 @@ def bars(hands: Profiles, sizes: Labels, calibrations: Network) -> tuple[Floats,
     lone = np.where(sizes == 1, similarity_needed(calibrations, _TWO_PAGES, hands.quality), -np.inf)
     within = np.einsum("ij,ij->i", hands.vectors, hands.vectors) - 1 / sizes  # its pairs' mean, times 1 - 1 / size
     steady = np.minimum(_STEADINESS * within, similarity_needed(calibrations, _VERY_CLEAR, hands.quality))
-    return np.maximum(similarity_needed(calibrations, 0, hands.quality), _LEAST), np.column_stack([lone, steady])
+    least = np.maximum(similarity_needed(calibrations, _LIKELY, hands.quality), _LEAST)
+    return least, np.column_stack([lone, steady])
 
 
 def cohort_of(count: int) -> Labels:
