@@ -15,11 +15,9 @@ from typing import IO, cast
 from whosehand.catalogue.tasks import ReadyTask
 from whosehand.errors import Unreachable, WhosehandError
 from whosehand.pipeline.outcome import Step
+from whosehand.pipeline.page_buffers import keep_page_buffers
 from whosehand.settings import ONE_THREAD
 from whosehand.stores import Stores
-
-_KEEP_PAGE_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20)}
-"""Otherwise glibc hands each page's arrays back to the system, and the next page pays to fault them in again."""
 
 
 class PoolProcess:
@@ -71,7 +69,7 @@ class PoolProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
-            env=_KEEP_PAGE_BUFFERS | os.environ | ONE_THREAD,
+            env=os.environ | ONE_THREAD,
             process_group=0,  # Ctrl-C is for the parent, which then ends its children
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
         )
@@ -84,6 +82,7 @@ class PoolProcess:
 def _serve(folder: Path, durable: bool) -> None:
     """Work until the input ends, which it also does when the parent is killed."""
     answers = os.dup(1)
+    keep_page_buffers()
     os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
     from whosehand.pipeline.execute import Executor
 
