@@ -39,6 +39,7 @@ def _small_limits(monkeypatch):
     monkeypatch.setattr(hands, "BLOCK", 64)
     monkeypatch.setattr(hands, "_GROUPS_PER_TASK", 128)
     monkeypatch.setattr(group, "_PAGES_PER_TASK", 128)
+    monkeypatch.setattr(similar, "_FINDS_PER_TASK", 6_000)
     monkeypatch.setattr(audit, "_REFERENCES_PER_TASK", 128)
     monkeypatch.setattr(passages, "_PLACED_PER_TASK", 128)
 
