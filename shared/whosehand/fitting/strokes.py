@@ -1,6 +1,6 @@
 """Refit the model and the calibration of `strokes`: `python -m whosehand.fitting.strokes DATA CLONES WORK`.
 
-It takes about ten minutes on one core. Run again with the same WORK, it goes on from where it was stopped.
+It takes about twelve minutes on one core. Run again with the same WORK, it goes on from where it was stopped.
 """
 
 import json
