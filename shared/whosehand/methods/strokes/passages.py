@@ -23,7 +23,8 @@ from whosehand.methods.strokes.layout import grid_of, layout_of
 from whosehand.methods.strokes.model import shipped
 from whosehand.methods.strokes.stored_passages import MOST_PASSAGES, MOST_WITH_A_SIGNATURE, as_arrays
 
-_LEAST_LETTERS = 6
+_LEAST_LETTERS = 5
+_COLUMN = 40  # letters: with fewer, a passage is a note, and keeps its own box
 _PLAINLY_WRITING = 100  # letters
 _SHORTEST = 13  # sizes: a flourish or an initial is shorter
 _WORTH_DIVIDING = 2.8  # the contrast at a glance
@@ -191,7 +192,7 @@ def _kinship(one: Arrays, other: Arrays) -> float:
 def _columns_joined(passages: list[_Passage], main_points: NDArray[np.float64]) -> list[_Passage]:
     """Make one passage of any two in one hand that fill the box round both, as two columns do."""
     for one, other in combinations(passages, 2):
-        if _kinship(one.signature, other.signature) > _ONE_HAND:
+        if min(one.amount, other.amount) >= _COLUMN and _kinship(one.signature, other.signature) > _ONE_HAND:
             both = joined(one.patch, other.patch)
             x, y, width, height = both.box()
             inside = ((main_points > (x, y)) & (main_points < (x + width, y + height))).all(axis=1)
