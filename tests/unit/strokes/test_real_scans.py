@@ -40,7 +40,7 @@ def test_archive_writers_are_named_and_strangers_are_not(sets):
     assert found.nearest >= 0.95
     assert found.named >= 0.84
     assert found.misnamed == 0
-    assert found.strangers_named <= 0.07
+    assert found.strangers_named <= 0.04
 
 
 @pytest.mark.parametrize("size", [1, 2, 5])
@@ -48,6 +48,23 @@ def test_a_few_archive_writers_do_not_lend_their_names_to_strangers(sets, size):
     found = naming.small_galleries(list(naming.enrolled_and_asked(sets.load("archive"))), size)
     assert found.named >= 0.8
     assert found.strangers_named <= 0.01
+
+
+def test_a_writer_is_named_in_his_letters_of_other_years(sets):
+    first, *letters = by_writer(sets.load("years"))["berlioz"]
+    rivals = [own[0] for own in by_writer(sets.load("archive")).values()]
+    found = naming.rates(
+        naming.answers([first, *rivals], [page for page in letters if page.document != first.document])
+    )
+    assert (found.asked[0], found.nearest) == (10, 1)
+    assert found.named >= 0.8
+
+
+def test_single_lines_in_another_script_are_named_among_many_writers(sets):
+    found = naming.full_gallery(list(naming.enrolled_and_asked(sets.load("arabic-lines"), first_document=True)))
+    assert found.named >= 0.6
+    assert found.misnamed == 0
+    assert found.strangers_named <= 0.03
 
 
 def test_one_page_of_a_bound_volume_names_its_scribe_and_not_his_fellows(sets):
