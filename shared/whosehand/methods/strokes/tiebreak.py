@@ -42,4 +42,4 @@ class Tiebreak:
 
 def texture_share(amount: float) -> float:
     """Return how much of the likeness of a page with so many letters comes from its texture."""
-    return _MOST_SHARE / (1 + (amount / _HALVED_AT) ** 2)
+    return _MOST_SHARE / (1 + (amount / _HALVED_AT) ** 4)
