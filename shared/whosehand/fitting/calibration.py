@@ -17,7 +17,8 @@ from whosehand.fitting.specimens import Specimen
 from whosehand.matching.candidates import Candidates
 from whosehand.matching.centring import Centring
 from whosehand.matching.confidence import Floats, strangers
-from whosehand.matching.profiles import Labels, Profiles, Vectors, among
+from whosehand.matching.profiles import Labels, Profiles, Vectors
+from whosehand.matching.weighing import among
 from whosehand.matching.whitening import unit
 from whosehand.methods.strokes.calibration import profiles
 from whosehand.methods.strokes.model import Model

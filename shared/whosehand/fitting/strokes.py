@@ -88,10 +88,10 @@ def main() -> None:
     folders = parse_folders(__doc__)
     pages = open_pages(folders.data, folders.clones)
     documents = kept(folders.work / "documents.pickle", lambda: read_documents(pages, folders.fonts))
-    fitted, calibrations = fit(documents, _PAIRS, folders.work)
+    fitted, network = fit(documents, _PAIRS, folders.work)
     fitted.save(model.FILE)
     real = sum(document.real for document in documents)
-    shipped = calibration.Shipped(Strokes().version, real, calibrations)
+    shipped = calibration.Shipped(Strokes().version, real, network)
     text = json.dumps(asdict(shipped), default=lambda array: array.round(5).tolist())
     Path(str(calibration.FILE)).write_text(text + "\n", encoding="utf-8")
 

@@ -25,7 +25,7 @@ class Adaptation:
     Pages of one document are never matched with each other, since that is easier than the questions to come.
     """
 
-    def __init__(self, candidates: Candidates, documents: Labels, calibrations: Network) -> None:
+    def __init__(self, candidates: Candidates, documents: Labels, network: Network) -> None:
         self._trials: list[tuple[int, Trial]] = []
         chosen = _sample(candidates.labels, documents)
         writers, labels, sizes = np.unique(candidates.labels[chosen], return_inverse=True, return_counts=True)
@@ -35,7 +35,7 @@ class Adaptation:
             for index in askable[spread(len(askable), _MOST_QUESTIONS)]:
                 own = labels[index]
                 for hidden in (documents == documents[index], labels == own):
-                    ratios = sample.score(calibrations, sample.references[[index]], np.flatnonzero(hidden)).writers
+                    ratios = sample.score(network, sample.references[[index]], np.flatnonzero(hidden)).writers
                     present = np.isfinite(ratios)
                     truth = int(present[:own].sum()) if present[own] else None
                     self._trials.append((writers[own], Trial(ratios[present, None], truth)))

@@ -45,21 +45,21 @@ class Observed:
     """The references that their writer's other references hardly speak for."""
 
 
-def find_doubts(references: Profiles, labels: Labels, writers: Sequence[str], calibrations: Network) -> list[Doubt]:
+def find_doubts(references: Profiles, labels: Labels, writers: Sequence[str], network: Network) -> list[Doubt]:
     """List every finding, by kind. `labels` holds each reference's place in `writers`."""
     candidates, by_writer, seen = Candidates(references, labels), ByWriter(labels), Observed([], [], [])
     everyone = np.arange(len(labels))
     for index, label in enumerate(labels.tolist()):
         page = references[[index]]
         seen.duplicates.extend((index, int(earlier)) for earlier in copies_among(references[:index], page)[:1])
-        scores = candidates.score(calibrations, page, by_writer.of(label))
+        scores = candidates.score(network, page, by_writer.of(label))
         seen.lookalikes.extend((index, other) for other in _lookalikes(scores, everyone, labels, candidates.count))
-        if -np.inf < candidates.score(calibrations, page, [index]).writers[label] < _SUPPORT:
+        if -np.inf < candidates.score(network, page, [index]).writers[label] < _SUPPORT:
             seen.unsupported.append(index)
     return doubts_from([seen], by_writer, writers)
 
 
-def observe(many: ManyCandidates, indices: Labels, nearest: Labels, rivals: Labels, calibrations: Network) -> Observed:
+def observe(many: ManyCandidates, indices: Labels, nearest: Labels, rivals: Labels, network: Network) -> Observed:
     """Look at some of very many references, each beside only those that are near it.
 
     Args:
@@ -76,12 +76,12 @@ def observe(many: ManyCandidates, indices: Labels, nearest: Labels, rivals: Labe
         own = by_writer.of(label)
         near = np.unique(np.concatenate([close[:_COPIES], others, by_writer.of(label, FEW_EACH)]))
         shortlist = Shortlist(many, page, near, _WRITERS)
-        scores, _ = shortlist.score(calibrations, own)
+        scores, _ = shortlist.score(network, own)
         found = _lookalikes(scores, shortlist.references, shortlist.labels, many.count)
         seen.lookalikes.extend((index, other) for other in found)
         if len(own) > 1:
             shortlist = shortlist if label in shortlist.writers else Shortlist(many, page, near, len(near))
-            if shortlist.score(calibrations, [index])[0].writers[shortlist.writers == label][0] < _SUPPORT:
+            if shortlist.score(network, [index])[0].writers[shortlist.writers == label][0] < _SUPPORT:
                 seen.unsupported.append(index)
     return seen
 

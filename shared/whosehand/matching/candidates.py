@@ -8,18 +8,8 @@ from numpy.typing import NDArray
 
 from whosehand.matching.confidence import Floats
 from whosehand.matching.network import Network
-from whosehand.matching.profiles import (
-    RIVALS,
-    USUAL_DEVIATION,
-    Crowd,
-    Labels,
-    Profiles,
-    Vectors,
-    crowding,
-    evidence,
-    spread,
-    weighed,
-)
+from whosehand.matching.profiles import Labels, Profiles, Vectors, spread
+from whosehand.matching.weighing import RIVALS, USUAL_DEVIATION, Crowd, crowding, evidence, weighed
 
 STRANGER_ODDS = 1 / 3
 """Where many writers are known, one page in four is expected to be by none of them."""
@@ -80,12 +70,12 @@ class Candidates:
         """Return a row of evidence for each reference, for one page."""
         return self._match(question, np.ones(len(self.labels), bool)).singly
 
-    def score(self, calibrations: Network, question: Profiles, without: Collection[int] = ()) -> Scores:
+    def score(self, network: Network, question: Profiles, without: Collection[int] = ()) -> Scores:
         """Score one page as if the references at the indices `without` were absent."""
         shown = np.ones(len(self.labels), bool)
         shown[list(without)] = False
         sizes = np.bincount(self.labels, shown)
-        return self._match(question, shown).scores(calibrations, sizes, int(np.count_nonzero(sizes)))
+        return self._match(question, shown).scores(network, sizes, int(np.count_nonzero(sizes)))
 
     def best_by_writer(self, scores: NDArray[np.floating]) -> Floats:
         """Return the highest of each writer's references' scores."""
@@ -158,9 +148,9 @@ class Match:
         self.singly = rows(similarities, quality, labels)
         self._together = rows(writers.similarities, writers.quality, slice(None))
 
-    def scores(self, calibrations: Network, sizes: NDArray[np.number], enrolled: int) -> Scores:
+    def scores(self, network: Network, sizes: NDArray[np.number], enrolled: int) -> Scores:
         """Weigh the evidence, given how many references each writer has, and how many writers there are."""
-        both = weighed(calibrations, max(enrolled, 1), np.vstack([self.singly, self._together]))
+        both = weighed(network, max(enrolled, 1), np.vstack([self.singly, self._together]))
         references, together = both[: len(self.singly)], both[len(self.singly) :]
         luck = np.log(np.maximum(sizes[self._labels] / self._free_tries, 1))
         writers = np.maximum(highest(references - luck, self._labels, len(sizes)), together)

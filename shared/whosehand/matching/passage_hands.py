@@ -9,12 +9,13 @@ from whosehand.matching.confidence import Floats, posterior
 from whosehand.matching.grouping import find_hands
 from whosehand.matching.linkage import renumber
 from whosehand.matching.network import Network
-from whosehand.matching.profiles import Labels, Profiles, similarity_needed
+from whosehand.matching.profiles import Labels, Profiles
+from whosehand.matching.weighing import similarity_needed
 
 _LIKELIER_THAN_NOT = 0.5
 
 
-def hands_of_passages(passages: Profiles, pages: Labels, calibrations: Network) -> Labels:
+def hands_of_passages(passages: Profiles, pages: Labels, network: Network) -> Labels:
     """Give each passage a hand, counting from 0 in order of appearance, but with the main hands first.
 
     The main passages are grouped as pages are. Any other joins the hand that probably wrote it, but never shares
@@ -25,13 +26,13 @@ def hands_of_passages(passages: Profiles, pages: Labels, calibrations: Network) 
     """
     is_main = np.diff(pages, prepend=-1) > 0
     mains, hands = passages[np.flatnonzero(is_main)], np.full(len(pages), -1, np.intp)
-    hands[is_main] = main_hands = find_hands(mains, calibrations)
+    hands[is_main] = main_hands = find_hands(mains, network)
     if is_main.all():
         return hands
     candidates, starts = Candidates(mains, main_hands), np.flatnonzero(is_main)
     for index in np.flatnonzero(~is_main).tolist():
         page = int(pages[index])
-        log_ratios, own = candidates.score(calibrations, passages[[index]]).writers, main_hands[page]
+        log_ratios, own = candidates.score(network, passages[[index]]).writers, main_hands[page]
         hands[index] = likely_hand(log_ratios, own)
         if hands[index] < 0 and hands[starts[page]] == own and posterior(log_ratios)[own] > _LIKELIER_THAN_NOT:
             # Two scribes of one school: the one who is nearer to that hand's other pages keeps its label.
@@ -39,7 +40,7 @@ def hands_of_passages(passages: Profiles, pages: Labels, calibrations: Network) 
             if (pair.vectors @ mains.vectors[others].sum(axis=0) / np.sqrt(pair.reliability)).argmax():
                 hands[index], hands[starts[page]] = own, -1
     left = np.flatnonzero(hands < 0)
-    hands[left] = candidates.count + find_hands(passages[left], calibrations)
+    hands[left] = candidates.count + find_hands(passages[left], network)
     return with_mains_first(hands, starts)
 
 
@@ -56,7 +57,7 @@ def likely_hand(log_ratios: Floats, main: int) -> int:
 
 
 def changes_within(
-    passages: Profiles, pages: Labels, hands: Labels, calibrations: Network
+    passages: Profiles, pages: Labels, hands: Labels, network: Network
 ) -> Iterator[tuple[int, int, int]]:
     """Yield each page on which one run ends and the next begins, with the later hand's passage and the other hand.
 
@@ -74,6 +75,6 @@ def changes_within(
         own = hands[page]
         before, after = hands[max(page - 1, 0)], hands[min(page + 1, len(hands) - 1)]
         nearest = max((own, before, after), key=lambda hand: float(means[hand] @ second))
-        needed = similarity_needed(calibrations, 0, passages.quality[starts[page] + 1])
+        needed = similarity_needed(network, 0, passages.quality[starts[page] + 1])
         if nearest != own and before != after and means[nearest] @ second > needed:
             yield page, int(nearest == after), int(nearest)

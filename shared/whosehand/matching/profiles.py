@@ -1,4 +1,4 @@
-"""Pages as vectors, with what is known of how far each can be trusted, and the evidence drawn from a pair of them."""
+"""Pages as vectors, with what is known of how far each can be trusted."""
 
 from dataclasses import dataclass
 
@@ -6,26 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from whosehand.matching.confidence import Floats
-from whosehand.matching.network import Network
 
 Vectors = NDArray[np.float32]
 Labels = NDArray[np.intp]
 
-RIVALS = 3
-"""How many of the nearest other writers make up a page's crowding."""
-
-USUAL_DEVIATION = 0.04
-"""The standard deviation of strangers' similarities."""
-
 _AMPLE = 1000  # letters; the calibration has seen few longer pieces
 _A_PAGE = 300  # letters
 _CLEAN_PAGES = 7.4, 2.15  # the slope and offset of the logarithm of their letters, against their reliability
-_MANY = 30  # writers; the calibration has seen few larger archives
 _CROWDED = 0.35  # past this, the background holds the very hand or its twin, which says no more about the script
-_LOG_AMOUNTS = [7, 10]  # the columns of `evidence`
-_SHORT = 130  # letters; with a lone writer, the ratio for a shorter sample shrinks in step with its length
-_CHANCE = 0.08  # a similarity that one pair of strangers in ten reaches
-_STEEPEST = 35  # the log ratio that a unit of similarity is worth among many writers
 
 
 @dataclass(frozen=True)
@@ -87,62 +75,6 @@ class Profiles:
 def as_one(pages: Profiles) -> Profiles:
     """Join pages into one long page."""
     return pages if len(pages) == 1 else pages.joined(np.zeros(len(pages), np.intp))
-
-
-def crowding(similarities: NDArray[np.floating]) -> Floats:
-    """Average the nearest rivals' similarities along the last axis, where -inf is no rival; 0 if there is none."""
-    nearest = np.sort(similarities, axis=-1)[..., -RIVALS:]
-    present = np.isfinite(nearest)
-    return np.where(present, nearest, 0).sum(axis=-1, dtype=np.float64) / np.maximum(present.sum(axis=-1), 1)
-
-
-@dataclass(frozen=True)
-class Crowd:
-    """The similarities of the other writers to pairs of pages. By default there are no others."""
-
-    nearest: ArrayLike = 0
-    """The highest to the question."""
-    round_question: ArrayLike = 0
-    mean: ArrayLike = 0
-    deviation: ArrayLike = USUAL_DEVIATION
-    """The mean and the standard deviation are those of all the others, to the question."""
-    round_reference: ArrayLike = 0
-
-
-def evidence(similarity: ArrayLike, question: Floats, reference: Floats, crowd: Crowd | None = None) -> Floats:
-    """Return the numbers that are weighed, of shape (..., 12), for pairs of pages and the quality of each."""
-    crowded = vars(crowd or Crowd()).values()
-    return np.stack(np.broadcast_arrays(similarity, *crowded, *question.T, *reference.T), axis=-1)
-
-
-def among(writers: int, rows: Floats) -> Floats:
-    """Add to rows of `evidence` how many writers are enrolled, and whether there is only one."""
-    counts = np.log(min(writers, _MANY)), writers == 1
-    return np.concatenate([rows, np.broadcast_to(counts, (*rows.shape[:-1], 2))], axis=-1)
-
-
-def weighed(calibrations: Network, writers: int, rows: Floats) -> Floats:
-    """Return the log likelihood ratio of each row of `evidence`, with so many `writers` enrolled.
-
-    A calibration expects little of two poor pages, and might be satisfied with what chance gives. So the ratio is also
-    held to what the similarity could be worth at best. And strangers who write the same few words of an unfamiliar
-    script are closer than any that it was fitted on, which nothing shows if there is no rival.
-    """
-    log_ratios = np.minimum(calibrations.log_ratios(among(writers, rows)), _STEEPEST * (rows[..., 0] - _CHANCE))
-    doubt = np.maximum(np.log(_SHORT) - rows[..., _LOG_AMOUNTS].mean(axis=-1), 0) * (writers == 1)
-    return log_ratios - np.clip(log_ratios, 0, doubt)
-
-
-def log_ratio_alone(calibrations: Network, pair: Profiles) -> float:
-    """Return the log likelihood ratio for two pages, in either order, when there are no other writers."""
-    rows = evidence(pair.vectors[0] @ pair.vectors[1], pair.quality, pair.quality[::-1])
-    return float(weighed(calibrations, 1, rows).mean())
-
-
-def similarity_needed(calibrations: Network, log_ratio: float, quality: Floats) -> Floats:
-    """Give the similarity at which pairs of pages of one quality reach a log likelihood ratio, with no other writer."""
-    needed = calibrations.reaching(log_ratio, among(1, evidence(0, quality, quality)))
-    return np.maximum(needed, _CHANCE + log_ratio / _STEEPEST)
 
 
 def spread(count: int, most: int) -> Labels:

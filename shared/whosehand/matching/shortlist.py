@@ -10,7 +10,8 @@ import numpy as np
 from whosehand.matching.candidates import COHORT, Candidates, Match, Scores, Writers, highest
 from whosehand.matching.confidence import Floats
 from whosehand.matching.network import Network
-from whosehand.matching.profiles import Labels, Profiles, crowding, spread
+from whosehand.matching.profiles import Labels, Profiles, spread
+from whosehand.matching.weighing import crowding
 
 Fetch = Callable[[Labels], Profiles]
 """Gives the pages at some indices."""
@@ -98,7 +99,7 @@ class Shortlist:
         )
         self._cohort_similarities = by_cohort[self._unlisted]
 
-    def score(self, calibrations: Network, without: Collection[int] = ()) -> tuple[Scores, Floats]:
+    def score(self, network: Network, without: Collection[int] = ()) -> tuple[Scores, Floats]:
         """Score the page as if the references at the indices `without` were absent.
 
         Returns:
@@ -124,7 +125,7 @@ class Shortlist:
         typical = np.append(np.isin(self.writers, many.in_cohort), np.ones(len(others), bool))
         match = Match(self._question, similarities, self._quality, self.labels, writers, typical)
         enrolled = many.count - int(np.count_nonzero(sizes == 0))
-        found = match.scores(calibrations, np.append(sizes, np.ones(len(others))), enrolled)
+        found = match.scores(network, np.append(sizes, np.ones(len(others))), enrolled)
         own = Scores(found.writers[:listed], found.references, found.writer_similarities[:listed], found.similarities)
         return own, found.writers[listed:]
 

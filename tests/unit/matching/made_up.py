@@ -5,7 +5,7 @@ import numpy as np
 from whosehand.matching.profiles import Profiles
 from whosehand.methods.strokes.calibration import shipped
 
-CALIBRATIONS = shipped().calibrations
+NETWORK = shipped().network
 LENGTH = 1024
 
 

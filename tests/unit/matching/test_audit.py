@@ -1,6 +1,6 @@
 import numpy as np
 
-from tests.unit.matching.made_up import CALIBRATIONS, pages
+from tests.unit.matching.made_up import NETWORK, pages
 from whosehand.matching.audit import find_doubts
 
 WRITERS = [writer for writer in range(8) for _ in range(3)]
@@ -8,7 +8,7 @@ WRITERS = [writer for writer in range(8) for _ in range(3)]
 
 def audit(references, labels):
     names = [f"writer-{label}" for label in range(max(labels) + 1)]
-    return find_doubts(references, np.array(labels), names, CALIBRATIONS)
+    return find_doubts(references, np.array(labels), names, NETWORK)
 
 
 def test_sound_references_raise_no_doubt():

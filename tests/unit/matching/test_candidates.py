@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.unit.matching.made_up import CALIBRATIONS, pages
+from tests.unit.matching.made_up import NETWORK, pages
 from whosehand.matching.adaptation import LEAST_WRITERS, Adaptation
 from whosehand.matching.candidates import Candidates
 from whosehand.matching.confidence import judge
@@ -18,7 +18,7 @@ def enrol(writers, **options):
 
 
 def ask(candidates, writer, seed=1, **options):
-    return candidates.score(CALIBRATIONS, pages([writer], seed=seed, **options)).writers
+    return candidates.score(NETWORK, pages([writer], seed=seed, **options)).writers
 
 
 @pytest.mark.parametrize("count", [1, 2, 5, 1000])
@@ -66,20 +66,20 @@ def test_short_references_add_up():
 def test_hidden_references_lend_nothing(rows):
     writers, hidden = np.array([(0, False), *rows]).T
     shown, references, question = np.flatnonzero(hidden == 0), pages(writers), pages([3], seed=1)
-    masked = Candidates(references, renumber(writers)).score(CALIBRATIONS, question, np.flatnonzero(hidden))
-    rebuilt = Candidates(references[shown], renumber(writers[shown])).score(CALIBRATIONS, question)
+    masked = Candidates(references, renumber(writers)).score(NETWORK, question, np.flatnonzero(hidden))
+    rebuilt = Candidates(references[shown], renumber(writers[shown])).score(NETWORK, question)
     assert masked.references[shown] == pytest.approx(rebuilt.references, abs=1e-3)
     assert np.sort(masked.writers[np.isfinite(masked.writers)]) == pytest.approx(np.sort(rebuilt.writers), abs=1e-3)
     assert np.isneginf([masked.references[hidden == 1], masked.similarities[hidden == 1]]).all()
 
 
 def test_hiding_everything_gives_no_name():
-    assert judge(enrol([0, 1]).score(CALIBRATIONS, pages([0]), [0, 1]).writers) == (0, False)
+    assert judge(enrol([0, 1]).score(NETWORK, pages([0]), [0, 1]).writers) == (0, False)
 
 
 def adapted(writers, documents, **options):
     candidates = enrol(writers, **options)
-    return candidates, Adaptation(candidates, np.array(documents), CALIBRATIONS)
+    return candidates, Adaptation(candidates, np.array(documents), NETWORK)
 
 
 def test_labelled_pages_teach_that_hands_here_vary_more():
@@ -91,7 +91,7 @@ def test_labelled_pages_teach_that_hands_here_vary_more():
 
 
 def test_labelled_pages_teach_caution_too():
-    shifted = replace(CALIBRATIONS, inputs=CALIBRATIONS.inputs.copy())
+    shifted = replace(NETWORK, inputs=NETWORK.inputs.copy())
     shifted.inputs[-1, -1] += 9  # the bias of the linear term
     candidates = enrol(list(range(10)) * 4)
     strangers = [candidates.score(shifted, pages([writer], seed=writer)).writers for writer in range(100, 130)]

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.unit.matching.made_up import CALIBRATIONS
+from tests.unit.matching.made_up import NETWORK
 from whosehand.fitting.network import Weighted, fit_network
 from whosehand.matching.confidence import NAMING_THRESHOLD, posterior
-from whosehand.matching.profiles import Crowd, evidence, weighed
+from whosehand.matching.weighing import Crowd, evidence, weighed
 
 similarities = st.floats(-0.2, 1)
 qualities = st.tuples(st.floats(0.2, 1), st.floats(1, 7), st.floats(0, 0.5)).map(np.array)
@@ -16,18 +16,18 @@ STEPS = np.linspace(-0.2, 1, 25)
 
 @given(qualities, qualities, crowds, st.integers(1, 100_000))
 def test_a_closer_match_never_counts_for_less(question, reference, crowd, writers):
-    assert (np.diff(weighed(CALIBRATIONS, writers, evidence(STEPS, question, reference, crowd))) >= -1e-9).all()
+    assert (np.diff(weighed(NETWORK, writers, evidence(STEPS, question, reference, crowd))) >= -1e-9).all()
 
 
 @given(similarities, qualities, qualities, st.integers(2, 100_000))
 def test_nearer_rivals_never_speak_for_a_writer(similarity, question, reference, writers):
     rows = evidence(similarity, question, reference, Crowd(STEPS, STEPS))
-    assert (np.diff(weighed(CALIBRATIONS, writers, rows)) <= 1e-9).all()
+    assert (np.diff(weighed(NETWORK, writers, rows)) <= 1e-9).all()
 
 
 def test_a_page_of_the_same_sitting_is_named_among_ten_thousand_writers():
     quality, crowd = np.array([0.62, 6.3, 0.2]), Crowd(0.22, 0.2, 0.03, 0.04, 0.15)
-    own = weighed(CALIBRATIONS, 10_000, evidence([0.58], quality, quality, crowd))
+    own = weighed(NETWORK, 10_000, evidence([0.58], quality, quality, crowd))
     assert posterior(np.append(own, np.full(9_999, -10.0)), 1 / 3)[0] >= NAMING_THRESHOLD
 
 

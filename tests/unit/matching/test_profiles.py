@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from tests.unit.matching.made_up import CALIBRATIONS, pages
-from whosehand.matching.profiles import Profiles, crowding, evidence, log_ratio_alone, similarity_needed, weighed
+from tests.unit.matching.made_up import NETWORK, pages
+from whosehand.matching.profiles import Profiles
+from whosehand.matching.weighing import crowding, evidence, log_ratio_alone, similarity_needed, weighed
 
 
 @pytest.mark.parametrize("count", [1, 2, 6])
@@ -23,11 +24,11 @@ def test_crowding_is_the_mean_of_the_three_nearest_rivals_that_exist():
 
 def test_the_similarity_needed_gives_the_ratio_asked_for():
     quality = np.array([[0.9, 6, 0.2], [0.6, 5, 0.1]])
-    needed = similarity_needed(CALIBRATIONS, 2.0, quality)
-    assert weighed(CALIBRATIONS, 1, evidence(needed, quality, quality)) == pytest.approx([2, 2], abs=0.02)
+    needed = similarity_needed(NETWORK, 2.0, quality)
+    assert weighed(NETWORK, 1, evidence(needed, quality, quality)) == pytest.approx([2, 2], abs=0.02)
 
 
 @pytest.mark.parametrize("amount", [5, 100, 5000])
 def test_two_pages_of_stains_are_no_evidence_for_one_writer(amount):
     pair = Profiles.of(np.array([[1, 0], [0.05, 0.9987]], np.float32), [0.1, 0.1], [amount] * 2, [0.3, 0.3])
-    assert log_ratio_alone(CALIBRATIONS, pair) < 0
+    assert log_ratio_alone(NETWORK, pair) < 0

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.unit.matching.made_up import CALIBRATIONS, pages
+from tests.unit.matching.made_up import NETWORK, pages
 from whosehand.matching import blocks, first_pass
 from whosehand.matching.candidates import Candidates
 from whosehand.matching.first_pass import SignIndex, bytes_of, differing_bits, largest_products, signs_of
@@ -71,6 +71,6 @@ def test_a_shortlist_scores_its_writers_nearly_as_all_the_references_would(count
     references, question = pages(labels, drift=0.4), pages([3], seed=1, drift=0.4)
     many = ManyCandidates.among(references.__getitem__, ByWriter(labels))
     listed = Shortlist(many, question, np.arange(len(labels)), 8)
-    exact = Candidates(references, labels).score(CALIBRATIONS, question, hidden).writers
+    exact = Candidates(references, labels).score(NETWORK, question, hidden).writers
     assert exact.argmax() in listed.writers
-    assert listed.score(CALIBRATIONS, hidden)[0].writers == pytest.approx(exact[listed.writers], rel=0.05, abs=0.3)
+    assert listed.score(NETWORK, hidden)[0].writers == pytest.approx(exact[listed.writers], rel=0.05, abs=0.3)

@@ -17,7 +17,7 @@ def test_a_model_refitted_on_synthetic_pages_tells_other_hands_apart(tmp_path, m
     documents = [
         Document("corpus", f"book {writer}", [Original.of(write_page(writer, 0) < 150)]) for writer in range(10, 34)
     ]
-    fitted, calibrations = strokes.fit(documents, 150, tmp_path)
+    fitted, network = strokes.fit(documents, 150, tmp_path)
     fitted.save(tmp_path / "model.npz")
     model = Model.load(tmp_path / "model.npz")
 
@@ -28,7 +28,7 @@ def test_a_model_refitted_on_synthetic_pages_tells_other_hands_apart(tmp_path, m
         )
 
     candidates, asked = Candidates(signed(0), np.arange(5)), signed(1)
-    assert [candidates.score(calibrations, asked[[writer]]).writers.argmax() for writer in range(5)] == list(range(5))
+    assert [candidates.score(network, asked[[writer]]).writers.argmax() for writer in range(5)] == list(range(5))
 
 
 def test_a_stage_is_made_once_and_an_interrupted_one_leaves_nothing(tmp_path):

@@ -23,15 +23,15 @@ class Shipped:
     """The version of the method that it was fitted for."""
     writers: int
     """How many real manuscripts and writers it rests on."""
-    calibrations: Network
+    network: Network
 
 
 @cache
 def shipped() -> Shipped:
     """Return the calibration that ships with the method."""
     stored = json.loads(FILE.read_text(encoding="utf-8"))
-    network = Network(**{name: np.array(weights) for name, weights in stored["calibrations"].items()})
-    return Shipped(**stored | {"calibrations": network})
+    network = Network(**{name: np.array(weights) for name, weights in stored["network"].items()})
+    return Shipped(**stored | {"network": network})
 
 
 def profiles(signatures: Sequence[Arrays]) -> Profiles:

@@ -30,13 +30,13 @@ class StrokesGallery:
         pages = profiles(signatures)
         self._centre = Centring.of(pages, labels)
         self._candidates = Candidates(self._centre(pages), labels)
-        self._adaptation = Adaptation(self._candidates, documents, shipped().calibrations)
+        self._adaptation = Adaptation(self._candidates, documents, shipped().network)
         self._tiebreak = Tiebreak(signatures)
 
     def rank(self, question: Sequence[Arrays], without: Collection[int] = ()) -> Ranking:
         """Score a page, or several pages as if they were one."""
         asked = as_one(self._centre(profiles(question)))
-        scores = self._candidates.score(shipped().calibrations, asked, without)
+        scores = self._candidates.score(shipped().network, asked, without)
         references, writers = scores.similarities, scores.writer_similarities
         if "texture" in question[0]:  # of a page's passages, only the main one has it
             textures = np.where(np.isfinite(references), self._tiebreak.similarities(question), -np.inf)

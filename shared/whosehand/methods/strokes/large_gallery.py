@@ -31,7 +31,7 @@ class Cohort:
     def __init__(self, pages: Profiles, labels: Labels, documents: Labels, signatures: Sequence[Arrays]) -> None:
         self.centre = Centring.of(pages, labels)
         self.candidates = Candidates(self.centre(pages), labels)
-        self.adaptation = Adaptation(self.candidates, documents, shipped().calibrations)
+        self.adaptation = Adaptation(self.candidates, documents, shipped().network)
         self.tiebreak = Tiebreak(signatures)
 
 
@@ -60,7 +60,7 @@ class LargeGallery:
         """Score a page, or several pages as if they were one."""
         many, pages, hidden = self._many, profiles(question), np.fromiter(without, np.intp)
         listed = Shortlist(many, as_one(self._cohort.centre(pages)), self._near(as_one(pages), hidden), _WRITERS)
-        scores, unlisted = listed.score(shipped().calibrations, hidden)
+        scores, unlisted = listed.score(shipped().network, hidden)
         references, writers = scores.similarities, scores.writer_similarities
         if "texture" in question[0]:
             by_writer = np.lexsort((-references, listed.labels))

@@ -9,8 +9,9 @@ from whosehand.matching.comparison import comparison
 from whosehand.matching.copies import copies_among
 from whosehand.matching.grouping import find_hands
 from whosehand.matching.passage_hands import changes_within, hands_of_passages
-from whosehand.matching.profiles import Labels, log_ratio_alone
+from whosehand.matching.profiles import Labels
 from whosehand.matching.runs import Runs, find_runs
+from whosehand.matching.weighing import log_ratio_alone
 from whosehand.methods.protocol import Arrays, Reference
 from whosehand.methods.strokes.calibration import profiles, shipped
 from whosehand.methods.strokes.collection import Collection
@@ -22,22 +23,22 @@ _RUN_ON = 100  # letters: a shorter passage is a note
 
 def compare(a: Arrays, b: Arrays) -> Comparison:
     """Return how strongly two signatures speak for one writer. Their order does not matter."""
-    return comparison(log_ratio_alone(shipped().calibrations, profiles([a, b])), shipped().writers)
+    return comparison(log_ratio_alone(shipped().network, profiles([a, b])), shipped().writers)
 
 
 def group(signatures: Sequence[Arrays]) -> Labels:
     """Find a hand for each page, counting from 0 in order of appearance. A page that matches nothing has its own."""
-    return find_hands(profiles(signatures), shipped().calibrations)
+    return find_hands(profiles(signatures), shipped().network)
 
 
 def runs(signatures: Sequence[Arrays]) -> Runs:
     """Find the hand of each page of an ordered volume without its blank leaves, and how sure each change is."""
-    return find_runs(profiles(signatures), shipped().calibrations)
+    return find_runs(profiles(signatures), shipped().network)
 
 
 def hands_of(passages: Sequence[Arrays], pages: Labels) -> Labels:
     """Find a hand for each passage, given the page that each is on. A page's main passage comes first."""
-    return hands_of_passages(profiles(passages), pages, shipped().calibrations)
+    return hands_of_passages(profiles(passages), pages, shipped().network)
 
 
 def runs_by_passages(pages: Sequence[Sequence[Arrays]]) -> tuple[Runs, list[int]]:
@@ -61,7 +62,7 @@ def changes_within_pages(pages: Sequence[Sequence[Arrays]], hands: Labels) -> di
     """Find the pages of a volume within which the hand changes, as `changes_within` gives them."""
     on_page = np.repeat(np.arange(len(pages)), [len(page) for page in pages])
     passages = profiles([each for page in pages for each in page])
-    found = changes_within(passages, on_page, hands, shipped().calibrations) if pages else ()
+    found = changes_within(passages, on_page, hands, shipped().network) if pages else ()
     return {page: (later, other) for page, later, other in found}
 
 
@@ -71,7 +72,7 @@ def audit(references: Sequence[Reference]) -> list[Doubt]:
         return []
     writers, labels = numbered([reference.writer for reference in references])
     pages = profiles([reference.signature for reference in references])
-    return find_doubts(pages, labels, writers, shipped().calibrations)
+    return find_doubts(pages, labels, writers, shipped().network)
 
 
 def most_alike(signatures: Sequence[Arrays], known: int) -> list[int]:

@@ -60,7 +60,7 @@ def check_references(cache: WorkerCache, job: Job, task: Task) -> Outcome:
         chosen = many.by_writer.order[start : start + _REFERENCES_PER_TASK]
         nearest, _ = everything.nearest(signs(chosen), _NEAREST)
         rivals = nearest if few_each is everything else few_each.nearest(signs(chosen), _NEAREST)[0]
-        seen = observe(many, chosen, nearest, rivals, shipped().calibrations)
+        seen = observe(many, chosen, nearest, rivals, shipped().network)
     return Outcome(output=pack({name: np.array(found, np.intp) for name, found in vars(seen).items()}))
 
 

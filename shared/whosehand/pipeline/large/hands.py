@@ -90,7 +90,7 @@ def cut_blocks(cache: WorkerCache, job: Job, task: Task) -> Outcome:
 
 def join_groups(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     """Join the groups within some blocks, and give for each group the first of those that it is now one with."""
-    now, calibrations = Grouping.of(steps.shared_by_parent(cache, task)), shipped().calibrations
+    now, network = Grouping.of(steps.shared_by_parent(cache, task)), shipped().network
     fetch = tables.fetching(now.table(cache, job), now.slots)
     name, found = (job.id, task.parent_id, now.turn), []
     by_group = cache.largest((*name, "groups"), partial(ByWriter, now.labels))
@@ -100,9 +100,9 @@ def join_groups(cache: WorkerCache, job: Job, task: Task) -> Outcome:
             rivals = cache.prepared((*name, "rivals"), lambda: averages(fetch, by_group, cohort).vectors)
             hands = averages(fetch, by_group, block)
             crowded = grouping.crowding_among(hands.vectors, block, rivals, cohort)
-            joined = grouping.join_hands(hands, by_group.sizes[block], crowded, count, calibrations)
+            joined = grouping.join_hands(hands, by_group.sizes[block], crowded, count, network)
         else:
-            joined = grouping.join_certain(fetch(block), calibrations)
+            joined = grouping.join_certain(fetch(block), network)
         found.append(block[np.unique(joined, return_index=True)[1]][joined])
     return Outcome(output=pack({"groups": np.concatenate(blocks), "joined": np.concatenate(found)}))
 

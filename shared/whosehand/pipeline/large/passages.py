@@ -68,7 +68,7 @@ def place_passages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
             many, index = cache.largest((job.id, task.parent_id, "hands"), partial(_prepare, table, main))
             (near,), _ = index.nearest(signs := signs_of(other.vectors), _NEAREST)
             listed = Shortlist(many, other, np.sort(near[near >= 0]), _HANDS)
-            scores, unlisted = listed.score(shipped().calibrations)
+            scores, unlisted = listed.score(shipped().network)
             log_ratios = np.resize(unlisted, many.count)
             log_ratios[listed.writers] = scores.writers
             hand = likely_hand(log_ratios, own)
@@ -96,7 +96,7 @@ def letter_hands(cache: WorkerCache, job: Job, task: Task) -> Outcome:
         keys = main.table(cache, job).keys(main.slots[pages])
         read = zip(passages_of(cache, method_for(job.options).version, keys), left[block] - starts[pages], strict=True)
         passages: Profiles = profiles([page[place].signature for page, place in read])
-        found[left[block]] = found.max() + 1 + find_hands(passages, shipped().calibrations)
+        found[left[block]] = found.max() + 1 + find_hands(passages, shipped().network)
     order = np.argsort(main.slots)
     shared = {"slots": main.slots[order], "starts": starts[order], "hands": with_mains_first(found, starts)}
     return spans.sharing_out(cache, job, Step.LIST_PASSAGES, _LISTED_PER_TASK, int(counts.max(initial=1)), shared)
