@@ -3,8 +3,10 @@
 `python -m tests.upgrades.signatures` stores it anew. It refuses while a result has changed and its revision has not.
 """
 
+import hashlib
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -13,6 +15,7 @@ from whosehand import Options
 from whosehand.ink.handwriting import find_ink
 from whosehand.methods.protocol import Page
 from whosehand.methods.registry import DEFAULT_METHOD, METHODS, method_for
+from whosehand.methods.strokes import descriptors, gradients
 from whosehand.methods.versions import PAGE_REVISION
 from whosehand.reading.scans import open_scan
 
@@ -31,16 +34,24 @@ _MOST_KEPT = 2_000  # numbers of one array
 
 
 def compute():
-    """Arrays by `STAGE/PAGE/NAME`, and each stage's version under `STAGE`."""
+    """Arrays by `STAGE/PAGE/NAME`, and each stage's version under `STAGE`.
+
+    `strokes` describes a sample of the ink, and one pixel more draws another sample. So here it describes all the ink,
+    and its choice among fixed places is stored beside that.
+    """
     methods = {name: method_for(Options(method=name)) for name in METHODS}
     made = {"reading": str(PAGE_REVISION), "ink": str(PAGE_REVISION)} | {n: m.version for n, m in methods.items()}
+    chosen = gradients.thin_out(np.arange(20_000), descriptors._POINTS)
+    made["strokes/any page/sample"] = hashlib.sha256(str(chosen.tolist()).encode()).hexdigest()
     for path in PAGES:
         with path.open("rb") as file, open_scan(file) as scan:
             grey = scan.read(1).pixels
         made[f"reading/{path.name}/grey"] = cv2.blur(grey, (3, 3))[::6, ::6]
         made[f"ink/{path.name}/ink"] = find_ink(grey)
         for name, method in methods.items():
-            for part, array in method.sign(Page(grey)).items():
+            with patch.object(descriptors, "_POINTS", grey.size):
+                signature = method.sign(Page(grey))
+            for part, array in signature.items():
                 made[f"{name}/{path.name}/{part}"] = array.ravel()[:: array.size // _MOST_KEPT + 1]
                 made[f"{name}/{path.name}/{part} shape"] = str(array.shape)
     return {name: np.asarray(value) for name, value in made.items()}
