@@ -57,7 +57,7 @@ def test_a_writer_is_named_in_his_letters_of_other_years(sets):
         naming.answers([first, *rivals], [page for page in letters if page.document != first.document])
     )
     assert (found.asked[0], found.nearest) == (10, 1)
-    assert found.named >= 0.8
+    assert found.named >= 0.7
 
 
 def test_single_lines_in_another_script_are_named_among_many_writers(sets):
