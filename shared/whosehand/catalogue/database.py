@@ -5,11 +5,12 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, inspect, make_url, select, text
+from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event, exc, inspect, make_url, select, text
 
 from whosehand.catalogue.schema import locks
 from whosehand.errors import ReadOnly, TooLarge, Unreachable, UnusableInput
@@ -196,17 +197,21 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any
     """
     if not rows:
         return 0
-    if connection.dialect.name == "sqlite":
+    statement = _upserting(connection.dialect.name, table, overwrite)
+    return connection.execute(statement, rows, execution_options={"preserve_rowcount": True}).rowcount
+
+
+@cache
+def _upserting(dialect: str, table: Table, overwrite: Sequence[str]) -> Insert:
+    if dialect == "sqlite":
         from sqlalchemy.dialects.sqlite import insert
     else:
         from sqlalchemy.dialects.postgresql import insert  # type: ignore[assignment]
     statement = insert(table)
-    if overwrite:
-        changes = {name: statement.excluded[name] for name in overwrite}
-        statement = statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
-    else:
-        statement = statement.on_conflict_do_nothing()
-    return connection.execute(statement, rows, execution_options={"preserve_rowcount": True}).rowcount
+    if not overwrite:
+        return statement.on_conflict_do_nothing()
+    changes = {name: statement.excluded[name] for name in overwrite}
+    return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
 
 
 def lock(connection: Connection, name: str) -> None:

@@ -6,7 +6,7 @@ A store may hold other people's files, or scans that a lost catalogue knew. So o
 import uuid
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 
 from whosehand.catalogue.database import chunks, upsert
 from whosehand.catalogue.schema import counters, discards
@@ -14,6 +14,8 @@ from whosehand.catalogue.schema import counters, discards
 _LOG = "log/"  # starts a note that SQLite's log may hold erased rows; any other name is a key or a prefix
 _ERASURES = "erasures"
 _ERASURES_SO_FAR = select(counters.c.value).where(counters.c.name == _ERASURES)
+_HELD = select(discards.c.name).where(discards.c.name == bindparam("name"))
+_TAKE = delete(discards).where(discards.c.name.in_(bindparam("names"))).returning(discards.c.name)
 
 
 def add(connection: Connection, names: Iterable[str]) -> None:
@@ -26,13 +28,12 @@ def listed(connection: Connection) -> list[str]:
 
 
 def holds(connection: Connection, name: str) -> bool:
-    return connection.scalar(select(discards.c.name).where(discards.c.name == name)) is not None
+    return connection.scalar(_HELD, {"name": name}) is not None
 
 
 def take(connection: Connection, names: Iterable[str]) -> list[str]:
     """Strike names off and return those that were listed. Whoever else wants one waits for this transaction."""
-    taking = delete(discards).returning(discards.c.name)
-    return [name for chunk in chunks(names) for name in connection.scalars(taking.where(discards.c.name.in_(chunk)))]
+    return [name for chunk in chunks(names) for name in connection.scalars(_TAKE, {"names": chunk})]
 
 
 def count_erasure(connection: Connection) -> None:

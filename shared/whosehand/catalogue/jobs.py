@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, RowMapping, select, update
+from sqlalchemy import Connection, RowMapping, bindparam, select, update
 
 from whosehand.catalogue import clock, decisions, members
 from whosehand.catalogue.database import upsert
@@ -18,6 +18,7 @@ from whosehand.records.rows import Stored
 
 _LISTS = ("unused", "left_out")
 _BRIEF = [column for column in jobs.c if column.name in Job.model_fields and column.name not in _LISTS]
+_GET = select(*_BRIEF).where(jobs.c.id == bindparam("id"))
 
 
 def create(connection: Connection, request: Request, fingerprint: str, key: str | None) -> tuple[str, bool]:
@@ -57,8 +58,7 @@ def create(connection: Connection, request: Request, fingerprint: str, key: str 
 
 def get(connection: Connection, job_id: str, *, lock: bool = False, lists: bool = True) -> Job:
     """Fetch a job. Its lists of unused pages and left-out files, which may be long, come once it has ended."""
-    brief = select(*_BRIEF).where(jobs.c.id == job_id)
-    row = connection.execute(brief.with_for_update(key_share=True) if lock else brief).mappings().first()
+    row = connection.execute(_GET.with_for_update(key_share=True) if lock else _GET, {"id": job_id}).mappings().first()
     if row is None:
         raise NotFound(f"There is no job {job_id}. `whosehand jobs` lists them.")
     if row["state"] == "running" or not lists:

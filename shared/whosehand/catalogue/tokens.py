@@ -4,11 +4,14 @@ import hashlib
 import secrets
 import time
 
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, insert, select, update
 
 from whosehand.catalogue.schema import tokens
 from whosehand.errors import NotFound
 from whosehand.records.inventory import Token
+
+_LISTED = select(*tokens.c[tuple(Token.model_fields)]).order_by(tokens.c.created)
+_VALID = _LISTED.where(tokens.c.digest == bindparam("digest"), tokens.c.revoked.is_(None))
 
 
 def create(connection: Connection, name: str, writable: bool) -> tuple[Token, str]:
@@ -21,7 +24,8 @@ def create(connection: Connection, name: str, writable: bool) -> tuple[Token, st
 
 def find(connection: Connection, secret: str) -> Token | None:
     """Return the token with this secret, unless it was revoked."""
-    return next(iter(listed(connection, tokens.c.digest == _digest(secret), tokens.c.revoked.is_(None))), None)
+    row = connection.execute(_VALID, {"digest": _digest(secret)}).mappings().first()
+    return None if row is None else Token.model_validate(dict(row))
 
 
 def revoke(connection: Connection, name: str) -> list[Token]:
@@ -34,8 +38,7 @@ def revoke(connection: Connection, name: str) -> list[Token]:
 
 
 def listed(connection: Connection, *conditions: ColumnElement[bool]) -> list[Token]:
-    found = select(*tokens.c[tuple(Token.model_fields)]).where(*conditions).order_by(tokens.c.created)
-    return [Token.model_validate(dict(row)) for row in connection.execute(found).mappings()]
+    return [Token.model_validate(dict(row)) for row in connection.execute(_LISTED.where(*conditions)).mappings()]
 
 
 def _digest(secret: str) -> str:
