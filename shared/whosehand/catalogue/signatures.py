@@ -4,11 +4,16 @@ import zlib
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, bindparam, delete, func, select
 
 from whosehand.catalogue import slots
 from whosehand.catalogue.database import chunks, upsert
 from whosehand.catalogue.schema import IS_UNREAD, pages, signatures
+
+_FORGET_FAILURES = delete(signatures).where(signatures.c.verdict == "failed")
+_FORGET_FAILURES_OF_SCAN = _FORGET_FAILURES.where(
+    signatures.c.page_key.in_(select(pages.c.key).where(pages.c.checksum == bindparam("scan")))
+)
 
 
 class SignatureStatus(NamedTuple):
@@ -99,10 +104,10 @@ def drop(connection: Connection, which: Iterable[tuple[str, str]]) -> None:
 
 def forget_failures(connection: Connection, checksum: str | None = None) -> None:
     """Have the failed pages of one scan, or of all, tried again when they are next needed."""
-    failures = delete(signatures).where(signatures.c.verdict == "failed")
-    if checksum is not None:
-        failures = failures.where(signatures.c.page_key.in_(select(pages.c.key).where(pages.c.checksum == checksum)))
-    connection.execute(failures)
+    if checksum is None:
+        connection.execute(_FORGET_FAILURES.where(IS_UNREAD))  # by its index, or every signature would be read
+    else:
+        connection.execute(_FORGET_FAILURES_OF_SCAN, {"scan": checksum})
 
 
 def count_by_version(connection: Connection) -> dict[str, int]:
