@@ -8,11 +8,13 @@ from collections.abc import Callable
 from flask import Flask
 
 from whosehand.archive.local import DirectArchive
+from whosehand.buffers import keep_buffers
 from whosehand.errors import UsageError
 from whosehand.settings import MAX_SCAN_BYTES
 from whosehand_services.app import create_app
 
 _THREADS = 16
+_KEPT_BYTES = 2 * 2**20
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -44,5 +46,6 @@ def run(open_archive: Callable[[], DirectArchive], listener: socket.socket, proc
 
 
 def _app(archive: DirectArchive) -> Flask:
+    keep_buffers(_KEPT_BYTES)
     archive.resume()
     return create_app(archive)

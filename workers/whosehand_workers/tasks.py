@@ -13,10 +13,10 @@ from pathlib import Path
 
 from celery import current_app, shared_task, signals
 
+from whosehand.buffers import keep_buffers
 from whosehand.errors import Unreachable
 from whosehand.pipeline.execute import Executor
 from whosehand.pipeline.outcome import Step
-from whosehand.pipeline.page_buffers import keep_page_buffers
 from whosehand_workers import deployment
 from whosehand_workers.dispatcher import Dispatcher
 from whosehand_workers.queues import Queues
@@ -32,7 +32,7 @@ class PoolWorker:
     """The connections of one pool process."""
 
     def __init__(self, settings: Settings) -> None:
-        keep_page_buffers()
+        keep_buffers()
         self._stores = stores = deployment.connect(settings)
         self._queues = Queues(settings.redis_url)
         self._executor, self._dispatcher = Executor(stores), Dispatcher(stores.catalogue, self._queues)

@@ -12,10 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, cast
 
+from whosehand.buffers import keep_buffers
 from whosehand.catalogue.tasks import ReadyTask
 from whosehand.errors import Unreachable, WhosehandError
 from whosehand.pipeline.outcome import Step
-from whosehand.pipeline.page_buffers import keep_page_buffers
 from whosehand.settings import ONE_THREAD
 from whosehand.stores import Stores
 
@@ -82,7 +82,7 @@ class PoolProcess:
 def _serve(folder: Path, durable: bool) -> None:
     """Work until the input ends, which it also does when the parent is killed."""
     answers = os.dup(1)
-    keep_page_buffers()
+    keep_buffers()
     os.dup2(2, 1)  # whatever a library prints must not be taken for an answer
     from whosehand.pipeline.execute import Executor
 
