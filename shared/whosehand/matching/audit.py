@@ -66,21 +66,23 @@ def observe(many: ManyCandidates, indices: Labels, nearest: Labels, rivals: Labe
         nearest: For each of `indices`, its nearest few references, nearest first; -1 for none.
         rivals: The same among a few references of each writer, so that other writers' are always among them.
     """
-    by_writer, seen = many.by_writer, Observed([], [], [])
-    for index, close, others in zip(indices.tolist(), nearest, rivals, strict=True):
-        page, label = many.fetch(np.array([index])), int(by_writer.labels[index])
+    by_writer, seen, pages = many.by_writer, Observed([], [], []), many.fetch(indices)
+    to_cohort = many.to_cohort(pages.vectors)
+    for place, (index, close, others) in enumerate(zip(indices.tolist(), nearest, rivals, strict=True)):
+        page, label = pages[[place]], int(by_writer.labels[index])
         close, others = close[(close >= 0) & (close != index)], others[others >= 0]
         if len(earlier := close[close < index][:_COPIES]):
             seen.duplicates.extend((index, int(earlier[at])) for at in copies_among(many.fetch(earlier), page)[:1])
         others = others[by_writer.labels[others] != label][:_RIVALS]
         own = by_writer.of(label)
         near = np.unique(np.concatenate([close[:_COPIES], others, by_writer.of(label, FEW_EACH)]))
-        shortlist = Shortlist(many, page, near, _WRITERS)
+        shortlist = Shortlist(many, page, near, _WRITERS, to_cohort[place])
         scores, _ = shortlist.score(network, own)
         found = _lookalikes(scores, shortlist.references, shortlist.labels, many.count)
         seen.lookalikes.extend((index, other) for other in found)
         if len(own) > 1:
-            shortlist = shortlist if label in shortlist.writers else Shortlist(many, page, near, len(near))
+            if label not in shortlist.writers:
+                shortlist = Shortlist(many, page, near, len(near), to_cohort[place])
             if shortlist.score(network, [index])[0].writers[shortlist.writers == label][0] < _SUPPORT:
                 seen.unsupported.append(index)
     return seen

@@ -10,7 +10,7 @@ import numpy as np
 from whosehand.matching.candidates import COHORT, Candidates, Match, Scores, Writers, highest
 from whosehand.matching.confidence import Floats
 from whosehand.matching.network import Network
-from whosehand.matching.profiles import Labels, Profiles, spread
+from whosehand.matching.profiles import Labels, Profiles, Vectors, spread
 from whosehand.matching.weighing import crowding
 
 Fetch = Callable[[Labels], Profiles]
@@ -59,6 +59,11 @@ class ManyCandidates:
             fetch, by_writer, Candidates(fetch(chosen), np.searchsorted(in_cohort, by_writer.labels[chosen])), in_cohort
         )
 
+    def to_cohort(self, questions: Vectors) -> Floats:
+        """Give the similarity of each page to each writer of the cohort. Many at once cost far less than each alone."""
+        singly, joined = (questions @ each.vectors.T for each in (self.cohort.references, self.cohort.joined))
+        return np.maximum([self.cohort.best_by_writer(row) for row in singly], joined)
+
     def whole(self, writer: int) -> tuple[Profiles, float]:
         """Give `join` of all a writer's references."""
         if writer not in self._wholes:
@@ -80,9 +85,12 @@ class Shortlist:
     Args:
         near: Indices of references, in rising order, among which those writers' nearest are.
         most: How many writers to keep.
+        to_cohort: The page's row of `ManyCandidates.to_cohort`, if that has been worked out.
     """
 
-    def __init__(self, many: ManyCandidates, question: Profiles, near: Labels, most: int) -> None:
+    def __init__(
+        self, many: ManyCandidates, question: Profiles, near: Labels, most: int, to_cohort: Floats | None = None
+    ) -> None:
         self._many, self._question, vector = many, question, question.vectors[0]
         pages = many.fetch(near)
         similarities = pages.vectors @ vector
@@ -92,12 +100,10 @@ class Shortlist:
         self.references = near[kept]
         self.writers, self.labels = np.unique(writers[labels[kept]], return_inverse=True)
         self._similarities, self._quality = similarities[kept], pages.quality[kept]
-        self._unlisted = ~np.isin(many.in_cohort, self.writers)
-        cohort = many.cohort
-        by_cohort = np.maximum(
-            cohort.best_by_writer(cohort.references.vectors @ vector), cohort.joined.vectors @ vector
-        )
-        self._cohort_similarities = by_cohort[self._unlisted]
+        is_same = many.in_cohort[:, None] == self.writers
+        self._unlisted, self._is_in_cohort = ~is_same.any(axis=1), is_same.any(axis=0)
+        to_cohort = many.to_cohort(question.vectors)[0] if to_cohort is None else to_cohort
+        self._cohort_similarities = to_cohort[self._unlisted]
 
     def score(self, network: Network, without: Collection[int] = ()) -> tuple[Scores, Floats]:
         """Score the page as if the references at the indices `without` were absent.
@@ -122,7 +128,7 @@ class Shortlist:
             np.append(crowded, many.cohort.crowding[self._unlisted]),
         )
         similarities = np.where(np.isin(self.references, hidden), -np.inf, self._similarities)
-        typical = np.append(np.isin(self.writers, many.in_cohort), np.ones(len(others), bool))
+        typical = np.append(self._is_in_cohort, np.ones(len(others), bool))
         match = Match(self._question, similarities, self._quality, self.labels, writers, typical)
         enrolled = many.count - int(np.count_nonzero(sizes == 0))
         found = match.scores(network, np.append(sizes, np.ones(len(others))), enrolled)
