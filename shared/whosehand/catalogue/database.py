@@ -4,13 +4,26 @@ import shutil
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event, exc, inspect, make_url, select, text
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Insert,
+    Table,
+    create_engine,
+    event,
+    exc,
+    inspect,
+    make_url,
+    select,
+    text,
+)
 
 from whosehand.catalogue.schema import locks
 from whosehand.errors import ReadOnly, TooLarge, Unreachable, UnusableInput
@@ -21,6 +34,7 @@ REVISION = "0005"
 """The newest migration. Knowing it spares every start the import of Alembic."""
 
 _BUSY_SECONDS = 60
+_READING_KILOBYTES, _WRITING_KILOBYTES = 2_000, 128_000  # of SQLite's cache. Many connections read, but one writes.
 _PATIENCE = {"connect_timeout": 5, "tcp_user_timeout": 30_000}
 _PAST_A_LIMIT = "54000"  # PostgreSQL's code for, among others, a value too long for an index
 
@@ -88,7 +102,8 @@ class Catalogue:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")  # a reader that turns writer would not wait its turn
             else:  # a frozen worker must not hold a job's lock
                 connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '60s'")
-            yield connection
+            with _large_cache(connection) if self._sqlite else nullcontext():
+                yield connection
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -160,6 +175,18 @@ def _sqlite(url: URL, durable: bool) -> Engine:
             connection.execute(f"PRAGMA {pragma}")
 
     return engine
+
+
+@contextmanager
+def _large_cache(connection: Connection) -> Iterator[None]:
+    """Let SQLite keep the indexes that a long transaction changes, rather than write and read them for each row."""
+    driver = cast(sqlite3.Connection, connection.connection.driver_connection)
+    driver.execute(f"PRAGMA cache_size=-{_WRITING_KILOBYTES}")
+    try:
+        yield
+    finally:
+        with suppress(sqlite3.ProgrammingError):  # an interruption has closed it
+            driver.execute(f"PRAGMA cache_size=-{_READING_KILOBYTES}")
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
