@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, literal, select, update
+from pydantic_core import from_json
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, literal, select, tuple_, update
 
 from whosehand.catalogue import searching
 from whosehand.catalogue.database import chunks
@@ -14,6 +15,7 @@ from whosehand.catalogue.schema import jobs, members, pages
 from whosehand.records.entries import Entry
 
 _AT_A_TIME = 2_000
+_PLACE = tuple_(members.c.position, members.c.number)
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def add_stored(connection: Connection, job_id: str, keys: Iterable[str], *, labe
         values = []
         for key in (key for key in chunk if key in stored and (stored[key][1] or not labelled)):
             text, writer = stored[key]
-            entry = json.loads(text)  # a record would take several times as long, for each of a million
+            entry = from_json(text)  # a record would take several times as long, for each of a million
             values.append(
                 {
                     "job_id": job_id,
@@ -124,8 +126,7 @@ def asked_keys(connection: Connection, job_id: str) -> Iterator[str]:
 
 def starting_at(connection: Connection, job_id: str, position: int, number: int, most: int) -> list[Member]:
     """Return up to `most` of the pages that a job asks about, from a position and number on."""
-    onward = members.c.position >= position, (members.c.position > position) | (members.c.number >= number)
-    return _select(connection, members.c.job_id == job_id, ~members.c.known, *onward, limit=most)
+    return _select(connection, members.c.job_id == job_id, ~members.c.known, (position, number) <= _PLACE, limit=most)
 
 
 def with_keys(connection: Connection, job_id: str, keys: Iterable[str | None]) -> list[Member]:
@@ -214,6 +215,12 @@ def set_questions(connection: Connection, job_id: str, questions: Iterable[Seque
 
 def set_outcomes(connection: Connection, job_id: str, outcomes: Iterable[tuple[Member, str]]) -> None:
     _set(connection, job_id, "outcome", outcomes)
+
+
+def set_outcome_between(connection: Connection, job_id: str, first: Member, last: Member, outcome: str) -> None:
+    """Give one outcome to two pages, and to all those between them."""
+    between = (first.position, first.number) <= _PLACE, (last.position, last.number) >= _PLACE
+    connection.execute(update(members).where(members.c.job_id == job_id, *between).values(outcome=outcome))
 
 
 def set_every_outcome(connection: Connection, job_id: str, outcome: str) -> None:

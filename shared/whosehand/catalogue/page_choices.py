@@ -1,8 +1,8 @@
 """Choices among the archive's pages, as conditions, and what can be learnt of them without fetching them all."""
 
-import json
 from collections.abc import Iterator
 
+from pydantic_core import from_json
 from sqlalchemy import ColumnElement, Connection, select, true
 
 from whosehand.catalogue.schema import members, pages, signatures, slots
@@ -35,7 +35,7 @@ def places(connection: Connection, choice: Choice) -> Iterator[tuple[str, int, s
     for key, stored in connection.execute(
         select(*pages.c["key", "entry"]).where(choice).execution_options(yield_per=2_000)
     ):
-        entry = json.loads(stored)
+        entry = from_json(stored)
         yield entry["source"], entry.get("page") or 1, key
 
 

@@ -17,6 +17,8 @@ from whosehand.records.rows import ROW_TYPES, Attribution, Kind, Row
 IS_LATEST = (results.c.job_id == pages.c.answer_job) & (results.c.position == pages.c.answer_position)
 """Joins a page to its latest answer: the last one stored that is not a failure."""
 
+Prepared = dict[str, object]
+
 _FAILED = results.c.verdict == "failed"
 
 
@@ -36,25 +38,32 @@ class Result(NamedTuple):
 
 def add(connection: Connection, job_id: str, new: Iterable[tuple[int, Result]]) -> None:
     """Store rows at positions that are free, or that failed rows hold."""
+    add_prepared(connection, job_id, (prepared(job_id, position, result) for position, result in new))
+
+
+def prepared(job_id: str, position: int, result: Result) -> Prepared:
+    """Work out a row's columns. That needs no transaction, so other writers need not wait for it."""
+    verdict = result.listed_under
+    return {
+        "job_id": job_id,
+        "position": position,
+        "page_key": result.page_key,
+        "other_key": result.other_key,
+        "verdict": verdict,
+        "stands_as": verdict if isinstance(result.row, Attribution) else None,
+        "asked_as": _asked_as(result.row),
+        "record": result.row.model_dump_json(exclude_defaults=True),
+    }
+
+
+def add_prepared(connection: Connection, job_id: str, new: Iterable[Prepared]) -> None:
+    """Store `prepared` rows, as `add` does."""
     for chunk in chunks(new):
-        positions = [position for position, _ in chunk]
+        positions = [row["position"] for row in chunk]
         connection.execute(
             delete(results).where(results.c.job_id == job_id, results.c.position.in_(positions), _FAILED)
         )
-        values = [
-            {
-                "job_id": job_id,
-                "position": position,
-                "page_key": result.page_key,
-                "other_key": result.other_key,
-                "verdict": result.listed_under,
-                "stands_as": result.listed_under if isinstance(result.row, Attribution) else None,
-                "asked_as": _asked_as(result.row),
-                "record": result.row.model_dump_json(exclude_defaults=True),
-            }
-            for position, result in chunk
-        ]
-        connection.execute(insert(results), values)
+        connection.execute(insert(results), chunk)
 
 
 def asked_under(row: Attribution) -> tuple[object, ...]:

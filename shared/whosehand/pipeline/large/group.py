@@ -12,7 +12,7 @@ from whosehand.pipeline.worker_cache import WorkerCache
 from whosehand.questions import group
 from whosehand.records.jobs import Job
 
-_PAGES_PER_TASK = 2_000
+_PAGES_PER_TASK = 8_000  # Each transaction rewrites much of an index, so fewer of them are quicker.
 
 
 def plan(cache: WorkerCache, job: Job) -> Outcome:

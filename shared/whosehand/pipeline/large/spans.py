@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice
 
 import numpy as np
 from sqlalchemy import Connection
@@ -51,18 +51,22 @@ def pages_of(cache: WorkerCache, job: Job, task: Task) -> JobPages:
 def storing(job_pages: JobPages, task: Task, answer: Callable[[Member], Iterable[Result]]) -> Outcome:
     """Give the outcome that stores the rows of a task's span, but for pages that had theirs before a retry."""
     *_, first, stride = unpack(task.payload or b"")["span"].tolist()
-    job, rows = job_pages.job, dict[int, list[Result]]()
+    job, rows, outcomes = job_pages.job, dict[int, list[results.Prepared]](), dict[int, str]()
     for place, member in enumerate(job_pages.asked, first):
         status = job_pages.status(member)
+        outcomes[place] = status.verdict
         found = answer(member) if status.verdict == "read" else filter(None, [unanswered(job, member, *status)])
-        rows[place] = list(map(job_pages.with_turn, found))
+        numbered = enumerate(map(job_pages.with_turn, found), place * stride)
+        rows[place] = [results.prepared(job.id, position, row) for position, row in numbered]
 
     def record(connection: Connection) -> None:
         span = range(first * stride, (first + len(rows)) * stride)
         finished = {position // stride for position in results.finished_positions(connection, job.id, span)}
-        new = {place: member for place, member in enumerate(job_pages.asked, first) if place not in finished}
-        results.add(connection, job.id, (row for place in new for row in enumerate(rows[place], place * stride)))
-        members.set_outcomes(connection, job.id, ((each, job_pages.status(each).verdict) for each in new.values()))
+        results.add_prepared(connection, job.id, (row for at in rows if at not in finished for row in rows[at]))
+        for outcome, run in groupby(rows, lambda place: None if place in finished else outcomes[place]):
+            if outcome:
+                alike = [job_pages.asked[place - first] for place in run]
+                members.set_outcome_between(connection, job.id, alike[0], alike[-1], outcome)
 
     return Outcome([record])
 
