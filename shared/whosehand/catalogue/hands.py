@@ -41,6 +41,14 @@ def grouped_among(connection: Connection, names: Iterable[str], keys: Iterable[s
     }
 
 
+def grouped_shown_in(connection: Connection, names: Iterable[str]) -> dict[str, str]:
+    """Return the machine's hand for the pages that users see in some hands."""
+    found = select(pages.c.key, pages.c.grouped_as).where(pages.c.grouped_as.is_not(None))
+    return {
+        key: hand for chunk in chunks(names) for key, hand in connection.execute(found.where(pages.c.hand.in_(chunk)))
+    }
+
+
 def set_grouped(connection: Connection, changes: Iterable[tuple[str, str]]) -> None:
     """Give pages, by key, the machine's hand. They are shown in it too, until `publish` says otherwise."""
     _set(connection, changes, "grouped_as", "hand")

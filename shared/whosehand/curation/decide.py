@@ -142,8 +142,5 @@ def _on_hands(connection: Connection, choice: Choice) -> Decision:
             "Say whose the merged hand is, with `whosehand … --writer`.",
             *named,
         )
-    machine = hands.grouped(connection)
-    shown = hands.of_pages(connection, machine)
-    held = {key: hand for key, hand in machine.items() if shown[key][0] in choice.hands}
-    writer = _present_name(connection, choice.writer)
+    held, writer = hands.grouped_shown_in(connection, choice.hands), _present_name(connection, choice.writer)
     return decisions.add(connection, choice, held, next((name for name in named if writer not in (None, name)), None))
