@@ -10,11 +10,14 @@ from itertools import count
 
 import numpy as np
 import pytest
+from sqlalchemy import event
 
 from tests.pages import comparable
 from tests.planted import VERSION, InProcess, entry_of, hands_of, plant, signatures, store
 from whosehand import Choice, settings
 from whosehand.blobs.folder import FolderStore
+from whosehand.catalogue import reference_sets
+from whosehand.catalogue import signatures as stored_signatures
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.pages import key_of
 from whosehand.errors import Unreachable
@@ -156,6 +159,30 @@ def test_identify_names_whom_it_names_in_memory_and_follows_the_references(make,
     assert archive.ask("identify", PAGES + 5)[0].nearest != "newcomer"
 
 
+def test_a_worker_reads_again_only_the_references_that_share_a_part_with_one_that_is_gone(make, monkeypatch):
+    monkeypatch.setattr(reference_sets, "_PER_PART", 32)
+    archive, read, load = filled(make(), labels=LABELS), [], reference_sets.load_part
+    first = archive.ask("identify", 0)[0].candidates[0].reference
+    gone = next(number for number in range(PAGES) if key_of(entry_of(number)) == first)
+    archive.remove(id_of(gone))
+    monkeypatch.setattr(reference_sets, "load_part", lambda *given: read.append(load(*given)) or read[-1])
+    (row,) = archive.ask("identify", 0)
+    assert [{label.key[0] for label in part} for part in read] == [{first[0]}]
+    assert (row.candidates[0].writer, row.candidates[0].reference == first) == (LABELS[0], False)
+    with closing(InProcess(archive.stores)) as restarted:
+        assert comparable(restarted.ask("identify", 0)) == comparable([row])
+
+
+def test_a_worker_follows_a_reference_whose_signature_was_made_again(make):
+    archive, key = filled(make(), labels=LABELS), key_of(entry_of(200))
+    before = archive.ask("identify", 201)
+    with archive.stores.catalogue.writing() as connection:
+        stored_signatures.drop(connection, [(key, VERSION)])
+        store(connection, VERSION, {key: SIGNED[200]})
+    assert HANDS[200] == HANDS[201]
+    assert comparable(archive.ask("identify", 201)) == comparable(before)
+
+
 def with_notes(archive):
     """Give pages 10 and 20 a note by the hand of page 200, and pages 30 and 40 one by a hand that has no page."""
     notes = dict(zip((10, 20, 30, 40), signatures([HANDS[200]] * 2 + [900] * 2, 1000), strict=True))
@@ -215,6 +242,21 @@ def test_a_job_that_is_cancelled_midway_accounts_for_every_page_and_can_be_retri
     retried = archive.results(archive.retry(job.id))
     assert retried.job.account == {"read": PAGES - 1, "too_little_writing": 1}
     assert comparable(retried) == comparable(archive.ask(kind, top=2, rerank=False))
+
+
+def test_asking_again_about_one_page_takes_sqlite_no_more_steps_in_a_larger_archive(make):
+    def steps(size):
+        archive, counter = filled(make(), signatures(range(size))), count()
+        job = archive.ask("compare", 0, 1).job
+
+        @event.listens_for(archive.stores.catalogue._engine, "checkout")
+        def count_steps(connection, *_):
+            connection.set_progress_handler(lambda: next(counter) < 0, 1)
+
+        assert archive.wait(archive.rerun(job.id)).state == "done"
+        return next(counter)
+
+    assert 0 < steps(1_000) < 1.1 * steps(10)
 
 
 def test_erasure_reaches_the_shards_and_what_was_learnt_from_the_page(make, url):

@@ -85,9 +85,12 @@ def part_names(connection: Connection, digest: str) -> list[str]:
     return _split(names)
 
 
-def size(connection: Connection, names: Sequence[str]) -> int:
-    """Count the references in some parts."""
-    return sum(connection.scalars(select(reference_parts.c.size).where(reference_parts.c.name.in_(names))))
+def parts_of(connection: Connection, digest: str) -> list[Part]:
+    """Return a set's parts, with the sizes that they have now."""
+    names = part_names(connection, digest)
+    found = select(*reference_parts.c["name", "size"]).where(reference_parts.c.name.in_(names))
+    sizes = dict[str, int](connection.execute(found).all())
+    return [Part(name, sizes.get(name, 0)) for name in names]
 
 
 def load_part(connection: Connection, name: str) -> list[Label]:

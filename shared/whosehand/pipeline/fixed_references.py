@@ -45,11 +45,12 @@ def of_job(cache: WorkerCache, job: Job) -> FixedReferences | None:
     with cache.catalogue.reading() as connection:
         if (digest := jobs.reference_set(connection, job.id)) is None:
             return None
-        parts = reference_sets.part_names(connection, digest)
-        size, epoch = reference_sets.size(connection, parts), slots.of_version(connection, method.version).epoch
+        parts, epoch = reference_sets.parts_of(connection, digest), slots.of_version(connection, method.version).epoch
+    size = sum(part.size for part in parts)
+    state = digest, size, epoch  # a set keeps its digest when a page is erased, and when that page comes back
     if size <= settings.IN_MEMORY or job.options.method != DEFAULT_METHOD:
-        return cache.prepared(("references", id(method), digest, epoch), lambda: _in_memory(cache, method, digest))
-    large = cache.largest((digest, epoch), lambda: LargeReferences(cache, method.version, parts, epoch))
+        return cache.prepared(("references", id(method), *state), lambda: _in_memory(cache, method, digest))
+    large = cache.largest(state, lambda: LargeReferences(cache, method.version, parts))
     return FixedReferences(digest, large.labels, large.keys, large.gallery, large)
 
 

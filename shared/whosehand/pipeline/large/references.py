@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whosehand.catalogue import pages, reference_sets, slots
-from whosehand.catalogue.reference_sets import Label
+from whosehand.catalogue.reference_sets import Label, Part
 from whosehand.errors import SignatureLost
 from whosehand.matching.candidates import COHORT
 from whosehand.matching.copies import SameInk, places_of
@@ -39,6 +39,8 @@ class _Part(NamedTuple):
     """The hashes of `places_of` each."""
     slots: NDArray[np.int32]
     signs: NDArray[np.uint8]
+    epoch: str = ""
+    """That of the signatures, when `slots` were last known to be right."""
 
 
 class _Computed(Sequence[T], Generic[T]):
@@ -73,13 +75,15 @@ class LargeReferences:
     Writers are numbered by the hashes of their ids. So the first are a fair sample, which a new writer seldom joins.
     """
 
-    def __init__(self, cache: WorkerCache, version: str, names: Sequence[str], epoch: str) -> None:
+    def __init__(self, cache: WorkerCache, version: str, wanted: Sequence[Part]) -> None:
         self._cache, self._version, self._table = cache, version, tables.vectors(cache, version)
         self._table.prepare()
-        wanted = [(name, epoch) for name in names]
-        cache.loaded_parts = {each: cache.loaded_parts[each] for each in wanted if each in cache.loaded_parts}
-        cache.loaded_parts |= {each: self._load(each[0]) for each in wanted if each not in cache.loaded_parts}
-        parts: list[_Part] = [cache.loaded_parts[each] for each in wanted]
+        names = [(version, *each) for each in wanted]
+        held = cache.loaded_parts = {name: cache.loaded_parts[name] for name in names if name in cache.loaded_parts}
+        for name, each in zip(names, wanted, strict=True):
+            part = held[name] if name in held and self._still_stands(held[name]) else self._load(each.name)
+            held[name] = part._replace(epoch=self._table.now.epoch)
+        parts: list[_Part] = [held[name] for name in names]
         self._parts, self._starts = parts, np.cumsum([0, *(len(part.keys) for part in parts)])
         self._places = np.concatenate([part.places for part in parts])
         self.keys, self.labels = _Keys(parts), _Computed(int(self._starts[-1]), partial(_label, parts, self._starts))
@@ -117,6 +121,13 @@ class LargeReferences:
             return Cohort(fetch(chosen), by_writer.labels[chosen], documents, signatures)
 
         return self._cache.prepared(("cohort", self._version, labels), learn)
+
+    def _still_stands(self, part: _Part) -> bool:
+        """Tell whether a part's pages have kept their slots, which they do unless a signature of theirs has gone."""
+        now = self._table.now
+        return part.epoch == now.epoch or (
+            part.slots.max(initial=-1) < now.slots and np.array_equal(self._table.take("key", part.slots), part.keys)
+        )
 
     def _load(self, name: str) -> _Part:
         with self._cache.catalogue.reading() as connection:
