@@ -23,7 +23,7 @@ import numpy as np
 import psutil
 
 from tests.planted import VERSION, entry_of, hands_of, plant, signatures
-from whosehand import Archive, Options
+from whosehand import Archive, Choice, Options
 from whosehand.catalogue import hands, metrics, pages, slots
 from whosehand.methods.protocol import Reference
 from whosehand.methods.strokes import questions
@@ -101,9 +101,10 @@ def watched():
 
 def run(archive, kind, *numbers, **options):
     with watched() as seen:
-        job = archive.wait(
-            archive.start(Request(kind=kind, scans=list(map(entry_of, numbers)), options=Options(**options)))
-        )
+        began = time.perf_counter()
+        job = archive.start(Request(kind=kind, scans=list(map(entry_of, numbers)), options=Options(**options)))
+        seen.submitting = time.perf_counter() - began
+        job = archive.wait(job)
     assert job.state == "done", job.error
     seen.job = job
     return seen
@@ -219,7 +220,10 @@ def whole(planted, kind, workers=1):
     shares = ", ".join(
         f"{step} {seconds / seen.wall / workers:.0%}" for step, seconds in spent.items() if seconds > seen.wall / 100
     )
-    seen.said = f"{seen.cpu:.1f} s; own memory {seen.memory:.2f} GB; of the wall time: {shares}"
+    seen.said = (
+        f"{seen.cpu:.1f} s; own memory {seen.memory:.2f} GB; "
+        f"of {seen.wall:.1f} s of wall time: submitting {seen.submitting / seen.wall:.0%}, {shares}"
+    )
     return seen
 
 
@@ -269,32 +273,66 @@ def in_memory(planted):
     yield "identify: " + naming_quality(named, own)
 
 
-def speed_up(wall_seconds):
-    """Compare wall times, which needs two idle cores."""
-    one, two = wall_seconds(1), wall_seconds(2)
-    return f"two workers are {one / two:.2f} times as quick as one ({two:.1f} and {one:.1f} s)"
+def tenfold(planted):
+    """Compare the whole-archive questions with those about a tenth of the pages, which are asked before and after."""
+    tenth = Planted(planted.folder.parent, planted.size // 10)
+    for kind in ("group", "audit"):
+        before, large, after = (whole(each, kind).cpu for each in (tenth, planted, tenth))
+        yield f"{kind} takes {2 * large / (before + after):.1f} times as long ({large:.1f} s; {before:.1f}, {after:.1f})"
+
+
+def speed_up(ask):
+    """Compare wall times, which needs two idle cores.
+
+    Each job leaves the catalogue larger, and so the next slower. The order of the runs shares that out evenly.
+    """
+    first, *two, last = map(ask, (1, 2, 2, 1))
+    whole_one, whole_two = (statistics.mean(each.wall for each in runs) for runs in ((first, last), two))
+    one, two = (statistics.mean(each.wall - each.submitting for each in runs) for runs in ((first, last), two))
+    return (
+        f"two workers are {whole_one / whole_two:.2f} times as quick as one ({whole_two:.1f} and {whole_one:.1f} s), "
+        f"or {one / two:.2f} times once the job is submitted"
+    )
 
 
 def group_by_two(planted):
-    yield speed_up(lambda workers: whole(planted, "group", workers).wall)
+    whole(planted, "group", 2)  # only the first has to give every page a hand
+    yield speed_up(lambda workers: whole(planted, "group", workers))
 
 
 def audit_by_two(planted):
-    yield speed_up(lambda workers: whole(planted, "audit", workers).wall)
+    yield speed_up(lambda workers: whole(planted, "audit", workers))
 
 
 def similar_by_two(planted):
-    def wall_seconds(workers):
+    def ask(workers):
         with Archive(planted.folder, workers=workers) as archive:
             run(archive, "similar", *range(4))
-            return run(archive, "similar", *range(1_000)).wall
+            return run(archive, "similar", *range(1_000))
 
-    yield "for 1,000 pages, " + speed_up(wall_seconds)
+    yield "for 1,000 pages, " + speed_up(ask)
+
+
+def upkeep(planted):
+    """Time what a person may do to an archive that has been grouped."""
+    with Archive(planted.folder, workers=1) as archive:
+        asked, gone = planted.asked[0], entry_of(planted.add(archive, 0, labelled=True)).id
+        run(archive, "identify", asked)
+        naming = Choice(action="name", hands=["Hand 1"], writer="writer-0", person="someone")
+        for what, act in {
+            "naming a hand": lambda: archive.decide(naming),
+            "removing a page": lambda: archive.remove(gone),
+            "the next identify": lambda: run(archive, "identify", asked),
+        }.items():
+            with watched() as seen:
+                act()
+            yield f"{what} {seen.cpu:.2f} s"
 
 
 def main():
     usual = group, audit, similar, find, identify
-    parts = {part.__name__: part for part in (*usual, in_memory, group_by_two, audit_by_two, similar_by_two)}
+    others = in_memory, tenfold, upkeep, group_by_two, audit_by_two, similar_by_two
+    parts = {part.__name__: part for part in (*usual, *others)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("pages", type=int)
