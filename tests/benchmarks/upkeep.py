@@ -3,7 +3,9 @@
 The signatures are synthetic, from `tests.planted`, and the catalogues are SQLite files.
 """
 
+import gc
 import io
+import statistics
 import tempfile
 import time
 import tracemalloc
@@ -28,29 +30,36 @@ def stores_in(folder):
     return stores
 
 
+def identified(folder, times):
+    archive = InProcess(stores_in(folder / f"identified-{times}"))
+    plant(archive.stores.catalogue, signatures(range(5)), [f"writer-{hand}" for hand in range(5)])
+    plant(archive.stores.catalogue, signatures([number % 8 for number in range(ASKED)], 5), first=5)
+    for _ in range(times):
+        archive.ask("identify")
+    return archive
+
+
 def export(folder):
-    def cost():
-        times = []
-        for _ in range(3):
-            began = time.process_time()
-            archive.export(io.BytesIO(), "csv")
-            times.append(time.process_time() - began)
+    """The two archives take turns, so that a change in the machine's speed meets both."""
+
+    def seconds(archive):
+        gc.collect()
+        began = time.process_time()
+        archive.export(io.BytesIO(), "csv")
+        return time.process_time() - began
+
+    def peak(archive):
         tracemalloc.start()
         archive.export(io.BytesIO(), "csv")
-        _, peak = tracemalloc.get_traced_memory()
+        _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
-        return min(times), peak
+        return most
 
-    with InProcess(stores_in(folder / "export")) as archive:
-        plant(archive.stores.catalogue, signatures(range(5)), [f"writer-{hand}" for hand in range(5)])
-        plant(archive.stores.catalogue, signatures([number % 8 for number in range(ASKED)], 5), first=5)
-        archive.ask("identify")
-        once = cost()
-        for _ in range(REPEATS - 1):
-            archive.ask("identify")
-        seconds, memory = (often / one for often, one in zip(cost(), once, strict=True))
+    with identified(folder, 1) as once, identified(folder, REPEATS) as often:
+        slower = statistics.median(seconds(often) / seconds(once) for _ in range(21))
+        larger = peak(often) / peak(once)
     print(
-        f"An export of {ASKED:,} pages identified {REPEATS} times: {seconds:.2f} of the time, {memory:.2f} of the peak"
+        f"An export of {ASKED:,} pages identified {REPEATS} times: {slower:.2f} of the time, {larger:.2f} of the peak"
     )
 
 
