@@ -78,12 +78,12 @@ def peak_megabytes(service):
     return {kind: max(map(peak, each)) for kind, each in processes(service).items() if kind != "client"}
 
 
-def timed(archive, scans, service=None, meanwhile=lambda job: None):
+def timed(archive, scans, service=None, meanwhile=lambda archive, job: None):
     print(f"{len(scans)} pages, {'service' if service else 'local runner'}", file=sys.stderr)
     before, began = cpu_seconds(service), time.perf_counter()
     job = archive.submit("identify", scans)
     sent = time.perf_counter()
-    meanwhile(job)
+    meanwhile(archive, job)
     rows = archive.results(job)
     ended, used = time.perf_counter(), cpu_seconds(service) - before
     assert len({row.checksum for row in rows if row.nearest}) == len(scans)
@@ -118,13 +118,13 @@ def main(pages, few, scan_folder, folder):
     _, warm_up, idle_questions, busy_questions, small, large = (list(islice(scans, size)) for size in sizes)
     known, busy = scan_folder / "known", []
 
-    def ask_meanwhile(job):
-        busy.append(median_answer_seconds(client, busy_questions))
-        assert client.job(job.id).state == "running", "the backlog ended before the questions did: give more --pages"
+    def ask_meanwhile(archive, job):
+        busy.append(median_answer_seconds(archive, busy_questions))
+        assert archive.job(job.id).state == "running", "the backlog ended before the questions did: give more --pages"
 
     with Archive(folder / "local", workers=2) as archive:
         warm(archive, known, warm_up)
-        local = timed(archive, large)
+        local = timed(archive, large, meanwhile=ask_meanwhile)
     with warm_service(folder / "one", 1, known, warm_up) as (service, client):
         one = timed(client, small, service)
     with warm_service(folder / "two", 2, known, warm_up) as (service, client):
@@ -154,7 +154,7 @@ def main(pages, few, scan_folder, folder):
         (
             "A single question behind the backlog against idle",
             "at most 3",
-            f"{busy[0] / idle:.2f} ({busy[0]:.2f} s and {idle:.2f} s)",
+            f"{busy[-1] / idle:.2f} ({busy[-1]:.2f} s and {idle:.2f} s)",
         ),
         (
             "CPU per page beyond the local runner's, all processes",
