@@ -278,7 +278,8 @@ def tenfold(planted):
     tenth = Planted(planted.folder.parent, planted.size // 10)
     for kind in ("group", "audit"):
         before, large, after = (whole(each, kind).cpu for each in (tenth, planted, tenth))
-        yield f"{kind} takes {2 * large / (before + after):.1f} times as long ({large:.1f} s; {before:.1f}, {after:.1f})"
+        small = (before + after) / 2
+        yield f"{kind} takes {large / small:.1f} times as long ({large:.1f} and {small:.1f} s)"
 
 
 def speed_up(ask):

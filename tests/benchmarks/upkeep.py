@@ -59,7 +59,7 @@ def export(folder):
         slower = statistics.median(seconds(often) / seconds(once) for _ in range(21))
         larger = peak(often) / peak(once)
     print(
-        f"An export of {ASKED:,} pages identified {REPEATS} times: {slower:.2f} of the time, {larger:.2f} of the peak"
+        f"Exporting {ASKED:,} pages identified {REPEATS} times: {slower:.2f} of the time, {larger:.2f} of the peak"
     )
 
 
