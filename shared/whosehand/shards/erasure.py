@@ -48,8 +48,22 @@ def learnt(table: Path, name: str, sources: Sequence[str], learn: Callable[[], b
 
 
 def delete(table: Path) -> None:
-    """Delete a table. Windows keeps the files that a process has mapped, until a later try."""
-    shutil.rmtree(table, ignore_errors=True)
+    """Delete a table, and what was learnt for it.
+
+    Windows keeps a shard that a process has mapped. It is left whole, so that erasures reach it until a later try.
+    """
+    is_any_kept = False
+    for path in list(table.glob("*")):
+        try:
+            if path.is_dir():
+                (path / "key").unlink(missing_ok=True)  # whoever maps one column maps them all
+                shutil.rmtree(path, ignore_errors=True)
+            elif path.name != _SOURCES:
+                path.unlink(missing_ok=True)
+        except PermissionError:
+            is_any_kept = True
+    if not is_any_kept:
+        shutil.rmtree(table, ignore_errors=True)
 
 
 def _erase_from(table: Path, catalogue: Catalogue, version: str, now: slots.SignatureSet) -> None:
