@@ -5,19 +5,22 @@ import io
 from contextlib import closing
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
 from tests.pages import whosehand
-from tests.planted import InProcess, entry_of, hands_of, plant, signatures
+from tests.planted import VERSION, InProcess, entry_of, hands_of, plant, signatures, store
 from whosehand import Choice
 from whosehand.blobs.folder import FolderStore
 from whosehand.catalogue import reference_sets, schema, snapshot
 from whosehand.catalogue.database import Catalogue
+from whosehand.catalogue.pages import key_of
 from whosehand.catalogue.reference_sets import Label
 from whosehand.errors import NotFound, Unreachable
+from whosehand.questions import PASSAGES
 from whosehand.records.jobs import Request
 from whosehand.records.rows import Attribution
 from whosehand.stores import CATALOGUE_FILE, Stores
@@ -26,11 +29,17 @@ HANDS = hands_of(24)
 ASKED = range(24, 28)
 
 
+def empty(folder, url=None):
+    folder.mkdir(exist_ok=True)
+    (catalogue := Catalogue(url or f"sqlite:///{folder / CATALOGUE_FILE}", durable=False)).migrate()
+    return InProcess(Stores(catalogue, FolderStore(folder / "blobs")))
+
+
 def opened(url, folder):
-    (catalogue := Catalogue(url, durable=False)).migrate()
+    catalogue = (archive := empty(folder, url)).stores.catalogue
     plant(catalogue, signatures(HANDS), [f"writer-{hand}" for hand in HANDS])
     plant(catalogue, signatures(HANDS[[0, 1, 22, 23]], 24), first=24)
-    return InProcess(Stores(catalogue, FolderStore(folder / "blobs")))
+    return archive
 
 
 @pytest.fixture
@@ -103,6 +112,20 @@ def test_pruning_keeps_what_stands_what_was_decided_on_and_every_name(archive):
         assert [len(reference_sets.load(connection, rows[0].references)) for rows in (seen, latest)] == [24, 22]
         with pytest.raises(NotFound):
             reference_sets.load(connection, needless[0][0].references)
+
+
+def sign_as(archive, version):
+    with archive.stores.catalogue.writing() as connection:
+        store(connection, version, {key_of(entry_of(number)): {"turned": np.array(0)} for number in ASKED})
+
+
+def test_pruning_keeps_the_job_whose_passage_was_decided_on_though_it_was_not_the_newest(archive):
+    sign_as(archive, PASSAGES.version(VERSION))
+    stood, seen = archive.ask("identify", *ASKED), archive.ask("passages", *ASKED)
+    archive.ask("passages", *ASKED)
+    archive.decide(Choice(action="confirm", pages=[seen[0].id], passage=1, job=seen.job.id, person="tester"))
+    archive.ask("identify", *ASKED)
+    assert {job.id for job in archive.prune_jobs(0)}.isdisjoint({stood.job.id, seen.job.id})
 
 
 def test_the_command_spares_recent_jobs_unless_told_otherwise(tmp_path):

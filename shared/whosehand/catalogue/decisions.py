@@ -29,13 +29,18 @@ class OnHands(NamedTuple):
 
 
 def add(
-    connection: Connection, choice: Choice, held: Mapping[str, str] | Change | None = None, overrules: str | None = None
+    connection: Connection,
+    choice: Choice,
+    held: Mapping[str, str] | Change | None = None,
+    overrules: str | None = None,
+    divided_by: str | None = None,
 ) -> Decision:
     """Store a choice whose pages are keys.
 
     Args:
         held: For hands, the pages to keep where the person saw them. For a writer, the change.
         overrules: The writer whom an earlier word had given.
+        divided_by: For a passage, the job that found it.
     """
     said = choice.model_dump(mode="json", exclude_defaults=True, exclude={"seen", "new_writer"})
     said |= {"overrules": overrules} if overrules else {}
@@ -51,7 +56,8 @@ def add(
         "held": json.dumps(held._asdict() if isinstance(held, Change) else held or {}),
         "date": clock.read(connection),
     }
-    values["rests_on"] = connection.scalar(select(pages.c.answer_job).where(pages.c.key == values["page_key"]))
+    answered_by = select(pages.c.answer_job).where(pages.c.key == values["page_key"])
+    values["rests_on"] = divided_by or connection.scalar(answered_by)
     return get(connection, connection.execute(insert(decisions).returning(decisions.c.id), values).scalar_one())
 
 

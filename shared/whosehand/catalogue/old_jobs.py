@@ -57,9 +57,11 @@ def behind_decisions(connection: Connection) -> set[str]:
     seen = select(decisions.c.id, decisions.c.date, jobs.c.kind, jobs.c.id, jobs.c.finished).select_from(decisions)
     earlier = jobs.c.created <= decisions.c.date
     by_member = (jobs.c.id == members.c.job_id) & earlier & (members.c.outcome != "failed")
+    dividing = select(jobs.c.id).where(jobs.c.kind == "passages").correlate(None)
+    names_no_answer = decisions.c.rests_on.is_(None) | decisions.c.rests_on.in_(dividing)
     queries = [
         seen.join(members, members.c.page_key == decisions.c.page_key).join(
-            jobs, by_member & (jobs.c.kind == "identify") & decisions.c.rests_on.is_(None)
+            jobs, by_member & (jobs.c.kind == "identify") & names_no_answer
         ),
         seen.join(pages, pages.c.key == decisions.c.page_key)  # a passage is a page of its own, in the same scan
         .join(members, members.c.checksum == pages.c.checksum)

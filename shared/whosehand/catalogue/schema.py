@@ -254,7 +254,7 @@ decisions = Table(
     Column("date", Double, nullable=False),
     Column("undone", Double),
     Column("undone_by", Text),
-    Column("rests_on", Text),  # the job that had given its page's latest answer
+    Column("rests_on", Text),  # the job that found its passage, or else had given its page's latest answer
     Column("made_with", BigInteger, index=True),  # the first of the decisions that were made in one go, on a document
     sqlite_autoincrement=True,
 )

@@ -83,8 +83,8 @@ def _on_page(connection: Connection, choice: Choice, passage: Passage | None) ->
     if choice.reference and not now.is_reference and (why := _why_unusable(connection, key)):
         raise UnusableInput(f"This page cannot serve as a reference, so nothing was saved. {why}")
     displaces = now.writer == writer if choice.action == "reject" else now.writer != writer
-    said = choice.model_copy(update={"writer": choice.writer or writer})
-    return decisions.add(connection, said, overrules=now.writer if displaces else None)
+    said, divided_by = choice.model_copy(update={"writer": choice.writer or writer}), passage.job if passage else None
+    return decisions.add(connection, said, overrules=now.writer if displaces else None, divided_by=divided_by)
 
 
 def _why_unusable(connection: Connection, key: str) -> str | None:
