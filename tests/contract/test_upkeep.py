@@ -13,13 +13,14 @@ from sqlalchemy import func, select
 
 from tests.pages import whosehand
 from tests.planted import VERSION, InProcess, entry_of, hands_of, plant, signatures, store
-from whosehand import Choice
+from whosehand import Choice, Options
 from whosehand.blobs.folder import FolderStore
 from whosehand.catalogue import reference_sets, schema, snapshot
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.pages import key_of
 from whosehand.catalogue.reference_sets import Label
 from whosehand.errors import NotFound, Unreachable
+from whosehand.methods.registry import method_for
 from whosehand.questions import PASSAGES
 from whosehand.records.jobs import Request
 from whosehand.records.rows import Attribution
@@ -126,6 +127,15 @@ def test_pruning_keeps_the_job_whose_passage_was_decided_on_though_it_was_not_th
     archive.decide(Choice(action="confirm", pages=[seen[0].id], passage=1, job=seen.job.id, person="tester"))
     archive.ask("identify", *ASKED)
     assert {job.id for job in archive.prune_jobs(0)}.isdisjoint({stood.job.id, seen.job.id})
+
+
+def test_pruning_jobs_costs_no_signature_that_this_release_uses(archive):
+    for version in (PASSAGES.version(VERSION), method_for(Options(method="patterns")).version, "gone"):
+        sign_as(archive, version)
+    among = archive.start(Request(kind="find", scans=[entry_of(0)], among=list(map(entry_of, ASKED))))
+    archive.ask("identify", *ASKED)
+    assert among.id in {job.id for job in archive.prune_jobs(0)}
+    assert [each.model for each in archive.prune()] == ["gone"]
 
 
 def test_the_command_spares_recent_jobs_unless_told_otherwise(tmp_path):

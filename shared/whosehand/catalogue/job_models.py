@@ -38,7 +38,6 @@ def of_running_jobs(connection: Connection) -> set[str]:
     return set(connection.scalars(found))
 
 
-def ever_asked(connection: Connection) -> list[tuple[str, Options]]:
-    """List each kind of job that the archive has had, with each set of options that it had."""
-    found = connection.execute(select(jobs.c.kind, jobs.c.options).distinct())
-    return [(kind, Options.model_validate_json(options)) for kind, options in found]
+def ever_asked(connection: Connection) -> list[Options]:
+    """List each set of options that the archive's jobs have."""
+    return list(map(Options.model_validate_json, connection.scalars(select(jobs.c.options).distinct())))
