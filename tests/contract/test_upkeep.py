@@ -19,6 +19,7 @@ from whosehand.catalogue import reference_sets, schema, snapshot
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.pages import key_of
 from whosehand.catalogue.reference_sets import Label
+from whosehand.curation.backup import back_up, restore
 from whosehand.errors import NotFound, Unreachable
 from whosehand.methods.registry import method_for
 from whosehand.questions import PASSAGES
@@ -175,6 +176,22 @@ def test_a_copy_of_the_catalogue_is_brought_up_to_date_by_writing_only_what_diff
         assert archive.prune_jobs(0)
         copy_again()
     assert written[1] == 0 < written[2] < written[0]
+
+
+def name(archive, number, writer):
+    return archive.decide(Choice(action="name", pages=[entry_of(number).id], writer=writer, person="tester"))
+
+
+def test_a_decision_after_a_restore_outranks_a_label_though_the_last_one_before_was_erased(url, tmp_path):
+    with opened(None, tmp_path / "old") as old, empty(tmp_path / "copy") as copy, empty(tmp_path, url) as new:
+        erased = name(old, 24, "Hugo")
+        old.start(Request(kind="enrol", scans=[entry_of(25, "Sand")]))
+        old.remove(entry_of(24).id)
+        back_up(old.stores, copy.stores)
+        restore(copy.stores, new.stores)
+        made = name(new, 25, "Zola")
+        assert [page.id for page in new.references("Zola")] == [entry_of(25).id]
+        assert made.id > erased.id
 
 
 def test_an_upload_is_not_acknowledged_if_a_removal_erased_its_file_meanwhile(archive, monkeypatch):

@@ -3,12 +3,26 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Connection, Table, Text, bindparam, delete, func, select, tuple_, update
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Table,
+    Text,
+    bindparam,
+    delete,
+    func,
+    select,
+    sql,
+    tuple_,
+    update,
+)
 
 from whosehand.catalogue.database import chunks, upsert
 from whosehand.catalogue.schema import counters, decisions, discards, jobs, metadata, pruned_jobs, scans, tasks, tokens
 
 _ROWS = 200  # at a time: a row may hold a signature
+_SEQUENCES = sql.table("sqlite_sequence", sql.column("name"), sql.column("seq"))
 
 _Rows = dict[tuple[Any, ...], dict[str, Any]]
 """Rows by their primary keys."""
@@ -47,7 +61,7 @@ def replace(target: Connection, source: Connection, stamps: Mapping[str, str]) -
                     row["sent_at"] = None
             upsert(target, table, [row for key, row in rows.items() if row != held.get(key)], *overwrite)
     for table in (tasks, decisions):
-        _count_on(target, table)
+        _count_on(target, table, _last_id(source, table))
 
 
 def _delete_others(target: Connection, source: Connection, table: Table) -> None:
@@ -90,11 +104,21 @@ def _in_order(connection: Connection, table: Table) -> list[ColumnElement[Any]]:
     return [each.collate("C") if is_postgresql and isinstance(each.type, Text) else each for each in table.primary_key]
 
 
-def _count_on(connection: Connection, table: Table) -> None:
-    """Make new ids follow on from those that were copied.
-
-    SQLite notices ids that are inserted; PostgreSQL must be told.
-    """
+def _last_id(connection: Connection, table: Table) -> int:
+    """Return the highest id that a table has ever given, though its row may be gone."""
     if connection.dialect.name == "postgresql":
-        sequence = func.pg_get_serial_sequence(table.name, "id")
-        connection.execute(select(func.setval(sequence, func.max(table.c.id))))
+        last = select(func.pg_sequence_last_value(func.pg_get_serial_sequence(table.name, "id")))
+    else:
+        last = select(_SEQUENCES.c.seq).where(_SEQUENCES.c.name == table.name)
+    return connection.scalar(last) or 0
+
+
+def _count_on(connection: Connection, table: Table, last: int) -> None:
+    """Make new ids follow on from `last`. A label outranks every decision up to an id that may have been erased."""
+    if last <= _last_id(connection, table):
+        return
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.setval(func.pg_get_serial_sequence(table.name, "id"), last)))
+    else:
+        connection.execute(delete(_SEQUENCES).where(_SEQUENCES.c.name == table.name))
+        connection.execute(_SEQUENCES.insert().values(name=table.name, seq=last))
