@@ -20,7 +20,7 @@ from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.pages import key_of
 from whosehand.catalogue.reference_sets import Label
 from whosehand.curation.backup import back_up, restore
-from whosehand.errors import NotFound, Unreachable
+from whosehand.errors import NotFound, Unreachable, UnusableInput
 from whosehand.methods.registry import method_for
 from whosehand.questions import PASSAGES
 from whosehand.records.jobs import Request
@@ -192,6 +192,22 @@ def test_a_decision_after_a_restore_outranks_a_label_though_the_last_one_before_
         made = name(new, 25, "Zola")
         assert [page.id for page in new.references("Zola")] == [entry_of(25).id]
         assert made.id > erased.id
+
+
+@pytest.mark.parametrize("change", ["decided", "decided in both", "undone"])
+def test_a_back_up_does_not_overwrite_what_people_did_in_the_copy(archive, tmp_path, change):
+    with empty(tmp_path / "copy") as copy:
+        first, _ = name(archive, 24, "Hugo"), name(archive, 25, "Sand")
+        back_up(archive.stores, copy.stores)
+        archive.remove(entry_of(25).id)
+        archive.undo(name(archive, 26, "Sand").id, "tester")
+        back_up(archive.stores, copy.stores)
+        made = copy.undo(first.id, "tester") if change == "undone" else name(copy, 27, "Zola")
+        if change == "decided in both":
+            name(archive, 26, "Hugo")
+        with pytest.raises(UnusableInput, match="decisions or jobs that the service does not have"):
+            back_up(archive.stores, copy.stores)
+        assert made in copy.decisions()
 
 
 def test_an_upload_is_not_acknowledged_if_a_removal_erased_its_file_meanwhile(archive, monkeypatch):

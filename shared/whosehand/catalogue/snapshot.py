@@ -35,10 +35,20 @@ def is_empty(connection: Connection) -> bool:
 def is_earlier_copy(copy: Connection, original: Connection) -> bool:
     """Tell whether one catalogue is an earlier copy of another.
 
-    The original has the last job that any copy of it has, or has noted that it pruned it.
+    The original has the last job that any copy of it has, or has noted that it pruned it. It also has the
+    last decision that was made there and the last that was undone, unless it has erased them.
     """
     last = copy.scalar(select(jobs.c.id).order_by(jobs.c.created.desc()).limit(1))
-    return last is None or any(original.scalar(select(each).where(each.c.id == last)) for each in (jobs, pruned_jobs))
+    if last and not any(original.scalar(select(each).where(each.c.id == last)) for each in (jobs, pruned_jobs)):
+        return False
+    for when in (decisions.c.date, decisions.c.undone):
+        for decision_id, time in copy.execute(
+            select(decisions.c.id, when).where(when.is_not(None)).order_by(when.desc()).limit(1)
+        ).all():
+            own = original.execute(select(when).where(decisions.c.id == decision_id)).first()
+            if decision_id > _last_id(original, decisions) or (own and own[0] != time):
+                return False
+    return True
 
 
 def replace(target: Connection, source: Connection, stamps: Mapping[str, str]) -> None:

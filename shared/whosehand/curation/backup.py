@@ -35,7 +35,9 @@ def back_up(archive: Stores, copy: Stores) -> Copied:
     def insist(old: Connection) -> None:
         with archive.catalogue.reading() as new:
             if not snapshot.is_earlier_copy(old, new):
-                raise UnusableInput("That folder holds jobs that the service does not have. Back up to another.")
+                raise UnusableInput(
+                    "That folder holds decisions or jobs that the service does not have. Back up to another."
+                )
 
     copied = _copy(archive, copy, insist)
     empty_log(archive.catalogue)  # a removal cannot do so while a back-up is reading
