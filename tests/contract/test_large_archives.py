@@ -20,6 +20,7 @@ from whosehand.catalogue import reference_sets
 from whosehand.catalogue import signatures as stored_signatures
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.pages import key_of
+from whosehand.curation.backup import back_up, restore
 from whosehand.errors import Unreachable
 from whosehand.methods.strokes.stored_passages import as_arrays
 from whosehand.pipeline.large import audit, group, hands, passages, similar, tables
@@ -305,6 +306,24 @@ def test_shards_are_rebuilt_from_the_catalogue(make, damage):
         shutil.copytree(other.stores.shards, folder)
     with closing(InProcess(archive.stores)) as restarted:
         assert comparable(restarted.ask("find", 0)) == rows
+
+
+@pytest.mark.parametrize("put_back", [restore, back_up], ids=["restored", "copied by hand"])
+def test_shards_follow_an_older_catalogue_whose_later_pages_come_again_in_another_order(make, url, put_back):
+    def add_and_identify(archive, numbers):
+        for number in numbers:
+            plant(archive.stores.catalogue, [SIGNED[number]], [LABELS[number]], number)
+        plant(archive.stores.catalogue, signatures(HANDS[[150, 200]], PAGES), first=PAGES)
+        return [row.nearest for row in archive.ask("identify", PAGES, PAGES + 1)]
+
+    lost, copy, restored = filled(make(), SIGNED[:110], LABELS), make(), make(url)
+    back_up(lost.stores, copy.stores)
+    assert add_and_identify(lost, [150, 200]) == [LABELS[150], LABELS[200]]
+    lost.stores.erase_from_shards()  # as a worker does every few seconds
+    shutil.copytree(lost.stores.shards, restored.stores.shards)
+    put_back(copy.stores, restored.stores)
+    assert put_back is back_up or in_shards(restored, 150) == [False, False]
+    assert add_and_identify(restored, [200, 150]) == [LABELS[150], LABELS[200]]
 
 
 def test_a_folder_that_cannot_hold_shards_is_named_and_fails_no_job(make):

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from whosehand.blobs.protocol import SCANS, checksum_in, derived_prefix, scan_key
 from whosehand.blobs.verified import Verified
-from whosehand.catalogue import discards, pages, scans, snapshot
+from whosehand.catalogue import discards, pages, scans, slots, snapshot
 from whosehand.catalogue.database import chunks
 from whosehand.curation.discarding import discard_files, empty_log
 from whosehand.curation.storing import whole_files
@@ -51,10 +51,12 @@ def restore(copy: Stores, archive: Stores) -> Copied:
         if not snapshot.is_empty(connection):
             raise UnusableInput("The service already holds scans or jobs. Restore into a new one.")
 
-    return _copy(copy, archive, insist)
+    return _copy(copy, archive, insist, is_restoring=True)
 
 
-def _copy(source: Stores, target: Stores, insist: Callable[[Connection], None]) -> Copied:
+def _copy(
+    source: Stores, target: Stores, insist: Callable[[Connection], None], *, is_restoring: bool = False
+) -> Copied:
     """Copy one archive to another.
 
     Scans go first and the catalogue in one transaction, so a copy that is cut short is as good as it was.
@@ -75,6 +77,8 @@ def _copy(source: Stores, target: Stores, insist: Callable[[Connection], None]) 
         old_scans, old_pages = scans.checksums(writing), set(pages.keys(writing))
         with source.catalogue.snapshot() as reading:
             snapshot.replace(writing, reading, stamps)
+        if is_restoring:  # the workers' shards may hold pages that came after the copy was made
+            slots.note_erasure(writing)
         catalogued = scans.checksums(writing)
         arrived_meanwhile = _copy_scans(source, target, catalogued - earlier)
         scans.set_stamps(writing, arrived_meanwhile)

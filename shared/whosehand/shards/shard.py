@@ -89,10 +89,18 @@ class Shard:
         return rows
 
     def _ends_as_catalogued(self, state: _State) -> bool:
-        """Tell whether the last slot has the page that it had. It may not, if an older catalogue was put back."""
+        """Tell whether the last slots have the pages that they had. They may not, if an older catalogue was put back.
+
+        The very last is not enough: pages that are sent again often end with the same one.
+        """
+        span, mapped = (
+            range(max(state.start, state.stop - _SLOTS_AT_ONCE), state.stop),
+            MappedShard(self._folder, state),
+        )
         with self._catalogue.reading() as connection:
-            last = slots.keys_in(connection, self._version, range(state.stop - 1, state.stop))
-        return MappedShard(self._folder, state)["key"][-1].decode() == last.get(state.stop - 1, "")
+            keys = slots.keys_in(connection, self._version, span)
+        last = slice(mapped["slot"].searchsorted(np.int32(span.start)), None)
+        return bool(mapped["key"][last].tolist() == [keys.get(at, "").encode() for at in mapped["slot"][last].tolist()])
 
     def _compare(self, state: _State, now: SignatureSet) -> _State | None:
         with self._catalogue.reading() as connection:
