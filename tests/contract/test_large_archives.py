@@ -20,10 +20,12 @@ from whosehand.catalogue import reference_sets
 from whosehand.catalogue import signatures as stored_signatures
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.pages import key_of
+from whosehand.catalogue.signatures import SignatureStatus
 from whosehand.curation.backup import back_up, restore
 from whosehand.errors import Unreachable
 from whosehand.methods.strokes.stored_passages import as_arrays
 from whosehand.pipeline.large import audit, group, hands, passages, similar, tables
+from whosehand.pipeline.packing import pack
 from whosehand.questions import PASSAGES
 from whosehand.records.jobs import Options, Request
 from whosehand.shards import table
@@ -243,6 +245,46 @@ def test_a_job_that_is_cancelled_midway_accounts_for_every_page_and_can_be_retri
     retried = archive.results(archive.retry(job.id))
     assert retried.job.account == {"read": PAGES - 1, "too_little_writing": 1}
     assert comparable(retried) == comparable(archive.ask(kind, top=2, rerank=False))
+
+
+def sign_again(archive, number, is_read=True):
+    """Sign a page as another job would, or have that fail."""
+    key, status = key_of(entry_of(number)), SignatureStatus("read" if is_read else "failed")
+    with archive.stores.catalogue.writing() as connection:
+        for version in (VERSION, PASSAGES.version(VERSION)):
+            stored_signatures.drop(connection, [(key, version)])
+            stored_signatures.put(connection, key, version, status, pack(SIGNED[number]) if is_read else None)
+
+
+def stopped_before(archive, step, request, times=0):
+    """Start a job, and run it until a step that has been run so many times is next."""
+    archive.choose = lambda ready: None if ready[0].step == step and archive.steps.count(step) == times else ready[0]
+    job = archive.start(request)
+    archive.choose = lambda ready: ready[0]
+    assert archive.job(job.id).state == "running"
+    return job
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        ("similar", "rank_matches", 0, False),
+        ("group", "list_members", 0, False),
+        ("audit", "list_findings", 0, False),
+        ("audit", "check_references", 0, True),
+        ("passages", "list_passages", 0, False),
+    ],
+)
+def test_a_page_that_another_job_signs_midway_gets_its_answer(make, question):
+    kind, step, times, was_read = question
+    archive, scans = with_notes(make()), [entry_of(n, LABELS[200 if n == 1 else n]) for n in range(120)]
+    request = Request(kind=kind, scans=scans, options=Options(top=1, rerank=False))
+    sign_again(archive, 1, was_read)
+    job = stopped_before(archive, step, request, times)
+    sign_again(archive, 1)
+    archive.resume()
+    assert archive.job(job.id).state == "done", archive.job(job.id).error
+    assert comparable(archive.results(job)) == comparable(archive.results(archive.start(request)))
 
 
 def test_asking_again_about_one_page_takes_sqlite_no_more_steps_in_a_larger_archive(make):

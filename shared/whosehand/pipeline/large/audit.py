@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from whosehand.catalogue import members, slots
 from whosehand.catalogue.database import chunks
 from whosehand.catalogue.tasks import NewTask, Task
+from whosehand.errors import SignatureLost
 from whosehand.matching.audit import FEW_EACH, Observed, doubts_from, observe
 from whosehand.matching.first_pass import Codes, SignIndex
 from whosehand.matching.profiles import Labels
@@ -82,6 +83,9 @@ def list_findings(cache: WorkerCache, job: Job, task: Task) -> Outcome:
             odd.update(found.page_key for found in audit.duplicates(cache, suspects))
         job_pages = read_pages(cache, job, members.with_keys(connection, job.id, odd))
     fit, refusals = job_pages.labelled(job_pages.asked)
+    is_any_gone = len(shared["slots"]) and (table.take("key", shared["slots"]) == b"").any()
+    if is_any_gone or not fit.keys().isdisjoint(shared["refused"].tolist()):  # or another job has signed it since
+        raise SignatureLost(job_pages.version)
     names = {int(by_writer.labels[index]): fit[key].writer or "" for index, key in key_of.items()}
     found = audit.findings(cache, job_pages, doubts_from(observed, by_writer, names), fit, key_of)
 

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from whosehand.catalogue import members, page_choices
 from whosehand.catalogue.tasks import Task
 from whosehand.methods.registry import method_for
-from whosehand.pipeline.large import hands, spans, tables
+from whosehand.pipeline.large import hands, spans, steps, tables
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.packing import unpack
 from whosehand.pipeline.worker_cache import WorkerCache
@@ -34,7 +36,8 @@ def store_hands(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     with cache.catalogue.reading() as connection:
         cluster_of = {key: labels.pop(key) for key in members.asked_keys(connection, job.id) if key in labels}
     cluster_of.update(labels)
-    shared = spans.sharing_out(cache, job, Step.LIST_MEMBERS, _PAGES_PER_TASK, 1)
+    below = {"below": np.array(found.slots.max(initial=-1) + 1)}
+    shared = spans.sharing_out(cache, job, Step.LIST_MEMBERS, _PAGES_PER_TASK, 1, below)
     return replace(
         shared, writes=[group.regrouping(cache, method_for(job.options).version, cluster_of), *shared.writes]
     )
@@ -42,4 +45,6 @@ def store_hands(cache: WorkerCache, job: Job, task: Task) -> Outcome:
 
 def list_members(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     """Store the rows of one span of pages."""
-    return spans.storing(tables.with_turns(cache, spans.pages_of(cache, job, task)), task, group.rows_of)
+    job_pages, below = spans.pages_of(cache, job, task), int(steps.shared_by_parent(cache, task)["below"])
+    slot_of = spans.slots_of(cache, job_pages, job_pages.version, below)
+    return spans.storing(tables.with_turns(cache, job_pages, slot_of), task, group.rows_of)

@@ -106,9 +106,8 @@ def list_passages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     """Judge the passages of one span of pages, and store their rows."""
     job_pages = spans.pages_of(cache, job, task)
     shared = cache.prepared((job.id, task.parent_id, "letters"), partial(steps.shared_by_parent, cache, task))
-    keys = sorted({key for _, key in job_pages.signed})
-    with cache.catalogue.reading() as connection:
-        slot_of = slots.of_pages(connection, PASSAGES.version(job_pages.version), keys)
+    below = int(shared["slots"].max(initial=-1)) + 1
+    keys = list(slot_of := spans.slots_of(cache, job_pages, PASSAGES.version(job_pages.version), below))
     found = dict(zip(keys, passages_of(cache, job_pages.version, keys), strict=True))
     first = {key: shared["starts"][shared["slots"].searchsorted(slot)] for key, slot in slot_of.items()}
     numbers = {each[:2]: int(shared["hands"][first[key] + each.number - 1]) for key in keys for each in found[key]}

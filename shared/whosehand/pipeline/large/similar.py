@@ -11,7 +11,6 @@ from whosehand.matching.first_pass import as_cosines
 from whosehand.matching.neighbours import CROWD, PROBES, SHORTLIST, Closeness, Neighbours
 from whosehand.methods.registry import method_for
 from whosehand.methods.strokes.collection import SAMPLE
-from whosehand.pipeline.job_pages import JobPages
 from whosehand.pipeline.large import nearest, spans, steps, tables
 from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.packing import pack, unpack
@@ -39,7 +38,7 @@ def plan(cache: WorkerCache, job: Job) -> Outcome:
 def match_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     """Have the shards searched for one span of pages."""
     job_pages, below = spans.pages_of(cache, job, task), int(steps.shared_by_parent(cache, task)["below"])
-    if not (asked := _slots_of(cache, job_pages)):
+    if not (asked := spans.slots_of(cache, job_pages, job_pages.version, below)):
         return spans.storing(job_pages, task, lambda member: ())
     children = nearest.searches(Step.SEARCH_PAGES, below, asked=list(asked.values()), most=_to_find(job, below))
     return Outcome(children=children, then=NewTask(Step.RANK_MATCHES, task.subject, task.payload))
@@ -57,11 +56,12 @@ def search_pages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
 
 def rank_matches(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     """Score and re-rank what the searches found, and store the rows."""
-    job_pages = spans.pages_of(cache, job, task)
+    job_pages, below = spans.pages_of(cache, job, task), int(steps.shared_by_parent(cache, task)["below"])
+    asked = spans.slots_of(cache, job_pages, job_pages.version, below)
     table, sample = tables.embedded(cache, job_pages.version)
     closeness, found = _closeness(cache, job_pages.version, table, sample), {}
     lists = nearest.found_by_children(cache, task)
-    for (key, slot), near in zip(_slots_of(cache, job_pages).items(), lists, strict=True):
+    for (key, slot), near in zip(asked.items(), lists, strict=True):
         others = [pair for pair in near.items() if pair[0] != key]
         rows = tables.rows_of(table, np.array([slot, *(other for _, other in others)]))
         (best,), (scores,) = Neighbours(rows, closeness).find([0], job.options.top + similar.SPARE, job.options.rerank)
@@ -78,11 +78,6 @@ def _to_find(job: Job, slot_count: int) -> int:
         + _MARGIN
         + nearest.TIES
     )
-
-
-def _slots_of(cache: WorkerCache, job_pages: JobPages) -> dict[str, int]:
-    with cache.catalogue.reading() as connection:
-        return dict(sorted(slots.of_pages(connection, job_pages.version, {key for _, key in job_pages.signed}).items()))
 
 
 def _closeness(cache: WorkerCache, version: str, table: Table, sample: list[str]) -> Closeness:

@@ -7,10 +7,11 @@ from itertools import groupby, islice
 import numpy as np
 from sqlalchemy import Connection
 
-from whosehand.catalogue import members, results
+from whosehand.catalogue import members, results, slots
 from whosehand.catalogue.members import Member
 from whosehand.catalogue.results import Result
 from whosehand.catalogue.tasks import NewTask, Task
+from whosehand.errors import SignatureLost
 from whosehand.methods.protocol import Arrays
 from whosehand.pipeline.earlier_rows import page_of_row
 from whosehand.pipeline.job_pages import JobPages, read_pages
@@ -46,6 +47,20 @@ def pages_of(cache: WorkerCache, job: Job, task: Task) -> JobPages:
     with cache.catalogue.reading() as connection:
         own = members.starting_at(connection, job.id, position, number, size)
     return read_pages(cache, job, own)
+
+
+def slots_of(cache: WorkerCache, job_pages: JobPages, version: str, below: int) -> dict[str, int]:
+    """Give the slots of a span's signed pages, in the order of their keys.
+
+    Raises:
+        SignatureLost: One is not `below` the count that the job began with. Another job has signed that page since.
+    """
+    keys = {key for _, key in job_pages.signed}
+    with cache.catalogue.reading() as connection:
+        found = slots.of_pages(connection, version, keys)
+    if sum(slot < below for slot in found.values()) < len(keys):
+        raise SignatureLost(version)
+    return dict(sorted(found.items()))
 
 
 def storing(job_pages: JobPages, task: Task, answer: Callable[[Member], Iterable[Result]]) -> Outcome:

@@ -1,7 +1,7 @@
 """The tables that are kept in the shards. Raise `_REVISION` with any change to what their rows hold."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -58,10 +58,8 @@ def fetching(table: Table, chosen: NDArray[np.integer]) -> Fetch:
     return fetch
 
 
-def with_turns(cache: WorkerCache, job_pages: JobPages) -> JobPages:
+def with_turns(cache: WorkerCache, job_pages: JobPages, slot_of: Mapping[str, int]) -> JobPages:
     """Tell some pages how they were turned, so that their signatures need not be fetched for that."""
-    with cache.catalogue.reading() as connection:
-        slot_of = slots.of_pages(connection, job_pages.version, {key for _, key in job_pages.signed})
     degrees = (
         vectors(cache, job_pages.version).take("turned", np.array([*slot_of.values()])).tolist() if slot_of else []
     )
