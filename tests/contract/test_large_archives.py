@@ -24,6 +24,7 @@ from whosehand.catalogue.signatures import SignatureStatus
 from whosehand.curation.backup import back_up, restore
 from whosehand.errors import Unreachable
 from whosehand.methods.strokes.stored_passages import as_arrays
+from whosehand.pipeline import planning
 from whosehand.pipeline.large import audit, group, hands, passages, similar, tables
 from whosehand.pipeline.packing import pack
 from whosehand.questions import PASSAGES
@@ -284,6 +285,17 @@ def test_a_page_that_another_job_signs_midway_gets_its_answer(make, question):
     sign_again(archive, 1)
     archive.resume()
     assert archive.job(job.id).state == "done", archive.job(job.id).error
+    assert comparable(archive.results(job)) == comparable(archive.results(archive.start(request)))
+
+
+def test_a_letter_stands_for_one_hand_though_passages_went_back_to_its_start(make):
+    archive, request = with_notes(make()), Request(kind="passages", scans=list(map(entry_of, [299, *range(250)])))
+    sign_again(archive, 299, is_read=False)
+    job = stopped_before(archive, "list_passages", request, 1)
+    sign_again(archive, 299)
+    with archive.stores.catalogue.writing() as connection:
+        planning.restart(connection, job)
+    archive.resume()
     assert comparable(archive.results(job)) == comparable(archive.results(archive.start(request)))
 
 

@@ -223,7 +223,7 @@ def set_outcome_between(connection: Connection, job_id: str, first: Member, last
     connection.execute(update(members).where(members.c.job_id == job_id, *between).values(outcome=outcome))
 
 
-def set_every_outcome(connection: Connection, job_id: str, outcome: str) -> None:
+def set_every_outcome(connection: Connection, job_id: str, outcome: str | None) -> None:
     connection.execute(update(members).where(members.c.job_id == job_id).values(outcome=outcome))
 
 

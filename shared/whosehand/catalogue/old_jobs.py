@@ -42,6 +42,7 @@ def with_latest_divisions(connection: Connection) -> set[str]:
     for kind in _DIVIDING:
         answered = results.c.verdict.is_(None) | results.c.verdict.not_in(("failed", "too_little_writing"))
         found = select(results.c.page_key, jobs.c.id).join(jobs).where(jobs.c.kind == kind, answered)
+        found = found.where(jobs.c.state != "running")  # its rows do not stand yet, and may still be dropped
         kept.update({row.page_key: row.id for row in connection.execute(found.order_by(jobs.c.created))}.values())
     return kept
 

@@ -19,6 +19,7 @@ from whosehand.pipeline.outcome import Outcome, Step
 from whosehand.pipeline.packing import pack, unpack
 from whosehand.pipeline.unanswered import unanswered
 from whosehand.pipeline.worker_cache import WorkerCache
+from whosehand.questions import question_for
 from whosehand.records.jobs import Job
 
 
@@ -87,7 +88,14 @@ def storing(job_pages: JobPages, task: Task, answer: Callable[[Member], Iterable
 
 
 def _move_earlier_rows(connection: Connection, job: Job, stride: int) -> None:
-    """Move the rows that were finished before a retry to their pages' positions, and drop those that failed."""
+    """Move the rows that were finished before a retry to their pages' positions, and drop those that failed.
+
+    Rows that depend on each other are all dropped. A job has them if it went back to its first step.
+    """
+    if not question_for(job.kind).rows_stand_alone:
+        if results.take_all(connection, job.id, job.kind):
+            members.set_every_outcome(connection, job.id, None)
+        return
     earlier: dict[tuple[object, ...], list[Result]] = {}
     for result in results.take_all(connection, job.id, job.kind):
         if result.verdict != "failed":
