@@ -24,7 +24,7 @@ from whosehand.catalogue.signatures import SignatureStatus
 from whosehand.curation.backup import back_up, restore
 from whosehand.errors import Unreachable
 from whosehand.methods.strokes.stored_passages import as_arrays
-from whosehand.pipeline import planning
+from whosehand.pipeline import execute, planning
 from whosehand.pipeline.large import audit, group, hands, passages, similar, tables
 from whosehand.pipeline.packing import pack
 from whosehand.questions import PASSAGES
@@ -297,6 +297,22 @@ def test_a_letter_stands_for_one_hand_though_passages_went_back_to_its_start(mak
         planning.restart(connection, job)
     archive.resume()
     assert comparable(archive.results(job)) == comparable(archive.results(archive.start(request)))
+
+
+@pytest.mark.parametrize("question", [("similar", "rank_matches"), ("find", "rank_places")])
+def test_a_match_that_is_removed_just_before_the_rows_are_stored_is_left_out(make, url, monkeypatch, question):
+    def step_and_remove(*given):
+        outcome = step(*given)
+        if doomed:
+            archive.remove(doomed.pop())
+        return outcome
+
+    (kind, name), archive = question, filled(make(url), SIGNED[:120])
+    best = archive.ask(kind, 0)[0]
+    step, doomed = execute._STEPS[name], [getattr(best, "match_id", best.id)]
+    monkeypatch.setitem(execute._STEPS, name, step_and_remove)
+    disturbed, calm = (comparable(archive.ask(kind, 0, rerank=False)) for _ in range(2))
+    assert (disturbed, doomed) == (calm, [])
 
 
 def test_asking_again_about_one_page_takes_sqlite_no_more_steps_in_a_larger_archive(make):

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from sqlalchemy import Connection
+from sqlalchemy.exc import IntegrityError
 
 from whosehand.catalogue import jobs, metrics, tasks
 from whosehand.catalogue.tasks import ReadyTask, Task
@@ -100,7 +101,7 @@ class Executor:
             reason = f"The worker died or ran out of time on this {MAX_ATTEMPTS} times. It may need more memory."
         else:
             try:
-                return self._commit(task, job_model.run_step(_STEPS[task.step], self._cache, job, task), began)
+                return self._do(job, task, began)
             except Unreachable:
                 raise
             except SignatureLost as lost:
@@ -116,6 +117,14 @@ class Executor:
         log.info("job=%s step=%s subject=%s given up", job.id, task.step, task.subject)  # a reason may name a file
         self._cache.close_scan()
         return self._give_up(job, task, state, reason.replace("\0", "")[:_LONGEST_REASON], began)
+
+    def _do(self, job: Job, task: Task, began: float) -> list[ReadyTask]:
+        """Do a step and commit it. It is done again if its rows name a page that was removed before the commit."""
+        step = partial(job_model.run_step, _STEPS[task.step], self._cache, job, task)
+        for _ in range(MAX_ATTEMPTS - 1):
+            with suppress(IntegrityError):
+                return self._commit(task, step(), began)
+        return self._commit(task, step(), began)
 
     def _give_up(self, job: Job, task: Task, state: State, reason: str, began: float) -> list[ReadyTask]:
         """End a task at the least cost that works: its page, else its job, else its job without the failed rows.
