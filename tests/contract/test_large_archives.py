@@ -28,6 +28,7 @@ from whosehand.pipeline import execute, planning
 from whosehand.pipeline.large import audit, group, hands, passages, similar, tables
 from whosehand.pipeline.packing import pack
 from whosehand.questions import PASSAGES
+from whosehand.records.entries import Entry
 from whosehand.records.jobs import Options, Request
 from whosehand.shards import table
 from whosehand.stores import Stores
@@ -313,6 +314,18 @@ def test_a_match_that_is_removed_just_before_the_rows_are_stored_is_left_out(mak
     monkeypatch.setitem(execute._STEPS, name, step_and_remove)
     disturbed, calm = (comparable(archive.ask(kind, 0, rerank=False)) for _ in range(2))
     assert (disturbed, doomed) == (calm, [])
+
+
+def test_find_looks_past_any_number_of_copies_of_the_sample(make, monkeypatch):
+    archive = filled(make(), [*SIGNED[:60], *[SIGNED[0]] * 200])
+    found = archive.ask("find", 0)
+    assert (len(found), comparable(found)) == (10, comparable(in_memory(monkeypatch, lambda: archive.ask("find", 0))))
+
+
+def test_find_among_scans_that_all_failed_does_not_search_the_archive(make):
+    archive, among = with_notes(make()), [Entry(source=f"{n}.jpg", failure="It is gone.") for n in range(101)]
+    found = archive.results(archive.start(Request(kind="find", scans=[entry_of(200)], among=among)))
+    assert (len(found), len(found.job.unused)) == (0, 101)
 
 
 def test_asking_again_about_one_page_takes_sqlite_no_more_steps_in_a_larger_archive(make):

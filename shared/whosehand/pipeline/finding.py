@@ -1,7 +1,7 @@
 """Answers `find`: the stored passages that are most like a sample, without reading any scan."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
 from whosehand.catalogue import pages
@@ -22,8 +22,17 @@ _SPARE = 50  # passages kept beyond `top`, to stand in for those that show the s
 Hit = tuple[float, StoredPassage]
 
 
-def answer(cache: WorkerCache, job_pages: JobPages, shortlist: Iterable[str] | None = None) -> Outcome:
-    """Rank the passages of a shortlist of pages, or of the job's known ones, or else of all the archive's."""
+def answer(
+    cache: WorkerCache,
+    job_pages: JobPages,
+    shortlist: Iterable[str] | None = None,
+    look_further: Callable[[], Outcome] | None = None,
+) -> Outcome:
+    """Rank the passages of a shortlist of pages, or of the job's known ones, or else of all the archive's.
+
+    Args:
+        look_further: What to do instead if the shortlist gives too few places.
+    """
     if not job_pages.signed:
         causes = (f" {member.names['id']}: {job_pages.status(member).reason}" for member in job_pages.asked)
         raise UnusableInput(f"The sample has no writing to search for. For instance{next(causes, ' it was removed.')}")
@@ -40,6 +49,8 @@ def answer(cache: WorkerCache, job_pages: JobPages, shortlist: Iterable[str] | N
         if len(places) == top or len(hits) < most:
             break
         most *= 4
+    if look_further and len(places) < top:
+        return look_further()
     first = next(iter(sample)) if not job_pages.job.options.writer else None
     rows = [
         Result(
