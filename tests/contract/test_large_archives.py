@@ -6,6 +6,7 @@ The limits are lowered, so that a few hundred synthetic signatures fill several 
 import random
 import shutil
 from contextlib import closing
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -26,6 +27,7 @@ from whosehand.errors import Unreachable
 from whosehand.methods.strokes.stored_passages import as_arrays
 from whosehand.pipeline import execute, planning
 from whosehand.pipeline.large import audit, group, hands, passages, similar, tables
+from whosehand.pipeline.outcome import Outcome
 from whosehand.pipeline.packing import pack
 from whosehand.questions import PASSAGES
 from whosehand.records.entries import Entry
@@ -326,6 +328,15 @@ def test_find_among_scans_that_all_failed_does_not_search_the_archive(make):
     archive, among = with_notes(make()), [Entry(source=f"{n}.jpg", failure="It is gone.") for n in range(101)]
     found = archive.results(archive.start(Request(kind="find", scans=[entry_of(200)], among=among)))
     assert (len(found), len(found.job.unused)) == (0, 101)
+
+
+def test_passages_is_not_stopped_by_the_lost_signature_of_a_page_that_it_does_not_ask_about(make, monkeypatch):
+    archive, key = with_notes(make()), key_of(entry_of(299))
+    with archive.stores.catalogue.writing() as connection:
+        stored_signatures.drop(connection, [(key, VERSION)])
+    signing = Outcome([partial(store, version=VERSION, signed={key: SIGNED[299]})])  # a planted page has no scan
+    monkeypatch.setitem(execute._STEPS, "sign_page", lambda *_: signing)
+    assert archive.ask("passages", *range(120)).job.account == {"read": 119, "too_little_writing": 1}
 
 
 def test_asking_again_about_one_page_takes_sqlite_no_more_steps_in_a_larger_archive(make):

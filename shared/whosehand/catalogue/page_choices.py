@@ -21,6 +21,10 @@ def of_job(job_id: str, known: bool | None = None) -> Choice:
     return pages.c.key.in_(select(members.c.page_key).where(members.c.job_id == job_id, *which))
 
 
+def signed_by(version: str) -> Choice:
+    return pages.c.key.in_(select(slots.c.page_key).where(slots.c.version == version))
+
+
 def keys(connection: Connection, choice: Choice) -> list[str]:
     return list(connection.scalars(select(pages.c.key).where(choice)))
 

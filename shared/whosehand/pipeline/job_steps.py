@@ -60,10 +60,13 @@ def _unsigned(connection: Connection, job: Job, draws_on: PageSet | None) -> lis
     question = question_for(job.kind)
     model, *analyses = versions(job, question.analyses)
     needs = [(page_choices.of_job(job.id, known=question.searches), version) for version in analyses]
-    is_wide = draws_on or members.exceed(connection, job.id, settings.IN_MEMORY)  # then counting is the quicker way
+    is_large = members.exceed(connection, job.id, settings.IN_MEMORY)
+    is_wide = draws_on or is_large  # then counting is the quicker way
     if not is_wide or signatures.count_tried(connection, model) != pages.count(connection):
         needs.insert(0, (page_choices.of_job(job.id), model))
         needs += [(page_sets.CHOICES[draws_on], model)] if draws_on else []
+        if is_large:  # the shards of an analysis are made from its pages' signatures too
+            needs += [(page_choices.signed_by(version), model) for version in analyses]
     found = (key for need in needs for key in page_choices.untried(connection, *need, _SIGNED_AT_A_TIME))
     return list(dict.fromkeys(found))
 
