@@ -15,9 +15,10 @@ from sqlalchemy import event
 
 from tests.pages import comparable
 from tests.planted import VERSION, InProcess, entry_of, hands_of, plant, signatures, store
+from tests.visiting import Visitor
 from whosehand import Choice, settings
 from whosehand.blobs.folder import FolderStore
-from whosehand.catalogue import reference_sets
+from whosehand.catalogue import reference_sets, tokens
 from whosehand.catalogue import signatures as stored_signatures
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.pages import key_of
@@ -34,6 +35,7 @@ from whosehand.records.entries import Entry
 from whosehand.records.jobs import Options, Request
 from whosehand.shards import table
 from whosehand.stores import Stores
+from whosehand_services.app import create_app
 
 PAGES = 300
 HANDS = hands_of(PAGES)
@@ -221,6 +223,14 @@ def test_find_and_passages_give_what_they_give_in_memory(make, url, monkeypatch)
     hand_of = {(row.id, row.passage): row.hand for row in divided}
     assert hand_of[id_of(10), 2] == hand_of[id_of(200), 1]
     assert list(hand_of.values()).count(hand_of[id_of(30), 2]) == 2
+
+
+def test_the_review_pages_count_the_parts_of_passages_by_its_rows(make):
+    job = (archive := with_notes(make())).ask("passages").job
+    with archive.stores.catalogue.writing() as connection:
+        _, token = tokens.create(connection, "desk", writable=False)
+    last = Visitor(create_app(archive), token).open(f"/jobs/{job.id}?part=99")
+    assert last.xpath("//tbody/tr/th")[-1].text_content() == id_of(PAGES - 1)
 
 
 def test_rows_depend_neither_on_the_workers_nor_on_the_order_in_which_pages_were_signed(make):

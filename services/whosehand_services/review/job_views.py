@@ -110,7 +110,8 @@ def _rows(job: Job) -> dict[str, Any]:
     if outcome and layout in ("matches", "volume"):
         layout = "pages"  # those without an answer have nothing else to show
     size = job.options.top * _ASKED_FOR_SIMILAR if layout == "matches" else contact_sheets.SIZE
-    part = Pagination(min(size, 2 * contact_sheets.SIZE), None if outcome else reader().end_position(job))
+    length = reader().count_rows if layout == "passages" else reader().end_position  # a large job's rows leave gaps
+    part = Pagination(min(size, 2 * contact_sheets.SIZE), None if outcome else length(job))
     lines = part.of(reader().rows(job, *part.window, verdict=outcome))
     extras: list[object] = []
     if layout == "volume" and lines:

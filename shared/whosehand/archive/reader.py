@@ -256,6 +256,10 @@ class ArchiveReader:
         with self._connect() as connection:
             return job_rows.count_standing(connection, job)
 
+    def count_rows(self, job: Job) -> int:
+        with self._connect() as connection:
+            return job_rows.count(connection, job)
+
     def end_position(self, job: Job) -> int:
         """Give the position after a job's last row."""
         with self._connect() as connection:

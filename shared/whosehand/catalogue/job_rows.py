@@ -71,6 +71,10 @@ def first_page_ids(connection: Connection, listed: Sequence[Job]) -> dict[str, s
     return {job_id: name or "" for job_id, name in connection.execute(found)}
 
 
+def count(connection: Connection, job: Job) -> int:
+    return connection.scalar(select(func.count()).select_from(results).where(results.c.job_id == job.id)) or 0
+
+
 def end_position(connection: Connection, job: Job) -> int:
     """Return the position after the last row."""
     last = connection.scalar(select(func.max(results.c.position)).where(results.c.job_id == job.id))
