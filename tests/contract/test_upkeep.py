@@ -15,7 +15,7 @@ from tests.pages import whosehand
 from tests.planted import VERSION, InProcess, entry_of, hands_of, plant, signatures, store
 from whosehand import Choice, Options
 from whosehand.blobs.folder import FolderStore
-from whosehand.catalogue import reference_sets, schema, snapshot
+from whosehand.catalogue import reference_sets, scans, schema, snapshot
 from whosehand.catalogue.database import Catalogue
 from whosehand.catalogue.pages import key_of
 from whosehand.catalogue.reference_sets import Label
@@ -208,6 +208,34 @@ def test_a_back_up_does_not_overwrite_what_people_did_in_the_copy(archive, tmp_p
         with pytest.raises(UnusableInput, match="decisions or jobs that the service does not have"):
             back_up(archive.stores, copy.stores)
         assert made in copy.decisions()
+
+
+def test_a_back_up_follows_a_key_that_was_used_again_after_its_job_was_pruned(archive, tmp_path):
+    def join_by_key(number):
+        archive.choose, request = lambda ready: None, Request(kind="find", scans=[entry_of(number)])
+        assert archive.start(request).id == archive.start(request, "nightly").id
+        archive.choose = lambda ready: ready[0]
+        archive.resume()
+        back_up(archive.stores, copy.stores)
+
+    with empty(tmp_path / "copy") as copy:
+        join_by_key(0)
+        assert archive.prune_jobs(0)
+        join_by_key(1)
+        assert rows_of(copy.stores.catalogue) == rows_of(archive.stores.catalogue)
+
+
+def test_a_back_up_follows_the_removal_of_a_scan_that_a_cancelled_job_never_opened(archive, tmp_path):
+    volume = entry_of(24).model_copy(update={"page": None, "id": None})
+    with archive.stores.catalogue.writing() as connection:
+        scans.set_page_count(connection, volume.checksum, 2)
+    archive.choose = lambda ready: None
+    archive.cancel(archive.start(Request(kind="add", scans=[volume])).id)
+    with empty(tmp_path / "copy") as copy:
+        back_up(archive.stores, copy.stores)
+        archive.remove(key_of(entry_of(24)))
+        back_up(archive.stores, copy.stores)
+        assert rows_of(copy.stores.catalogue) == rows_of(archive.stores.catalogue)
 
 
 def test_an_upload_is_not_acknowledged_if_a_removal_erased_its_file_meanwhile(archive, monkeypatch):

@@ -75,16 +75,16 @@ def replace(target: Connection, source: Connection, stamps: Mapping[str, str]) -
 
 
 def _delete_others(target: Connection, source: Connection, table: Table) -> None:
-    """Delete the rows whose keys the source lacks."""
-    columns = list(table.primary_key)
+    """Delete the rows whose keys the source lacks, and those with outdated foreign keys, which may bar that."""
+    columns = [column for column in table.c if column.primary_key or column.foreign_keys]
     gone = (
         row
         for rows, held in _side_by_side(source, target, table, columns)
         for key, row in held.items()
-        if key not in rows
+        if row != rows.get(key)
     )
     for chunk in chunks(gone):
-        target.execute(delete(table).where(*(column == bindparam(column.name) for column in columns)), chunk)
+        target.execute(delete(table).where(*(column == bindparam(column.name) for column in table.primary_key)), chunk)
 
 
 def _side_by_side(
