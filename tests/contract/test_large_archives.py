@@ -301,6 +301,15 @@ def test_a_page_that_another_job_signs_midway_gets_its_answer(make, question):
     assert comparable(archive.results(job)) == comparable(archive.results(archive.start(request)))
 
 
+def test_asking_another_job_again_does_not_send_one_with_a_failed_page_back_to_its_start(make):
+    archive = filled(make(), SIGNED[:120])
+    sign_again(archive, 1, is_read=False)
+    other, job = archive.ask("compare", 2, 3).job, stopped_before(archive, "list_members", Request(kind="group"))
+    archive.rerun(other.id)
+    archive.resume()
+    assert (archive.job(job.id).account["failed"], archive.steps.count("store_hands")) == (1, 1)
+
+
 def test_a_letter_stands_for_one_hand_though_passages_went_back_to_its_start(make):
     archive, request = with_notes(make()), Request(kind="passages", scans=list(map(entry_of, [299, *range(250)])))
     sign_again(archive, 299, is_read=False)

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select
 
 from whosehand.catalogue import slots
 from whosehand.catalogue.database import chunks, upsert
+from whosehand.catalogue.page_choices import Choice
 from whosehand.catalogue.schema import IS_UNREAD, pages, signatures
 
 _FORGET_FAILURES = delete(signatures).where(signatures.c.verdict == "failed")
@@ -102,12 +103,15 @@ def drop(connection: Connection, which: Iterable[tuple[str, str]]) -> None:
     slots.note_erasure(connection, versions)
 
 
-def forget_failures(connection: Connection, checksum: str | None = None) -> None:
-    """Have the failed pages of one scan, or of all, tried again when they are next needed."""
-    if checksum is None:
-        connection.execute(_FORGET_FAILURES.where(IS_UNREAD))  # by its index, or every signature would be read
-    else:
-        connection.execute(_FORGET_FAILURES_OF_SCAN, {"scan": checksum})
+def forget_failures(connection: Connection, checksum: str) -> None:
+    """Have the failed pages of one scan tried again when they are next needed."""
+    connection.execute(_FORGET_FAILURES_OF_SCAN, {"scan": checksum})
+
+
+def forget_failures_among(connection: Connection, choice: Choice) -> None:
+    """Have the failed pages among some tried again when they are next needed."""
+    is_chosen = select(pages.c.key).where(pages.c.key == signatures.c.page_key, choice).exists()
+    connection.execute(_FORGET_FAILURES.where(IS_UNREAD, is_chosen))  # by its index, or every signature would be read
 
 
 def count_by_version(connection: Connection) -> dict[str, int]:

@@ -87,7 +87,7 @@ def retry(connection: Connection, job_id: str) -> str:
     is_unfinished = job.state != "done" or results.has_failures(connection, job_id)
     if not (is_unfinished and (question.rows_stand_alone or not results.finished_positions(connection, job_id))):
         return job_id if question.only_stores else rerun(connection, job_id)
-    signatures.forget_failures(connection)
+    _forget_failed_pages(connection, job)
     jobs.reopen(connection, job_id)
     _clear_failures(connection, job_id)
     if ROW_TYPES[job.kind] is not Attribution:
@@ -108,7 +108,7 @@ def rerun(connection: Connection, job_id: str) -> str:
     request = Request(kind=job.kind, options=job.options, left_out=job.left_out)
     new_id, is_new = jobs.create(connection, request, f"rerun of {job_id}", None)
     if is_new:
-        signatures.forget_failures(connection)
+        _forget_failed_pages(connection, job)
         jobs.date_from(connection, new_id, job_id)
         members.copy(connection, job_id, new_id)
         _clear_failures(connection, new_id)
@@ -145,6 +145,13 @@ def abandon(connection: Connection, job: Job, state: State, reason: str) -> None
         earlier = results.take_all(connection, job.id, job.kind)
         results.add(connection, job.id, enumerate(keeping(earlier, filter(None, failed))))
     jobs.end(connection, job.id, state, reason)
+
+
+def _forget_failed_pages(connection: Connection, job: Job) -> None:
+    """Have the failed pages that a job needs tried again. Others stay failed: a running job may count on that."""
+    signatures.forget_failures_among(connection, page_choices.of_job(job.id))
+    if (draws_on := question_for(job.kind).draws_on) and not members.has_known(connection, job.id):
+        signatures.forget_failures_among(connection, page_sets.CHOICES[draws_on])
 
 
 def _clear_failures(connection: Connection, job_id: str) -> None:
