@@ -58,9 +58,7 @@ def export(folder):
     with identified(folder, 1) as once, identified(folder, REPEATS) as often:
         slower = statistics.median(seconds(often) / seconds(once) for _ in range(21))
         larger = peak(often) / peak(once)
-    print(
-        f"Exporting {ASKED:,} pages identified {REPEATS} times: {slower:.2f} of the time, {larger:.2f} of the peak"
-    )
+    print(f"Exporting {ASKED:,} pages identified {REPEATS} times: {slower:.2f} of the time, {larger:.2f} of the peak")
 
 
 def growth(archive):

@@ -225,6 +225,19 @@ def test_find_and_passages_give_what_they_give_in_memory(make, url, monkeypatch)
     assert list(hand_of.values()).count(hand_of[id_of(30), 2]) == 2
 
 
+def test_of_two_like_scribes_on_a_page_the_nearer_keeps_the_letter_as_in_memory(make, monkeypatch):
+    (own, main, note), (stranger,) = signatures([HANDS[0]] * 3, 1000), signatures([900], 2000)
+    blend = own["vector"].astype(np.float32) + 0.8 * stranger["vector"]
+    main["vector"] = (blend / np.linalg.norm(blend)).astype(np.float16)
+    keys = plant((archive := make()).stores.catalogue, signed := [*SIGNED[:120], main])
+    divided = [*(each and {"turned": each["turned"]} for each in signed[:-1]), as_arrays([main, note])]
+    with archive.stores.catalogue.writing() as connection:
+        store(connection, PASSAGES.version(VERSION), dict(zip(keys, divided, strict=True)))
+    large, small = archive.ask("passages"), in_memory(monkeypatch, lambda: archive.ask("passages"))
+    assert small[-1].hand == small[0].hand != small[-2].hand
+    assert comparable(large) == comparable(small)
+
+
 def test_the_review_pages_count_the_parts_of_passages_by_its_rows(make):
     job = (archive := with_notes(make())).ask("passages").job
     with archive.stores.catalogue.writing() as connection:

@@ -9,6 +9,7 @@ from whosehand.catalogue.database import chunks
 from whosehand.catalogue.tasks import NewTask, Task
 from whosehand.matching.audit import FEW_EACH
 from whosehand.matching.blocks import blocks_of
+from whosehand.matching.confidence import posterior
 from whosehand.matching.first_pass import Codes, SignIndex, signs_of
 from whosehand.matching.grouping import find_hands
 from whosehand.matching.passage_hands import likely_hand, with_mains_first
@@ -30,6 +31,7 @@ _PLACED_PER_TASK = 2_000  # pages
 _LISTED_PER_TASK = 200
 _NEAREST = 48  # pages
 _HANDS = 8
+_FELLOWS = 64  # pages that stand for their hand
 
 
 def plan(cache: WorkerCache, job: Job) -> Outcome:
@@ -59,21 +61,14 @@ def place_passages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     main, start = hands.Grouping.of(steps.shared_by_parent(cache, task)), int(unpack(task.payload or b"")["start"])
     table, chosen = main.table(cache, job), slice(start, start + _PLACED_PER_TASK)
     keys, counts, found, left = table.keys(main.slots[chosen]) if len(main.slots) else [], [], [], []
-    for own, page in zip(
-        main.labels[chosen].tolist(), passages_of(cache, method_for(job.options).version, keys), strict=True
-    ):
-        counts.append(len(page))
-        found.append(own)
-        for other in (profiles([passage.signature]) for passage in page[1:]):
+    for at, page in enumerate(passages_of(cache, method_for(job.options).version, keys), start):
+        theirs = [int(main.labels[at])]
+        if page[1:]:
             many, index = cache.largest((job.id, task.parent_id, "hands"), partial(_prepare, table, main))
-            (near,), _ = index.nearest(signs := signs_of(other.vectors), _NEAREST)
-            listed = Shortlist(many, other, np.sort(near[near >= 0]), _HANDS)
-            scores, unlisted = listed.score(shipped().network)
-            log_ratios = np.resize(unlisted, many.count)
-            log_ratios[listed.writers] = scores.writers
-            hand = likely_hand(log_ratios, own)
-            found.append(hand if hand in listed.writers else -1)
-            left += [signs[0]] * (found[-1] < 0)
+            theirs = _hands_on_page(passages := profiles([each.signature for each in page]), at, many, index)
+            left += list(signs_of(passages.vectors)[np.array(theirs) < 0])
+        counts.append(len(page))
+        found += theirs
     return Outcome(
         output=pack(
             {
@@ -112,6 +107,24 @@ def list_passages(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     first = {key: shared["starts"][shared["slots"].searchsorted(slot)] for key, slot in slot_of.items()}
     numbers = {each[:2]: int(shared["hands"][first[key] + each.number - 1]) for key in keys for each in found[key]}
     return spans.storing(job_pages, task, passage_rows.rows_of(cache, job, found, numbers))
+
+
+def _hands_on_page(passages: Profiles, page: int, many: ManyCandidates, index: SignIndex) -> list[int]:
+    """Give each passage of a page one of the main hands, or -1, by the rules of `hands_of_passages`."""
+    found = [own := int(many.by_writer.labels[page])]
+    for number in range(1, len(passages)):
+        (near,), _ = index.nearest(signs_of(passages.vectors[[number]]), _NEAREST)
+        listed = Shortlist(many, passages[[number]], np.sort(near[near >= 0]), _HANDS)
+        scores, unlisted = listed.score(shipped().network)
+        log_ratios = np.resize(unlisted, many.count)
+        log_ratios[listed.writers] = scores.writers
+        found.append(hand if (hand := likely_hand(log_ratios, own)) in listed.writers else -1)
+        if found[-1] < 0 and found[0] == own and own in listed.writers and posterior(log_ratios)[own] > 1 / 2:
+            pair, fellows = passages[[0, number]], many.by_writer.of(own, _FELLOWS)
+            usual = many.fetch(fellows[fellows != page]).vectors.sum(axis=0)
+            if (pair.vectors @ usual / np.sqrt(pair.reliability)).argmax():
+                found[0], found[-1] = -1, own
+    return found
 
 
 def _prepare(table: Table, main: hands.Grouping) -> tuple[ManyCandidates, SignIndex]:
