@@ -13,7 +13,7 @@ from whosehand.matching.profiles import Labels, as_one
 from whosehand.methods.protocol import Arrays, Likeness, Page, Ranking, Reference
 from whosehand.methods.strokes.calibration import profiles, shipped
 from whosehand.methods.strokes.evidence import likenesses
-from whosehand.methods.strokes.tiebreak import Tiebreak, texture_share
+from whosehand.methods.strokes.tiebreak import Tiebreak, with_texture
 
 
 class StrokesGallery:
@@ -40,9 +40,7 @@ class StrokesGallery:
         references, writers = scores.similarities, scores.writer_similarities
         if "texture" in question[0]:  # of a page's passages, only the main one has it
             textures = np.where(np.isfinite(references), self._tiebreak.similarities(question), -np.inf)
-            share = texture_share(sum(float(signature["amount"]) for signature in question))
-            references = (1 - share) * references + share * textures
-            writers = (1 - share) * writers + share * self._candidates.best_by_writer(textures)
+            writers, references = with_texture(scores, textures, self._candidates.labels, question)
         adapted = self._adaptation.correct(scores.writers, set(self._candidates.labels[list(without)].tolist()))
         return Ranking(writers, references, *judge(adapted, int(writers.argmax()), STRANGER_ODDS))
 

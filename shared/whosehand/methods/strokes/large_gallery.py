@@ -16,7 +16,7 @@ from whosehand.matching.shortlist import ManyCandidates, Shortlist
 from whosehand.methods.protocol import Arrays, Likeness, Page, Ranking
 from whosehand.methods.strokes.calibration import profiles, shipped
 from whosehand.methods.strokes.evidence import likenesses
-from whosehand.methods.strokes.tiebreak import Tiebreak, texture_share
+from whosehand.methods.strokes.tiebreak import Tiebreak, with_texture
 
 _NEAR_WRITERS = 64  # by the signs alone
 _NEAR_EACH = 12  # references of each of those
@@ -67,9 +67,7 @@ class LargeGallery:
             ranks = np.arange(len(by_writer)) - np.searchsorted(listed.labels[by_writer], listed.labels[by_writer])
             best, textures = by_writer[ranks < _TEXTURES_EACH], np.full(len(references), -np.inf)
             textures[best] = self._cohort.tiebreak.similarities(question, self._signatures(listed.references[best]))
-            share = texture_share(sum(float(signature["amount"]) for signature in question))
-            references = (1 - share) * references + share * textures
-            writers = (1 - share) * writers + share * highest(textures, listed.labels, len(writers))
+            writers, references = with_texture(scores, textures, listed.labels, question)
         own = set(np.flatnonzero(np.isin(many.in_cohort, many.by_writer.labels[hidden])).tolist())
         adapted = self._cohort.adaptation.correct(np.append(scores.writers, unlisted), own)
         everyone = np.append(adapted[: len(writers)], np.resize(adapted[len(writers) :], many.count - len(writers)))

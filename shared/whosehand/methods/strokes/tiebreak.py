@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from whosehand.matching.candidates import Scores, highest
 from whosehand.matching.confidence import Floats
-from whosehand.matching.profiles import spread
+from whosehand.matching.profiles import Labels, spread
 from whosehand.matching.whitening import Whitening
 from whosehand.methods.protocol import Arrays
 from whosehand.methods.strokes.model import shipped
@@ -40,6 +41,11 @@ class Tiebreak:
         return (rows @ self._whiten(texture)[0]).astype(np.float64)
 
 
-def texture_share(amount: float) -> float:
-    """Return how much of the likeness of a page with so many letters comes from its texture."""
-    return _MOST_SHARE / (1 + (amount / _HALVED_AT) ** 4)
+def with_texture(scores: Scores, textures: Floats, labels: Labels, question: Sequence[Arrays]) -> tuple[Floats, Floats]:
+    """Give the likeness of each writer and of each reference, from their shapes and the references' `textures`."""
+    letters = sum(float(signature["amount"]) for signature in question)
+    share = _MOST_SHARE / (1 + (letters / _HALVED_AT) ** 4)
+    return (
+        (1 - share) * scores.writer_similarities + share * highest(textures, labels, len(scores.writers)),
+        (1 - share) * scores.similarities + share * textures,
+    )
