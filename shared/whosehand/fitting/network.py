@@ -8,12 +8,16 @@ from scipy import optimize
 
 from whosehand.matching.confidence import Floats
 from whosehand.matching.network import Network
+from whosehand.matching.weighing import COLUMNS
 
 _UNITS = 8
 _NETWORKS = 5  # are fitted from different starts, and averaged
 _DECAY = 1e-4
 _STEPS = 250
-_SIGNS = {0: (0, None), 1: (None, 0), 2: (None, 0), 9: (None, 0)}
+_SIGNS = {
+    COLUMNS.index("similarity"): (0, None),
+    **{COLUMNS.index(name): (None, 0) for name in ("nearest", "round_question", "reference_reliability")},
+}
 """Bounds by column of the evidence. A higher similarity never speaks against a writer. Nearer rivals never speak for
 one, and nor does a more reliable reference, from which more is expected."""
 

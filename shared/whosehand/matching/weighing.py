@@ -15,8 +15,15 @@ RIVALS = 3
 USUAL_DEVIATION = 0.04
 """The standard deviation of strangers' similarities."""
 
+COLUMNS = (
+    "similarity",
+    *("nearest", "round_question", "mean", "deviation", "round_reference"),
+    *(f"{page}_{measure}" for page in ("question", "reference") for measure in ("reliability", "amount", "background")),
+)
+"""The names of the numbers that `evidence` gives: the similarity, the `Crowd`, and each page's quality."""
+
 _MANY = 30  # writers; the calibration has seen few larger archives
-_LOG_AMOUNTS = [7, 10]  # the columns of `evidence`
+_LOG_AMOUNTS = [COLUMNS.index("question_amount"), COLUMNS.index("reference_amount")]
 _SHORT = 130  # letters; with a lone writer, the ratio for a shorter sample shrinks in step with its length
 _CHANCE = 0.08  # a similarity that one pair of strangers in ten reaches
 _STEEPEST = 35  # the log ratio that a unit of similarity is worth among many writers
