@@ -2,14 +2,15 @@
 
 import time
 
-from sqlalchemy import ColumnElement, Connection, Double, cast, extract, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Double, bindparam, cast, extract, func, select
 
 _SERVER_TIME = cast(extract("epoch", func.clock_timestamp()), Double)
+_OWN_TIME = bindparam("now", type_=Double, callable_=lambda: time.time())
 
 
 def now(connection: Connection) -> ColumnElement[float]:
-    """Give the time as a part of a statement. All who use a SQLite file are on its machine."""
-    return literal(time.time(), Double) if connection.dialect.name == "sqlite" else _SERVER_TIME
+    """Give a part of a statement that is the time at which it runs. All who use a SQLite file are on its machine."""
+    return _OWN_TIME if connection.dialect.name == "sqlite" else _SERVER_TIME
 
 
 def read(connection: Connection) -> float:

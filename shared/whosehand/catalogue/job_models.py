@@ -1,6 +1,8 @@
 """The model that each job is done with, and when a worker that has it was last at the job."""
 
-from sqlalchemy import Connection, select, update
+from functools import cache
+
+from sqlalchemy import ColumnElement, Connection, Update, bindparam, select, update
 
 from whosehand.catalogue import clock
 from whosehand.catalogue.schema import jobs, tasks
@@ -15,7 +17,12 @@ def record(connection: Connection, job_id: str, model: str) -> None:
 
 def touch(connection: Connection, job_id: str) -> None:
     """Note that a worker with the job's model has just ended one of its tasks."""
-    connection.execute(update(jobs).where(jobs.c.id == job_id).values(model_seen=clock.now(connection)))
+    connection.execute(_touching(clock.now(connection)), {"job": job_id})
+
+
+@cache
+def _touching(now: ColumnElement[float]) -> Update:
+    return update(jobs).where(jobs.c.id == bindparam("job")).values(model_seen=now)
 
 
 def vacate(connection: Connection, job_id: str) -> None:

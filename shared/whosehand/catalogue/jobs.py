@@ -19,6 +19,11 @@ from whosehand.records.rows import Stored
 _LISTS = ("unused", "left_out")
 _BRIEF = [column for column in jobs.c if column.name in Job.model_fields and column.name not in _LISTS]
 _GET = select(*_BRIEF).where(jobs.c.id == bindparam("id"))
+_ADVANCE = (
+    update(jobs)
+    .where(jobs.c.id == bindparam("job"))
+    .values(done=jobs.c.done + bindparam("more_done"), total=jobs.c.total + bindparam("more_in_all"))
+)
 
 
 def create(connection: Connection, request: Request, fingerprint: str, key: str | None) -> tuple[str, bool]:
@@ -83,7 +88,7 @@ def running(connection: Connection) -> list[str]:
 
 
 def advance(connection: Connection, job_id: str, *, done: int = 0, total: int = 0) -> None:
-    _change(connection, job_id, done=jobs.c.done + done, total=jobs.c.total + total)
+    connection.execute(_ADVANCE, {"job": job_id, "more_done": done, "more_in_all": total})
 
 
 def set_unused(connection: Connection, job_id: str, unused: Sequence[Stored]) -> None:

@@ -12,6 +12,7 @@ _UNUSED = (
     ~exists().where(pages.c.checksum == scans.c.checksum),
     ~exists().where(layouts.c.checksum == scans.c.checksum),
 )
+_SET_PAGE_COUNT = update(scans).where(scans.c.checksum == bindparam("scan"))
 
 
 def add(connection: Connection, checksum: str, size: int, stamp: str | None = None) -> None:
@@ -48,7 +49,7 @@ def page_count(connection: Connection, checksum: str) -> int | None:
 
 
 def set_page_count(connection: Connection, checksum: str, count: int) -> None:
-    connection.execute(update(scans).where(scans.c.checksum == checksum).values(page_count=count))
+    connection.execute(_SET_PAGE_COUNT, {"scan": checksum, "page_count": count})
 
 
 def checksums(connection: Connection) -> set[str]:

@@ -3,9 +3,10 @@
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Update, bindparam, delete, insert, select, update
 
 from whosehand.catalogue import clock
 from whosehand.catalogue.schema import jobs, tasks
@@ -46,6 +47,22 @@ class Task(ReadyTask):
 READY_COLUMNS = (tasks.c.id, tasks.c.job_id, tasks.c.step, tasks.c.subject, tasks.c.urgent, tasks.c.depth)
 _FREE: dict[str, Any] = {"holder": None, "lease_until": None, "sent_at": None}
 
+# Every task runs these while it holds a lock, and building a statement takes longer than running it.
+_LOCK_JOB = select(jobs.c.id).where(jobs.c.id == bindparam("job")).with_for_update(key_share=True)
+_DELETE = delete(tasks).where((tasks.c.id == bindparam("task")) | (tasks.c.parent_id == bindparam("task")))
+_COUNT_DOWN = (
+    update(tasks)
+    .where(tasks.c.id == bindparam("task"))
+    .values(children=tasks.c.children - 1)
+    .returning(tasks.c.children)
+)
+_NEXT = (
+    select(*READY_COLUMNS)
+    .where(tasks.c.job_id == bindparam("job"), tasks.c.state == "ready")
+    .order_by(tasks.c.urgent.desc(), tasks.c.depth.desc(), tasks.c.id)
+    .limit(bindparam("most"))
+)
+
 
 def create_root(connection: Connection, job_id: str, root: NewTask, children: Sequence[NewTask], urgent: bool) -> None:
     """Give a job its first tasks."""
@@ -57,27 +74,34 @@ def create_root(connection: Connection, job_id: str, root: NewTask, children: Se
 
 def claim(connection: Connection, task_id: int) -> Task | None:
     """Take a lease and count the attempt, unless the task has ended or another worker has it."""
-    now = clock.now(connection)
-    row = connection.execute(
-        update(tasks)
-        .where(tasks.c.id == task_id, (tasks.c.state == "ready") | _lapsed(now))
-        .values(
-            state="running", attempts=tasks.c.attempts + 1, holder=uuid.uuid4().hex, lease_until=now + LEASE_SECONDS
-        )
-        .returning(*READY_COLUMNS, tasks.c.parent_id, tasks.c.attempts, tasks.c.holder, tasks.c.payload)
-    ).first()
+    row = connection.execute(_claiming(clock.now(connection)), {"task": task_id, "by": uuid.uuid4().hex}).first()
     return Task(*row) if row else None
+
+
+@cache
+def _claiming(now: ColumnElement[float]) -> Update:
+    return (
+        update(tasks)
+        .where(tasks.c.id == bindparam("task"), (tasks.c.state == "ready") | _lapsed(now))
+        .values(state="running", attempts=tasks.c.attempts + 1, holder=bindparam("by"), lease_until=now + LEASE_SECONDS)
+        .returning(*READY_COLUMNS, tasks.c.parent_id, tasks.c.attempts, tasks.c.holder, tasks.c.payload)
+    )
 
 
 def renew(connection: Connection, task: Task) -> bool:
     """Extend a lease; false if it has been lost."""
-    until = clock.now(connection) + LEASE_SECONDS
-    return connection.execute(update(tasks).where(_held(task)).values(lease_until=until)).rowcount == 1
+    return connection.execute(_renewing(clock.now(connection)), {"task": task.id, "by": task.holder}).rowcount == 1
+
+
+@cache
+def _renewing(now: ColumnElement[float]) -> Update:
+    held = tasks.c.id == bindparam("task"), tasks.c.holder == bindparam("by")
+    return update(tasks).where(*held).values(lease_until=now + LEASE_SECONDS)
 
 
 def lock_if_leased(connection: Connection, task: Task) -> bool:
     """Lock the task's job until the transaction ends, and tell whether the task is still ours to finish."""
-    connection.execute(select(jobs.c.id).where(jobs.c.id == task.job_id).with_for_update(key_share=True))
+    connection.execute(_LOCK_JOB, {"job": task.job_id})
     return renew(connection, task)
 
 
@@ -96,13 +120,13 @@ def finish(
 ) -> list[ReadyTask]:
     """End a held task, keeping any output or failure for its reducer. The last child to end releases the reducer."""
     if output is None and failure is None:
-        connection.execute(delete(tasks).where((tasks.c.id == task.id) | (tasks.c.parent_id == task.id)))
+        connection.execute(_DELETE, {"task": task.id})
     else:
         ended = {"state": "done", "payload": output, "failure": failure, **_FREE}
         connection.execute(update(tasks).where(tasks.c.id == task.id).values(ended))
-    parent = update(tasks).where(tasks.c.id == task.parent_id)
-    if connection.scalar(parent.values(children=tasks.c.children - 1).returning(tasks.c.children)) != 0:
+    if connection.scalar(_COUNT_DOWN, {"task": task.parent_id}) != 0:
         return []
+    parent = update(tasks).where(tasks.c.id == task.parent_id)
     return [ReadyTask(*connection.execute(parent.values(state="ready").returning(*READY_COLUMNS)).one())]
 
 
@@ -142,9 +166,7 @@ def take_over(connection: Connection, job_id: str) -> None:
 
 def ready(connection: Connection, job_id: str, limit: int) -> list[ReadyTask]:
     """Return the next tasks of a job."""
-    found = select(*READY_COLUMNS).where(tasks.c.job_id == job_id, tasks.c.state == "ready")
-    in_order = found.order_by(tasks.c.urgent.desc(), tasks.c.depth.desc(), tasks.c.id)
-    return [ReadyTask(*row) for row in connection.execute(in_order.limit(limit))]
+    return [ReadyTask(*row) for row in connection.execute(_NEXT, {"job": job_id, "most": limit})]
 
 
 def drop(connection: Connection, job_id: str) -> None:
