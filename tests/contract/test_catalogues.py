@@ -160,6 +160,15 @@ def test_a_lapsed_lease_passes_on_and_its_late_holder_commits_nothing(catalogue)
     )
 
 
+@pytest.mark.parametrize("url", ["sqlite"], indirect=True)
+def test_sqlite_waits_for_the_disk_again_after_a_write_that_need_not(catalogue):
+    def synchronous(**how):
+        with catalogue.writing(**how) as connection:
+            return ("off", "normal", "full")[connection.exec_driver_sql("PRAGMA synchronous").scalar()]
+
+    assert [synchronous(), synchronous(durable=False), synchronous()] == ["full", "normal", "full"]
+
+
 @pytest.mark.parametrize("url", ["postgresql"], indirect=True)
 def test_leases_go_by_the_catalogue_whatever_a_machine_takes_the_time_to_be(catalogue, monkeypatch):
     def set_clock(hours):

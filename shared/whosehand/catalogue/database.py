@@ -4,7 +4,7 @@ import shutil
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -47,7 +47,7 @@ class Catalogue:
     def __init__(self, url: str | URL, *, durable: bool = True) -> None:
         address = make_url(url)
         self.closed = threading.Event()
-        self._sqlite = address.get_backend_name() == "sqlite"
+        self._sqlite, self._durable = address.get_backend_name() == "sqlite", durable
         self._engine = _sqlite(address, durable) if self._sqlite else _postgresql(address)
 
     @classmethod
@@ -94,15 +94,19 @@ class Catalogue:
             raise Unreachable(f"The catalogue at {self._engine.url} cannot be used: {said}") from error
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """Open a transaction, which is committed at the end of the block."""
+    def writing(self, *, durable: bool = True) -> Iterator[Connection]:
+        """Open a transaction, which is committed at the end of the block.
+
+        Args:
+            durable: If false, SQLite does not wait for the disk, and a power cut may undo this one transaction.
+        """
         self.insist_on_writing()
         with self.reading() as connection, connection.begin():
             if self._sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")  # a reader that turns writer would not wait its turn
+                with _sqlite_writing(connection, ("FULL" if durable else "NORMAL") if self._durable else "OFF"):
+                    yield connection
             else:  # a frozen worker must not hold a job's lock
                 connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '60s'")
-            with _large_cache(connection) if self._sqlite else nullcontext():
                 yield connection
 
     @contextmanager
@@ -178,9 +182,11 @@ def _sqlite(url: URL, durable: bool) -> Engine:
 
 
 @contextmanager
-def _large_cache(connection: Connection) -> Iterator[None]:
-    """Let SQLite keep the indexes that a long transaction changes, rather than write and read them for each row."""
+def _sqlite_writing(connection: Connection, synchronous: str) -> Iterator[None]:
+    """Begin to write, with a cache that holds the indexes which a long transaction changes."""
     driver = cast(sqlite3.Connection, connection.connection.driver_connection)
+    connection.exec_driver_sql(f"PRAGMA synchronous={synchronous}")
+    connection.exec_driver_sql("BEGIN IMMEDIATE")  # a reader that turns writer would not wait its turn
     driver.execute(f"PRAGMA cache_size=-{_WRITING_KILOBYTES}")
     try:
         yield

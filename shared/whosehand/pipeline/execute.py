@@ -80,7 +80,7 @@ class Executor:
 
         Raises `Unreachable` during an outage. The task is then ready again, at the latest when its lease lapses.
         """
-        with self._catalogue.writing() as connection:
+        with self._catalogue.writing(durable=False) as connection:  # a lease does not outlast a power cut anyway
             task = tasks.claim(connection, task_id)
             if task is None:
                 return []
