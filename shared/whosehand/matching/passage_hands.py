@@ -34,10 +34,9 @@ def hands_of_passages(passages: Profiles, pages: Labels, network: Network) -> La
         page = int(pages[index])
         log_ratios, own = candidates.score(network, passages[[index]]).writers, main_hands[page]
         hands[index] = likely_hand(log_ratios, own)
-        if hands[index] < 0 and hands[starts[page]] == own and posterior(log_ratios)[own] > _LIKELIER_THAN_NOT:
-            # Two scribes of one school: the one who is nearer to that hand's other pages keeps its label.
-            pair, others = passages[[starts[page], index]], (main_hands == own) & (np.arange(len(mains)) != page)
-            if (pair.vectors @ mains.vectors[others].sum(axis=0) / np.sqrt(pair.reliability)).argmax():
+        if hands[index] < 0 and hands[starts[page]] == own and is_likely(log_ratios, own):
+            others = np.flatnonzero((main_hands == own) & (np.arange(len(mains)) != page))
+            if takes_the_hand(passages[[starts[page], index]], mains[others]):
                 hands[index], hands[starts[page]] = own, -1
     left = np.flatnonzero(hands < 0)
     hands[left] = candidates.count + find_hands(passages[left], network)
@@ -54,6 +53,19 @@ def likely_hand(log_ratios: Floats, main: int) -> int:
     chances = posterior(log_ratios)
     chances[main] = 0
     return int(chances.argmax()) if chances.max() > _LIKELIER_THAN_NOT else -1
+
+
+def is_likely(log_ratios: Floats, hand: int) -> bool:
+    """Tell whether one hand probably wrote a passage."""
+    return bool(posterior(log_ratios)[hand] > _LIKELIER_THAN_NOT)
+
+
+def takes_the_hand(pair: Profiles, others: Profiles) -> bool:
+    """Tell whether the second of two passages on a page, which both look like one hand, has the better claim to it.
+
+    They are by two scribes of one school. The one who is nearer to that hand's `others` keeps its label.
+    """
+    return bool((pair.vectors @ others.vectors.sum(axis=0) / np.sqrt(pair.reliability)).argmax())
 
 
 def changes_within(

@@ -9,10 +9,9 @@ from whosehand.catalogue.database import chunks
 from whosehand.catalogue.tasks import NewTask, Task
 from whosehand.matching.audit import FEW_EACH
 from whosehand.matching.blocks import blocks_of
-from whosehand.matching.confidence import posterior
 from whosehand.matching.first_pass import Codes, SignIndex, signs_of
 from whosehand.matching.grouping import find_hands
-from whosehand.matching.passage_hands import likely_hand, with_mains_first
+from whosehand.matching.passage_hands import is_likely, likely_hand, takes_the_hand, with_mains_first
 from whosehand.matching.profiles import Labels, Profiles
 from whosehand.matching.shortlist import ByWriter, ManyCandidates, Shortlist
 from whosehand.methods.registry import method_for
@@ -119,10 +118,9 @@ def _hands_on_page(passages: Profiles, page: int, many: ManyCandidates, index: S
         log_ratios = np.resize(unlisted, many.count)
         log_ratios[listed.writers] = scores.writers
         found.append(hand if (hand := likely_hand(log_ratios, own)) in listed.writers else -1)
-        if found[-1] < 0 and found[0] == own and own in listed.writers and posterior(log_ratios)[own] > 1 / 2:
-            pair, fellows = passages[[0, number]], many.by_writer.of(own, _FELLOWS)
-            usual = many.fetch(fellows[fellows != page]).vectors.sum(axis=0)
-            if (pair.vectors @ usual / np.sqrt(pair.reliability)).argmax():
+        if found[-1] < 0 and found[0] == own and own in listed.writers and is_likely(log_ratios, own):
+            fellows = many.by_writer.of(own, _FELLOWS)
+            if takes_the_hand(passages[[0, number]], many.fetch(fellows[fellows != page])):
                 found[0], found[-1] = -1, own
     return found
 
