@@ -8,7 +8,6 @@ FOLDER keeps the archive between runs, and takes 27 GB for a million pages.
 """
 
 import argparse
-import operator
 import re
 import statistics
 import threading
@@ -183,15 +182,20 @@ def identify(planted):
     with Archive(planted.folder, workers=1) as archive:
         own = planted.hands[planted.asked].tolist()
         numbers = [planted.add(archive, hand) for hand in (*own, *range(planted.size, planted.size + QUESTIONS))]
+        run(archive, "identify", numbers[0])
         batch = run(archive, "identify", *numbers)
-        named = [row.writer and int(row.writer.partition("-")[2]) for row in archive.rows(batch.job.id)]
-    yield f"in a batch {1000 * batch.cpu / len(numbers):.0f} ms a page; {naming_quality(named, own)}"
+        answers = [(row.nearest, row.verdict == "identified") for row in archive.rows(batch.job.id)]
+    yield f"in a batch {1000 * batch.cpu / len(numbers):.0f} ms a page; {naming_quality(answers, own)}"
 
 
-def naming_quality(named, own):
-    """`named` has the hand that was named for each page by an enrolled hand, and then for as many strangers'."""
-    right, wrong = sum(map(operator.eq, named, own)), sum(each is not None for each in named[len(own) :])
-    return f"of {len(own)} each, {right} named rightly and {wrong} strangers named"
+def naming_quality(answers, own):
+    """`answers` has the nearest writer, and whether it was named, for pages by `own` and then as many strangers'."""
+    hands = np.array([int(writer.partition("-")[2]) for writer, _ in answers])
+    right, (named, strangers) = hands[: len(own)] == own, np.split(np.array([named for _, named in answers]), 2)
+    return (
+        f"of {len(own)} each, {right.sum()} nearest, {(named & right).sum()} named rightly, "
+        f"{(named & ~right).sum()} wrongly, and {strangers.sum()} strangers named"
+    )
 
 
 def rand_index(found, true):
@@ -266,11 +270,9 @@ def in_memory(planted):
     yield "audit: " + audit_quality(planted, [(doubt.kind, doubt.index) for doubt in questions.audit(references)])
     gallery, own = Strokes().gallery(references), planted.hands[planted.asked].tolist()
     asked = signatures([*own, *range(planted.size, planted.size + QUESTIONS)], 2 * planted.size)
-    named = [
-        int(gallery.writers[r.writers.argmax()].partition("-")[2]) if r.identified else None
-        for r in (gallery.rank([each]) for each in asked)
-    ]
-    yield "identify: " + naming_quality(named, own)
+    rankings = (gallery.rank([each]) for each in asked)
+    answers = [(gallery.writers[ranking.writers.argmax()], ranking.identified) for ranking in rankings]
+    yield "identify: " + naming_quality(answers, own)
 
 
 def tenfold(planted):
