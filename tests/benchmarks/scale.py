@@ -268,7 +268,8 @@ def in_memory(planted):
         for number, (label, each) in enumerate(zip(planted.labels, signed, strict=True))
     ]
     yield "audit: " + audit_quality(planted, [(doubt.kind, doubt.index) for doubt in questions.audit(references)])
-    gallery, own = Strokes().gallery(references), planted.hands[planted.asked].tolist()
+    in_order = sorted(references, key=lambda each: (each.writer, each.document))  # as a worker has them
+    gallery, own = Strokes().gallery(in_order), planted.hands[planted.asked].tolist()
     asked = signatures([*own, *range(planted.size, planted.size + QUESTIONS)], 2 * planted.size)
     rankings = (gallery.rank([each]) for each in asked)
     answers = [(gallery.writers[ranking.writers.argmax()], ranking.identified) for ranking in rankings]
