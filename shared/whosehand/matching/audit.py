@@ -21,6 +21,7 @@ _SUPPORT = np.log(2)
 _COPIES = 4  # the nearest references, which may be other scans of a page
 _RIVALS = 24  # the nearest references of other writers
 _WRITERS = 8
+_MOST_ENROLLED = 1_000  # beyond it the bar stays, or it would pass the ratios that true matches get
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ def doubts_from(
 
 def _lookalikes(scores: Scores, references: Labels, labels: Labels, enrolled: int) -> list[int]:
     """Find the best of the scored `references` of each writer who matches well enough for a name, best first."""
-    enough = np.log(strangers(enrolled) * NAMING_THRESHOLD / (1 - NAMING_THRESHOLD))
+    enough = np.log(strangers(min(enrolled, _MOST_ENROLLED)) * NAMING_THRESHOLD / (1 - NAMING_THRESHOLD))
     matched = sorted(np.flatnonzero(scores.writers >= enough), key=lambda writer: -scores.writers[writer])
     return [int(references[np.where(labels == writer, scores.references, -np.inf).argmax()]) for writer in matched]
 

@@ -1,7 +1,8 @@
 import numpy as np
 
 from tests.unit.matching.made_up import NETWORK, pages
-from whosehand.matching.audit import find_doubts
+from whosehand.matching.audit import find_doubts, observe
+from whosehand.matching.shortlist import ByWriter, ManyCandidates
 
 WRITERS = [writer for writer in range(8) for _ in range(3)]
 
@@ -37,6 +38,14 @@ def test_one_writer_under_two_names_is_one_finding():
     (doubt,) = audit(pages([*WRITERS, 2, 2]), [*WRITERS, 8, 8])
     assert doubt.kind == "same_writer"
     assert "writer-2 and writer-8" in doubt.statement
+
+
+def test_one_writer_under_two_names_is_found_among_a_hundred_thousand(monkeypatch):
+    references, labels = pages([*range(40), 2], script=0, drift=0.1), np.arange(41)
+    many = ManyCandidates.among(references.__getitem__, ByWriter(labels))
+    monkeypatch.setattr(many, "count", 100_000)
+    near = np.argsort(-references.vectors @ references.vectors.T)
+    assert observe(many, labels, near, near, NETWORK).lookalikes == [(2, 40), (40, 2)]
 
 
 def test_one_writer_under_three_names_is_found():
