@@ -1,4 +1,4 @@
-"""Has a process keep the memory that one page or upload has freed for the next."""
+"""Has a process keep the memory that one page or upload has freed for the next, or give it back."""
 
 import ctypes
 import platform
@@ -15,3 +15,9 @@ def keep_buffers(largest: int = 32 * 2**20) -> None:
     if platform.system() == "Linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_MMAP_THRESHOLD, largest)
         mallopt(_TRIM_THRESHOLD, 4 * largest)
+
+
+def give_back_memory() -> None:
+    """Have glibc hand back all that is free, also where it lies between blocks that are in use."""
+    if platform.system() == "Linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

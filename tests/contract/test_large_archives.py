@@ -150,6 +150,14 @@ def test_audit_finds_what_it_finds_in_memory(make, url, monkeypatch):
     assert (large.job.account, large.job.unused) == (small.job.account, small.job.unused)
 
 
+def test_audit_finds_a_second_scan_of_any_of_a_writer_s_many_references(make):
+    signed = list(signatures([0] * 60))
+    rows = filled(make(), [*signed, *signed], ["Hugo"] * 120).ask("audit")
+    assert [(row.kind, row.id, row.other_id) for row in rows] == [
+        ("duplicate", id_of(60 + n), id_of(n)) for n in range(60)
+    ]
+
+
 def test_identify_names_whom_it_names_in_memory_and_follows_the_references(make, url, monkeypatch):
     archive, asked = filled(make(url), labels=LABELS), [0, *range(PAGES, PAGES + 6)]
     plant(archive.stores.catalogue, signatures([*HANDS[[30, 130, 230]], 900, 901, 900], PAGES), first=PAGES)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeVar, overload
 
 from whosehand.blobs.protocol import scan_key
+from whosehand.buffers import give_back_memory
 from whosehand.catalogue import signatures
 from whosehand.catalogue.database import chunks
 from whosehand.catalogue.reference_sets import Label, Part
@@ -133,6 +134,7 @@ class WorkerCache:
     def make_room(self) -> None:
         """Let go of what grows with the archive."""
         self._largest, self.loaded_parts = {}, {}
+        give_back_memory()
 
 
 def _kept(held: dict[Any, T], name: Hashable, most: int, prepare: Callable[[], T]) -> T:

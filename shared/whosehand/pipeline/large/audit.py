@@ -57,10 +57,14 @@ def check_references(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     seen = Observed([], [], [])
     if len(shared["slots"]):
         table = tables.vectors(cache, method_for(job.options).version)
-        many, signs, everything, few_each = cache.largest((job.id, task.parent_id), partial(_prepare, table, shared))
+        many, signs, few_each, the_rest = cache.largest((job.id, task.parent_id), partial(_prepare, table, shared))
         chosen = many.by_writer.order[start : start + _REFERENCES_PER_TASK]
-        nearest, _ = everything.nearest(signs(chosen), _NEAREST)
-        rivals = nearest if few_each is everything else few_each.nearest(signs(chosen), _NEAREST)[0]
+        rivals, bits = few_each.nearest(signs(chosen), _NEAREST)
+        nearest = rivals
+        if the_rest:
+            others, their_bits = the_rest.nearest(signs(chosen), _NEAREST)
+            order = np.argsort(np.hstack([bits, their_bits]), axis=1, kind="stable")[:, :_NEAREST]
+            nearest = np.take_along_axis(np.hstack([rivals, others]), order, axis=1)
         seen = observe(many, chosen, nearest, rivals, shipped().network)
     return Outcome(output=pack({name: np.array(found, np.intp) for name, found in vars(seen).items()}))
 
@@ -96,14 +100,16 @@ def list_findings(cache: WorkerCache, job: Job, task: Task) -> Outcome:
     return Outcome([record])
 
 
-def _prepare(table: Table, shared: Arrays) -> tuple[ManyCandidates, Callable[[Labels], Codes], SignIndex, SignIndex]:
-    """Prepare the references for scoring, with an index of all, and one of a few of each writer's."""
+def _prepare(
+    table: Table, shared: Arrays
+) -> tuple[ManyCandidates, Callable[[Labels], Codes], SignIndex, SignIndex | None]:
+    """Prepare the references for scoring, with an index of a few of each writer's, and one of any others."""
     table.prepare()
 
     def signs(indices: Labels) -> Codes:
         return table.take("signs", shared["slots"][indices])
 
     many = ManyCandidates.among(tables.fetching(table, shared["slots"]), ByWriter(shared["labels"]))
-    everything = SignIndex(signs, np.arange(len(shared["slots"])))
     few = many.by_writer.sample(np.arange(many.count), FEW_EACH)
-    return many, signs, everything, SignIndex(signs, few) if len(few) < len(shared["slots"]) else everything
+    rest = np.setdiff1d(np.arange(len(shared["slots"])), few)
+    return many, signs, SignIndex(signs, few), SignIndex(signs, rest) if len(rest) else None
