@@ -4,7 +4,7 @@ The signatures are synthetic, from `tests.planted`, and every page is a referenc
 SQLite, from submission to end. Times are CPU seconds of all processes together, unless they say otherwise. Own
 memory is the most that any worker held at any tenth of a second, without the files that it had mapped.
 
-FOLDER keeps the archive between runs, and takes 27 GB for a million pages.
+FOLDER keeps the archive between runs, and takes 32 GB for a million pages.
 """
 
 import argparse
