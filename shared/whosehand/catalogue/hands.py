@@ -7,12 +7,14 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, insert, select, update
 
-from whosehand.catalogue import writers
+from whosehand.catalogue import page_choices, writers
 from whosehand.catalogue.database import chunks
 from whosehand.catalogue.schema import hands, pages
 from whosehand.errors import NotFound
 from whosehand.records.inventory import Hand
 from whosehand.standing.pages import revision_of
+
+_GROUPED = select(pages.c.key, pages.c.grouped_as).where(page_choices.GROUPED)
 
 
 def new_names(connection: Connection, count: int) -> list[str]:
@@ -26,26 +28,25 @@ def new_names(connection: Connection, count: int) -> list[str]:
 
 def grouped(connection: Connection) -> dict[str, str]:
     """Return the machine's hand for each page that has one."""
-    found = select(pages.c.key, pages.c.grouped_as).where(pages.c.grouped_as.is_not(None))
-    return {key: intern(hand) for key, hand in connection.execute(found.execution_options(yield_per=10_000))}
+    return {key: intern(hand) for key, hand in connection.execute(_GROUPED.execution_options(yield_per=10_000))}
 
 
 def grouped_among(connection: Connection, names: Iterable[str], keys: Iterable[str]) -> dict[str, str]:
     """Return the machine's hand for the pages that it put in some hands, and for some other pages."""
-    found = select(pages.c.key, pages.c.grouped_as).where(pages.c.grouped_as.is_not(None))
     return {
         key: hand
         for column, values in ((pages.c.grouped_as, names), (pages.c.key, keys))
         for chunk in chunks(values, 10_000)
-        for key, hand in connection.execute(found.where(column.in_(chunk)))
+        for key, hand in connection.execute(_GROUPED.where(column.in_(chunk)))
     }
 
 
 def grouped_shown_in(connection: Connection, names: Iterable[str]) -> dict[str, str]:
     """Return the machine's hand for the pages that users see in some hands."""
-    found = select(pages.c.key, pages.c.grouped_as).where(pages.c.grouped_as.is_not(None))
     return {
-        key: hand for chunk in chunks(names) for key, hand in connection.execute(found.where(pages.c.hand.in_(chunk)))
+        key: hand
+        for chunk in chunks(names)
+        for key, hand in connection.execute(_GROUPED.where(pages.c.hand.in_(chunk)))
     }
 
 
